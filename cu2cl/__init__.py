@@ -1,0 +1,1 @@
+"""Translates CUDA projects to OpenCL."""

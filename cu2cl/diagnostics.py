@@ -1,0 +1,169 @@
+"""Diagnostics: the values that every stage returns, and the catalogue of their codes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+
+class Severity(Enum):
+    """How bad a finding is. The value is the word that users see."""
+
+    NOTE = "note"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+class Code(Enum):
+    """Every diagnostic code, with its title and what to do about it.
+
+    The number is stable. E1xx is bad input (status 2, nothing written), E2xx is code that was
+    not translated (status 1), W3xx is a warning and N4xx a note.
+    """
+
+    USAGE = ("E100", "wrong usage", "Run `cu2cl --help` for the commands and their options.")
+    UNREADABLE_INPUT = ("E101", "input cannot be read", "Check the path and its permissions.")
+    NOT_SOURCE_TEXT = (
+        "E102",
+        "not a source file",
+        "Name CUDA, C or C++ sources, saved as UTF-8 or in another ASCII-compatible encoding.",
+    )
+    MISSING_HEADER = ("E103", "header not found", "Name the header's folder with -I.")
+    SYNTAX = (
+        "E104",
+        "the source does not compile",
+        "Correct the source, or pass the -D, -I and --std options that its build uses.",
+    )
+    PARSER_GAVE_UP = (
+        "E105",
+        "the parser crashed or ran out of time",
+        "Split very long expressions and very deep nesting into several statements.",
+    )
+    MISSING_TOOL = ("E106", "a tool is missing", "Run `cu2cl doctor` to see what to install.")
+    OUTPUT_REFUSED = (
+        "E107",
+        "the output cannot be written",
+        "Choose another folder with -o, or pass --force to replace edited files (with a backup).",
+    )
+    INVALID_RULE = ("E108", "invalid rule", "Correct the row; docs/rules.md gives the format.")
+    INTERNAL = ("E109", "a fault in cu2cl", "Please report it, with the input that causes it.")
+
+    UNSUPPORTED_NAME = (
+        "E201",
+        "a CUDA name has no translation",
+        "Replace this use by hand; `cu2cl explain NAME` gives the reason.",
+    )
+    UNSUPPORTED_HEADER = (
+        "E202",
+        "a CUDA library or header has no translation",
+        "Port the code that uses it by hand, or remove the include if nothing needs it.",
+    )
+    UNSUPPORTED_CONSTRUCT = (
+        "E203",
+        "device code has no translation",
+        "Rewrite it in C-style CUDA and translate again, or finish the function in the .cl file.",
+    )
+    INVALID_OPENCL = (
+        "E204",
+        "the rewritten device code is not valid OpenCL C",
+        "Simplify the construct and translate again, or finish the function in the .cl file.",
+    )
+    UNDEFINED_ON_DEVICE = (
+        "E205",
+        "device code needs a definition that its source file lacks",
+        "Include the definition in the file whose kernels use it.",
+    )
+    CONFLICTING_USES = (
+        "E206",
+        "one file needs two different translations",
+        "Give each use its own copy of the file.",
+    )
+    BUILD_FAILED = (
+        "E207",
+        "the translated program does not build",
+        "Read the compiler's messages above; `cu2cl translate` writes the files that they name.",
+    )
+
+    UNCHECKED_ARM = (
+        "W301",
+        "an inactive #if arm was rewritten by name and not checked",
+        "To use this arm, translate again with the -D options that select it.",
+    )
+    APPROXIMATE = (
+        "W302",
+        "the translation behaves slightly differently",
+        "Check that the program does not depend on the difference.",
+    )
+    DIVERGENT_BARRIER = (
+        "W303",
+        "some threads of a block may miss a barrier",
+        "OpenCL needs all threads of a block at each barrier: move it out of the branch.",
+    )
+    WARP_SYNCHRONOUS = (
+        "W304",
+        "code may rely on a warp running in lockstep",
+        "Separate the steps with __syncthreads(); only NVIDIA GPUs run warps in lockstep.",
+    )
+
+    NO_INSTANCE = (
+        "N401",
+        "a template has no instance",
+        "It is kept, inactive, in the .cl file. Use it in the CUDA source and translate again.",
+    )
+
+    def __init__(self, number: str, title: str, advice: str) -> None:
+        self.number = number
+        self.title = title
+        self.advice = advice
+
+    @property
+    def severity(self) -> Severity:
+        return {"E": Severity.ERROR, "W": Severity.WARNING, "N": Severity.NOTE}[self.number[0]]
+
+    @property
+    def exit_status(self) -> int:
+        return {"E1": 2, "E2": 1}.get(self.number[:2], 0)
+
+
+@dataclass(frozen=True)
+class Location:
+    """A place in a file. Lines and columns count from 1; line 0 means the file as a whole."""
+
+    path: Path
+    line: int = 0
+    column: int = 0
+    source_line: str = ""
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One finding. Its `advice`, when given, replaces the code's general advice."""
+
+    code: Code
+    message: str
+    location: Location | None = None
+    advice: str = ""
+
+    @property
+    def headline(self) -> str:
+        return f"{self.code.severity.value}[{self.code.number}]: {self.message}"
+
+    @property
+    def next_step(self) -> str:
+        return self.advice or self.code.advice
+
+
+class InputError(Exception):
+    """The input is unusable, so nothing is written. Carries the E1xx diagnostics that say why."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        return "; ".join(diagnostic.headline for diagnostic in self.diagnostics)
+
+
+def exit_status(diagnostics: Iterable[Diagnostic]) -> int:
+    """The status with which a command that found these diagnostics exits."""
+    return max((diagnostic.code.exit_status for diagnostic in diagnostics), default=0)

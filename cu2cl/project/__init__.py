@@ -1,0 +1,1 @@
+"""What to translate: sources, flags and targets."""

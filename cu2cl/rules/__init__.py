@@ -1,0 +1,1 @@
+"""The rule table: loading, validation and look-up."""

@@ -1,0 +1,79 @@
+"""A row of the rule table, and the table's look-ups."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+
+
+class Grade(Enum):
+    EXACT = "exact"
+    APPROXIMATE = "approximate"
+    UNSUPPORTED = "unsupported"
+
+
+class RuleKind(Enum):
+    """What a row's pattern names. The value is the name of its array of tables in TOML."""
+
+    QUALIFIER = "qualifier"  # device code: `__global__`; any (...) that follows is dropped
+    TYPE = "type"  # device code: `float3`, `uint32_t`, `long long`
+    BUILTIN = "builtin"  # device code: `threadIdx.x`, `warpSize`, `FLT_MAX`, `nullptr`
+    FUNCTION = "function"  # device code, one row per overload: `float sqrtf(float)`
+    RUNTIME = "runtime"  # host code: `cudaMalloc`, `cudaError_t`, `cudaSuccess`
+    HEADER = "header"  # `cuda_runtime.h`; `thrust/` stands for all that it holds
+    PASS = "pass"  # a structural rewrite, described for `explain`
+
+
+class Effect(Enum):
+    """What the passes must know about a function or builtin."""
+
+    VARYING = "varying"  # threads of a block may get different results from the same arguments
+    BARRIER = "barrier"  # every thread of the block must reach it
+    VOTE = "vote"  # a barrier that needs `__local int *cu2cl_votes` in scope
+    LOG = "log"  # needs `__global cu2cl_log_t *cu2cl_log` in scope
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Types are spelled as clang prints canonical types: `unsigned long long`, `float *`."""
+
+    result: str
+    parameters: tuple[str, ...]
+    variadic: bool = False
+
+
+@dataclass(frozen=True)
+class Rule:
+    kind: RuleKind
+    name: str  # the pattern, without a function's signature
+    replacement: str  # stands where the name stood; for `f()`, one that ends in `)` is the call
+    grade: Grade = Grade.EXACT
+    note: str = ""
+    warn: bool = False  # an approximate row whose every use deserves a warning
+    library: str = ""  # the part of the shipped library that defines the replacement
+    signature: Signature | None = None  # None for a function that is declared by hand
+    arguments: tuple[str, ...] = ()  # types to cast the arguments to first; empty for no casts
+    effects: frozenset[Effect] = frozenset()
+
+
+class RuleTable:
+    """All rows, by kind and name."""
+
+    def __init__(self, rules: Iterable[Rule], reserved: Iterable[str]) -> None:
+        self.rules = tuple(rules)
+        self.reserved = frozenset(reserved)  # names that OpenCL C keeps for itself
+        self._rows: dict[tuple[RuleKind, str], list[Rule]] = {}
+        for rule in self.rules:
+            self._rows.setdefault((rule.kind, rule.name), []).append(rule)
+
+    def rows(self, kind: RuleKind, name: str) -> tuple[Rule, ...]:
+        """Every row for a name: one, or one per overload."""
+        return tuple(self._rows.get((kind, name), ()))
+
+    def find(self, kind: RuleKind, name: str) -> Rule | None:
+        rows = self._rows.get((kind, name))
+        return rows[0] if rows else None
+
+    def header(self, name: str) -> Rule | None:
+        """The row for an included name, or for the folder that it lies in."""
+        folder = name.partition("/")[0] + "/"
+        return self.find(RuleKind.HEADER, name) or self.find(RuleKind.HEADER, folder)

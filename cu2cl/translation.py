@@ -1,0 +1,93 @@
+"""The result of translating a project, before anything is written."""
+
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path, PurePosixPath
+
+from cu2cl.diagnostics import Diagnostic
+from cu2cl.project.model import Unit
+
+
+class Passing(Enum):
+    """How one argument reaches a kernel."""
+
+    VALUE = "value"  # its bytes, as the parameter's own type
+    POINTER = "pointer"  # an SVM pointer
+    BLOB = "blob"  # its bytes, as a stand-in type that the kernel unpacks on entry
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    type: str  # as CUDA spells it
+    size: int
+    passing: Passing
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """A kernel's calling convention.
+
+    The OpenCL kernel takes the arguments, a pointer to each variable, the dynamic shared memory
+    and the log, in that order. When packed, the first two travel together in one struct in
+    global memory, each at its natural alignment.
+    """
+
+    name: str  # in the .cl file
+    original: str  # the C++ expression that names it, such as `fold<2>`
+    arguments: tuple[Argument, ...] = ()
+    variables: tuple[str, ...] = ()
+    dynamic_shared: bool = False
+    log: bool = False  # it can print, or fail an assertion
+    indirect: bool = False  # it uses pointers that are not among its arguments
+    packed: bool = False
+    doubles: bool = False
+    max_threads: int | None = None  # from __launch_bounds__
+    failure: str | None = None  # why it was not translated: `file:line: error[CODE]: what`
+
+
+@dataclass(frozen=True)
+class FixedMacro:
+    """A macro whose value the translation depends on, so that a -D cannot change it later."""
+
+    name: str
+    reason: str  # completes "NAME cannot be changed when building, because ..."
+
+
+@dataclass(frozen=True)
+class Module:
+    """The device half of a unit: one OpenCL program."""
+
+    path: PurePosixPath  # of its main .cl file
+    symbol: str  # the C name under which the host code expects the embedded source
+    kernels: tuple[Kernel, ...]
+    fixed_macros: tuple[FixedMacro, ...]
+
+
+@dataclass(frozen=True)
+class TranslatedUnit:
+    unit: Unit
+    host: PurePosixPath
+    module: Module | None
+
+
+@dataclass(frozen=True)
+class TranslatedFile:
+    path: PurePosixPath
+    source: PurePosixPath  # the original, relative to the root
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Translation:
+    """Paths are relative to the output folder, which mirrors `root`.
+
+    A .cl file includes other .cl files by their path from itself, and the device library as
+    `cu2cl/NAME.cl`. Host files include the support library as `cu2cl.h`.
+    """
+
+    root: Path  # the deepest folder that holds every source and project header
+    files: tuple[TranslatedFile, ...]
+    units: tuple[TranslatedUnit, ...]
+    library_parts: frozenset[str]  # the `library` of every rule that was applied
+    diagnostics: tuple[Diagnostic, ...]
