@@ -1,0 +1,101 @@
+"""`cu2cl explain`: what becomes of a CUDA name, or what a diagnostic code means."""
+
+import difflib
+from argparse import Namespace
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from cu2cl.cli import console
+from cu2cl.cli.report import Report
+from cu2cl.diagnostics import Code, Diagnostic, InputError
+from cu2cl.rules.load import load_rules
+from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
+
+CONSEQUENCES = {
+    0: "It does not change the exit status.",
+    1: "The output is written, with the place marked; the exit status is 1.",
+    2: "Nothing is written; the exit status is 2.",
+}
+_KINDS = {
+    RuleKind.QUALIFIER: "qualifier in device code",
+    RuleKind.TYPE: "type in device code",
+    RuleKind.BUILTIN: "built-in value in device code",
+    RuleKind.FUNCTION: "function in device code",
+    RuleKind.RUNTIME: "name in host code",
+    RuleKind.HEADER: "header",
+    RuleKind.PASS: "structural rewrite",
+}
+_GRADES = {Grade.EXACT: "green", Grade.APPROXIMATE: "yellow", Grade.UNSUPPORTED: "red"}
+
+
+def execute(arguments: Namespace, report: Report) -> None:
+    name = arguments.name.strip().removesuffix("()")
+    if code := next((code for code in Code if code.number == name.upper()), None):
+        report.details["code"] = {"code": code.number, "title": code.title, "advice": code.advice}
+        _show_code(code)
+        return
+    table = load_rules(arguments.rules)
+    rules = _matching(table, name)
+    if not rules and name not in table.reserved:
+        raise InputError(_unknown(name, table))
+    report.details["rules"] = [
+        asdict(rule) | {"effects": sorted(effect.value for effect in rule.effects)}
+        for rule in rules
+    ]
+    if not rules:
+        console.out((name, "bold"), ": OpenCL C reserves it, so in device code it is renamed.")
+    for kind in RuleKind:
+        if of_kind := [rule for rule in rules if rule.kind is kind]:
+            console.out((name, "bold"), f": {_KINDS[kind]}")
+            _show_rules(of_kind)
+
+
+def _matching(table: RuleTable, name: str) -> list[Rule]:
+    """The rows for a name, for its members (`threadIdx.x`), or for the folder of a header."""
+    rules = [rule for rule in table.rules if name in (rule.name, _owner(rule))]
+    header = table.header(name.strip('<>"'))
+    return rules or ([header] if header else [])
+
+
+def _owner(rule: Rule) -> str:
+    return rule.name.partition(".")[0] if rule.kind is RuleKind.BUILTIN else rule.name
+
+
+def _unknown(name: str, table: RuleTable) -> Diagnostic:
+    names = [*(code.number for code in Code), *map(_owner, table.rules)]
+    known = {known.lower(): known for known in names}
+    close = difflib.get_close_matches(name.lower(), known, n=4, cutoff=0.7)
+    advice = (
+        f"Did you mean {', '.join(known[match] for match in close)}?"
+        if close
+        else "Give a CUDA name such as atomicAdd, or a code such as E203."
+    )
+    return Diagnostic(Code.USAGE, f"no rule or diagnostic is named '{name}'", advice=advice)
+
+
+def _show_code(code: Code) -> None:
+    console.out((f"{code.severity.value}[{code.number}]", "bold"), f": {code.title}")
+    console.out(f"  {CONSEQUENCES[code.exit_status]}")
+    console.out(f"  {code.advice}")
+
+
+def _show_rules(rules: Iterable[Rule]) -> None:
+    """Overloads that share a note are listed together, above it."""
+    by_note: dict[str, list[Rule]] = {}
+    for rule in rules:
+        by_note.setdefault(rule.note, []).append(rule)
+    for note, sharing in by_note.items():
+        for rule in sharing:
+            console.out(f"  {_mapping(rule)}  ", (f"[{rule.grade.value}]", _GRADES[rule.grade]))
+        for line in note.strip().splitlines():
+            console.out(f"    {line}")
+
+
+def _mapping(rule: Rule) -> str:
+    pattern = rule.name
+    if signature := rule.signature:
+        parameters = [*signature.parameters, *(["..."] if signature.variadic else [])]
+        pattern = f"{signature.result} {rule.name}({', '.join(parameters)})"
+    if rule.grade is Grade.UNSUPPORTED or rule.kind is RuleKind.PASS:
+        return pattern
+    return f"{pattern}  ->  {rule.replacement or '(dropped)'}"

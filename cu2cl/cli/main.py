@@ -1,0 +1,53 @@
+"""Starts a command, and turns every way in which it can end into an exit status."""
+
+import importlib
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+
+from cu2cl.cli.arguments import parse_arguments
+from cu2cl.cli.report import Report
+from cu2cl.diagnostics import Code, Diagnostic, InputError
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        status = _run(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # Python flushes both streams again as it exits, and would complain.
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        return 128 + signal.SIGPIPE
+    return status
+
+
+def _run(argv: Sequence[str]) -> int:
+    report = Report()
+    try:
+        arguments = parse_arguments(argv)
+        report = Report(arguments.command, arguments.json)
+        importlib.import_module(f"cu2cl.cli.{arguments.command}").execute(arguments, report)
+    except SystemExit as done:  # --help and --version
+        return int(done.code or 0)
+    except InputError as error:
+        report.add(*error.diagnostics)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        if os.environ.get("CU2CL_TRACEBACK"):
+            raise
+        report.add(_internal(error))
+    report.save()
+    return report.status
+
+
+def _internal(error: Exception) -> Diagnostic:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    return Diagnostic(Code.INTERNAL, f"a fault in cu2cl: {type(error).__name__}: {error} ({place})")

@@ -1,0 +1,69 @@
+"""What a command found: shown as it arrives, and saved as JSON when that was asked for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cu2cl.cli import console
+from cu2cl.diagnostics import Code, Diagnostic, Location, exit_status
+
+VERSION = 1
+
+
+@dataclass
+class Report:
+    command: str = ""
+    json_path: Path | None = None
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+    details: dict[str, object] = field(default_factory=dict)  # the command's own JSON fields
+
+    @property
+    def status(self) -> int:
+        return exit_status(self.diagnostics)
+
+    def add(self, *diagnostics: Diagnostic) -> None:
+        self.diagnostics += diagnostics
+        for diagnostic in diagnostics:
+            console.show_diagnostic(diagnostic)
+
+    def save(self) -> None:
+        path, self.json_path = self.json_path, None  # a report is saved once
+        if path is None:
+            return
+        from cu2cl.output.manifest import to_json
+
+        document = {
+            "version": VERSION,
+            "command": self.command,
+            "status": self.status,
+            "diagnostics": [_describe(diagnostic) for diagnostic in self.diagnostics],
+            **self.details,
+        }
+        try:
+            path.write_text(to_json(document))
+        except OSError as error:
+            message = f"cannot be written: {(error.strerror or '').lower()}"
+            advice = "Name another file with --json."
+            self.add(Diagnostic(Code.OUTPUT_REFUSED, message, Location(path), advice))
+
+
+def mention_build_files(paths: Iterable[Path]) -> None:
+    for path in paths:
+        console.err(
+            (f"{console.short_path(path)}: ", "bold"),
+            ("note", "bold cyan"),
+            ": build files are not read; give this one's flags with -I, -D or --nvcc-flags",
+        )
+
+
+def _describe(diagnostic: Diagnostic) -> dict[str, object]:
+    location = diagnostic.location
+    return {
+        "code": diagnostic.code.number,
+        "severity": diagnostic.code.severity,
+        "message": diagnostic.message,
+        "file": console.short_path(location.path) if location else None,
+        "line": (location.line or None) if location else None,
+        "column": (location.column or None) if location else None,
+        "next_step": diagnostic.next_step,
+    }

@@ -1,0 +1,70 @@
+"""`cu2cl run`: translates and builds in the cache, then becomes the program."""
+
+import os
+import signal
+import sys
+from argparse import Namespace
+from contextlib import ExitStack
+from pathlib import Path
+
+from cu2cl.cli import console
+from cu2cl.cli.report import Report, mention_build_files
+from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
+from cu2cl.output.cache import BuildError, built_program
+from cu2cl.output.tree import assemble
+from cu2cl.project.discover import build_files, discover
+from cu2cl.project.options import read_options
+from cu2cl.project.translate import default_jobs, translate_with_rules
+
+# What these leave behind fails to build, or stops the program when the kernel is launched.
+_LOUD_ERRORS = (
+    Code.UNSUPPORTED_NAME,
+    Code.UNSUPPORTED_HEADER,
+    Code.UNSUPPORTED_CONSTRUCT,
+    Code.INVALID_OPENCL,
+    Code.UNDEFINED_ON_DEVICE,
+)
+
+
+def execute(arguments: Namespace, report: Report) -> None:
+    mention_build_files(build_files(arguments.paths))
+    options = read_options(
+        " ".join(arguments.nvcc_flags), arguments.include_dirs, arguments.defines, arguments.std
+    )
+    with console.activity("Translating"):
+        project = discover(arguments.paths, options)
+        translation = translate_with_rules(project, arguments.rules, arguments.jobs)
+    report.add(*translation.diagnostics)
+    if any(d.code.exit_status and d.code not in _LOUD_ERRORS for d in translation.diagnostics):
+        console.err("The program was not run, as it might give a wrong answer with no sign of it.")
+        return
+    tree = assemble(project, translation)
+    try:
+        with ExitStack() as lock:
+            with console.activity("Building"):
+                program = lock.enter_context(built_program(tree, arguments.jobs or default_jobs()))
+            report.details["program"] = program
+            report.save()
+            if report.status < Code.OUTPUT_REFUSED.exit_status:
+                _become(program, arguments.program_arguments, arguments.device)
+    except BuildError as error:
+        console.err(error.log.rstrip())
+        advice = f"Read the messages above. They name files in {console.short_path(error.folder)}"
+        report.add(Diagnostic(Code.BUILD_FAILED, Code.BUILD_FAILED.title, advice=advice))
+
+
+def _become(program: Path, words: list[str], device: str | None) -> None:
+    """Replaces this process, so that streams, signals and the exit status are the program's."""
+    if device is not None:
+        os.environ["CU2CL_DEVICE"] = device
+    sys.stdout.flush()
+    sys.stderr.flush()
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and exec keeps that
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execv(program, [str(program), *words])
+    except OSError as error:
+        message = f"the built program cannot be started: {(error.strerror or '').lower()}"
+        advice = "Set CU2CL_CACHE_DIR to a folder from which programs may run."
+        problem = Diagnostic(Code.OUTPUT_REFUSED, message, Location(program), advice)
+        raise InputError(problem) from error

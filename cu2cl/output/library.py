@@ -1,0 +1,38 @@
+"""Chooses the shipped files that an output needs in its `cu2cl` folder."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path, PurePosixPath
+
+from cu2cl.translation import Translation
+
+NATIVE = Path(__file__).parent.parent / "native"
+LIBRARY_FOLDER = PurePosixPath("cu2cl")
+EMBED_SOURCE = LIBRARY_FOLDER / "embed.cpp"
+
+_DEVICE_INCLUDE = re.compile(rb'^\s*#\s*include\s*"(?:cu2cl/)?([\w.-]+)"', re.MULTILINE)
+
+
+def library_files(translation: Translation) -> dict[PurePosixPath, bytes]:
+    """The support library and the device library, by their paths in the output."""
+    parts = translation.library_parts
+    files = [*_support_files(parts), *_device_files(parts)]
+    return {LIBRARY_FOLDER / path.name: path.read_bytes() for path in sorted(files)}
+
+
+def _support_files(parts: Collection[str]) -> Iterator[Path]:
+    for path in (NATIVE / "support").iterdir():
+        wanted = not path.name.startswith("part_") or path.stem.removeprefix("part_") in parts
+        if wanted and path.is_file() and not path.name.startswith("."):
+            yield path
+
+
+def _device_files(parts: Collection[str]) -> set[Path]:
+    found: set[Path] = set()
+    pending = [f"{part}.cl" for part in ("core", *parts)]
+    while pending:
+        path = NATIVE / "device" / pending.pop()
+        if path not in found and path.is_file():
+            found.add(path)
+            pending += (name.decode() for name in _DEVICE_INCLUDE.findall(path.read_bytes()))
+    return found

@@ -1,0 +1,88 @@
+"""The output's record of itself: which files cu2cl wrote, and how each kernel is called."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from enum import Enum
+from pathlib import Path, PurePath, PurePosixPath
+
+from cu2cl import __version__
+from cu2cl.project.discover import MANIFEST_NAME
+from cu2cl.translation import TranslatedUnit, Translation
+
+MANIFEST = PurePosixPath(MANIFEST_NAME)
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    """What an earlier translation left in a folder."""
+
+    program: str
+    hashes: Mapping[PurePosixPath, str]
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def to_json(document: object) -> str:
+    """JSON text, with enumerations and paths as their plain values."""
+
+    def plain(value: object) -> object:
+        if isinstance(value, Enum):
+            return value.value
+        if isinstance(value, PurePath):
+            return str(value)
+        raise TypeError(f"{type(value).__name__} has no JSON form")
+
+    return json.dumps(document, indent=2, default=plain) + "\n"
+
+
+def render_manifest(
+    translation: Translation, program: str, files: Mapping[PurePosixPath, bytes]
+) -> bytes:
+    sources = {file.path: file.source for file in translation.files}
+    document = {
+        "version": VERSION,
+        "generator": f"cu2cl {__version__}",
+        "program": program,
+        "library_parts": sorted(translation.library_parts),
+        "files": [
+            {"path": path, "source": sources.get(path), "sha256": digest(files[path])}
+            for path in sorted(files)
+        ],
+        "units": [_unit(unit, translation.root) for unit in translation.units],
+    }
+    return to_json(document).encode()
+
+
+def read_manifest(folder: Path) -> Record | None:
+    """The folder's record, or None if it has none that this version can trust."""
+    try:
+        document = json.loads((folder / MANIFEST).read_bytes())
+        hashes = {PurePosixPath(file["path"]): str(file["sha256"]) for file in document["files"]}
+        if document["version"] != VERSION or any(_escapes(path) for path in hashes):
+            return None
+        return Record(str(document["program"]), hashes)
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+
+
+def _escapes(path: PurePosixPath) -> bool:
+    return path.is_absolute() or ".." in path.parts
+
+
+def _unit(translated: TranslatedUnit, root: Path) -> dict[str, object]:
+    unit = translated.unit
+    return {
+        "source": unit.path.relative_to(root),
+        "language": unit.language,
+        "std": unit.flags.std,
+        "defines": dict(unit.flags.defines),
+        "openmp": unit.flags.openmp,
+        "fast_math": unit.flags.fast_math,
+        "host": translated.host,
+        "module": asdict(translated.module) if translated.module else None,
+    }

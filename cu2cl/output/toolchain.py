@@ -1,0 +1,91 @@
+"""The tools that build an output: where they are, and whether they work."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+_OPENCL_PROGRAM = """\
+#define CL_TARGET_OPENCL_VERSION 200
+#include <CL/cl.h>
+int main() { cl_uint count; return clGetPlatformIDs(0, nullptr, &count); }
+"""
+
+
+@dataclass(frozen=True)
+class Tool:
+    title: str
+    variable: str  # of the environment, which overrides the candidates
+    candidates: tuple[str, ...]
+    package: str  # on Debian and Ubuntu
+
+    def command(self) -> list[str] | None:
+        """The words that start it, or None if it is not installed."""
+        chosen = _words(self.variable)
+        commands = [chosen] if chosen else [[name] for name in self.candidates]
+        return next((command for command in commands if shutil.which(command[0])), None)
+
+    @property
+    def advice(self) -> str:
+        if _words(self.variable):
+            return f"Correct or unset {self.variable}, which is '{os.environ[self.variable]}'."
+        return install_advice(self.package)
+
+
+CXX = Tool("C++ compiler", "CXX", ("g++", "c++", "clang++"), "g++")
+CC = Tool("C compiler", "CC", ("cc", "gcc", "clang"), "gcc")
+MAKE = Tool("GNU make", "MAKE", ("gmake", "make"), "make")
+CMAKE = Tool("CMake", "CMAKE", ("cmake",), "cmake")
+
+
+def install_advice(package: str) -> str:
+    return f"On Debian or Ubuntu: sudo apt-get install {package}"
+
+
+OPENCL_ADVICE = install_advice("ocl-icd-opencl-dev")
+
+
+def capture(command: Sequence[str], folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+    """Runs a tool apart from our standard streams and from any make that started us."""
+    inherited = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "GNUMAKEFLAGS")
+    return subprocess.run(
+        command,
+        cwd=folder,
+        env={name: value for name, value in os.environ.items() if name not in inherited},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+
+
+def version(command: Sequence[str]) -> str:
+    return capture([*command, "--version"]).stdout.partition("\n")[0]
+
+
+def opencl_problem(compiler: Sequence[str]) -> str | None:
+    """Why this compiler cannot build an OpenCL program, or None if it can."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "probe.cpp")
+        source.write_text(_OPENCL_PROGRAM)
+        command = [*compiler, "-std=c++17", *_words("OPENCL_CFLAGS"), str(source)]
+        if capture([*command, "-fsyntax-only"]).returncode:
+            return "the compiler does not find the OpenCL headers (CL/cl.h)"
+        libraries = [*_words("LDFLAGS"), *(_words("OPENCL_LIBS") or ["-lOpenCL"])]
+        if capture([*command, *libraries, "-o", f"{folder}/probe"]).returncode:
+            return "the linker does not find the OpenCL loader (libOpenCL.so)"
+    return None
+
+
+def _words(variable: str) -> list[str]:
+    value = os.environ.get(variable, "")
+    try:
+        return shlex.split(value)
+    except ValueError:
+        return [value]

@@ -1,0 +1,82 @@
+"""Assembles the whole output in memory."""
+
+import os
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
+from cu2cl.output.cmake import EMBED_MODULE, embed_module, render_cmake
+from cu2cl.output.expressible import inexpressible
+from cu2cl.output.library import LIBRARY_FOLDER, library_files
+from cu2cl.output.makefile import TARGETS, render_makefile
+from cu2cl.output.manifest import MANIFEST, render_manifest
+from cu2cl.output.plan import OBJECT_FOLDER, BuildPlan, free_name, plan_build
+from cu2cl.project.model import Project
+from cu2cl.translation import Translation
+
+_CMAKE_LISTS = PurePosixPath("CMakeLists.txt")
+_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")  # make prefers a later one
+_CMAKE_LEAVES = ("CMakeFiles", "CMakeCache.txt", "cu2cl_embed")
+
+
+@dataclass(frozen=True)
+class Tree:
+    files: dict[PurePosixPath, bytes]
+    plan: BuildPlan
+    inputs: frozenset[Path]  # the files that it was translated from
+
+
+def assemble(project: Project, translation: Translation, occupied: Collection[str] = ()) -> Tree:
+    """Adds the libraries, builds and manifest. The program avoids the `occupied` names."""
+    translated = {file.path: file.content for file in translation.files}
+    top_names = {path.parts[0] for path in translated}
+    added = library_files(translation)
+    plan = plan_build(project, translation, added, _program_name(project, {*top_names, *occupied}))
+    makefile = "GNUmakefile" if top_names.intersection(_MAKEFILES) else "Makefile"
+    added[PurePosixPath(makefile)] = os.fsencode(render_makefile(plan, makefile))
+    added[_CMAKE_LISTS] = os.fsencode(render_cmake(plan))
+    added[EMBED_MODULE] = embed_module()
+    added.update(_fixed_macro_files(translation, plan))
+    reserved = {*added, MANIFEST, OBJECT_FOLDER}
+    if problems := [*inexpressible(translation, plan), *_clashes(translation, reserved)]:
+        raise InputError(*problems)
+    files = translated | added
+    files[MANIFEST] = render_manifest(translation, plan.program, files)
+    inputs = {translation.root / file.source for file in translation.files}
+    return Tree(files, plan, frozenset(inputs | {unit.path for unit in project.units}))
+
+
+def _program_name(project: Project, taken: set[str]) -> str:
+    ours = [*TARGETS, *_MAKEFILES, *_CMAKE_LEAVES, _CMAKE_LISTS, MANIFEST, LIBRARY_FOLDER]
+    taken = taken | set(map(str, ours))
+    if project.name.endswith((")", " ")):  # make reads `a (1)` as a member of an archive
+        taken.add(project.name)
+    return free_name(project.name, taken, ".out")
+
+
+def _fixed_macro_files(
+    translation: Translation, plan: BuildPlan
+) -> Iterator[tuple[PurePosixPath, bytes]]:
+    embeddings = {source.path: source.embedding for source in plan.sources}
+    for unit in translation.units:
+        embedding = embeddings[unit.host]
+        if unit.module and embedding and embedding.fixed_file:
+            values = {name: f"={value}" for name, value in unit.unit.flags.defines}
+            rows = (
+                f"{macro.name}\t{values.get(macro.name, '-')}\t{' '.join(macro.reason.split())}\n"
+                for macro in unit.module.fixed_macros
+            )
+            yield embedding.fixed_file, os.fsencode("version 1\n" + "".join(rows))
+
+
+def _clashes(translation: Translation, reserved: set[PurePosixPath]) -> Iterator[Diagnostic]:
+    """A project may have a folder named cu2cl too, as long as no file is wanted twice."""
+    for file in translation.files:
+        if file.path == LIBRARY_FOLDER or reserved.intersection([file.path, *file.path.parents]):
+            yield Diagnostic(
+                Code.OUTPUT_REFUSED,
+                f"its translation, {file.path}, would take the place of a file of cu2cl's own",
+                Location(translation.root / file.source),
+                "Rename the file or its folder.",
+            )

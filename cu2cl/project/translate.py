@@ -1,0 +1,24 @@
+"""Hands a project to the translator, which is loaded only once there is work for it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from cu2cl.project.model import Project
+from cu2cl.translation import Translation
+
+
+def default_jobs() -> int:
+    """The number of processors that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def translate_with_rules(
+    project: Project, rule_files: Sequence[Path], jobs: int | None
+) -> Translation:
+    from cu2cl.pipeline import translate_project
+    from cu2cl.rules.load import load_rules
+
+    return translate_project(project, load_rules(rule_files), jobs or default_jobs())

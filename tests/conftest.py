@@ -1,0 +1,96 @@
+"""Fixtures that use cu2cl as a person does: through its command, in a temporary folder."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+Files = Mapping[str, str | bytes]
+
+_HUNG_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Translated:
+    """The outcome of `cu2cl translate`."""
+
+    status: int
+    stderr: str
+    out: Path
+
+    def text(self, name: str) -> str:
+        """An output file, with its line ends as they are."""
+        return (self.out / name).read_bytes().decode(errors="surrogateescape")
+
+
+@dataclass(frozen=True)
+class Cuda:
+    """Runs commands in `folder`, which is the test's `tmp_path`."""
+
+    folder: Path
+
+    def write(self, files: Files) -> None:
+        for name, content in files.items():
+            path = self.folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def execute(
+        self,
+        command: Sequence[str | Path],
+        *,
+        stdin: str = "",
+        env: Mapping[str, str] | None = None,
+    ) -> subprocess.CompletedProcess[str]:
+        """Runs any command, with `env` added to the environment."""
+        return subprocess.run(
+            command,
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=_HUNG_SECONDS,
+            check=False,
+        )
+
+    def cu2cl(
+        self, *arguments: str | Path, stdin: str = "", env: Mapping[str, str] | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        command = [sys.executable, "-P", "-m", "cu2cl", *arguments]
+        return self.execute(command, stdin=stdin, env=env)
+
+    def run(
+        self, source: str | bytes, *options: str, files: Files | None = None
+    ) -> subprocess.CompletedProcess[str]:
+        """`cu2cl run main.cu OPTIONS`. Further sources among `files` are named in the options."""
+        self.write({"main.cu": source, **(files or {})})
+        return self.cu2cl("run", "main.cu", *options)
+
+    def translate(
+        self, source: str | bytes, *options: str, files: Files | None = None
+    ) -> Translated:
+        """`cu2cl translate main.cu -o out OPTIONS`."""
+        self.write({"main.cu": source, **(files or {})})
+        result = self.cu2cl("translate", "main.cu", "-o", "out", *options)
+        return Translated(result.returncode, result.stderr, self.folder / "out")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
+    """One cache for all workers, so that the support library is compiled once."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CU2CL_CACHE_DIR", os.environ.get("CU2CL_CACHE_DIR", str(shared / "cache")))
+        yield
+
+
+@pytest.fixture
+def cuda(tmp_path: Path) -> Cuda:
+    return Cuda(tmp_path)
