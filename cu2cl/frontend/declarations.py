@@ -1,0 +1,91 @@
+"""The CUDA declarations that the parser sees, so that no toolkit is needed.
+
+A few headers are on disk. The rest are made here, from the rule table and the support library's
+own headers, so that what parses and what translates cannot drift apart.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
+
+_NATIVE_DIR = Path(__file__).resolve().parent.parent / "native"
+
+INCLUDE_DIR = _NATIVE_DIR / "cuda"
+PRELUDE = INCLUDE_DIR / "prelude.h"
+
+_HOST_HEADERS = ("cu2cl_types.h", "cu2cl_api.h", "cu2cl_math.h")
+_SUPPORT_NAME = re.compile(r"\b(?:(?:make_)?cu2cl|CU2CL)\w*")
+_CLANG_BUILTINS = ("__syncthreads",)  # clang refuses a static declaration of these
+_HOST_DEVICE = "#define CU2CL_HOST_DEVICE __host__ __device__\n"
+
+
+def virtual_headers(rules: RuleTable) -> dict[str, str]:
+    """The text of each header in INCLUDE_DIR that is not on disk, by absolute path."""
+    headers = {
+        rule.name: "#include <cu2cl_runtime.h>\n"
+        for rule in _supported(rules, RuleKind.HEADER)
+        if not rule.name.endswith("/") and not (INCLUDE_DIR / rule.name).exists()
+    }
+    headers["cu2cl_device_functions.h"] = _device_functions(rules)
+    headers.update(_host_api(rules))
+    return {str(INCLUDE_DIR / name): text for name, text in headers.items()}
+
+
+def _supported(rules: RuleTable, kind: RuleKind) -> Iterator[Rule]:
+    return (r for r in rules.rules if r.kind is kind and r.grade is not Grade.UNSUPPORTED)
+
+
+def _device_functions(rules: RuleTable) -> str:
+    """A declaration for each row that has a signature.
+
+    They are static because a program may then define one itself, static or not, as old programs
+    do with atomicAdd for doubles.
+    """
+    lines = ["#pragma once"]
+    overloads: Counter[str] = Counter()
+    for rule in rules.rules:
+        if signature := rule.signature:
+            parameters = ", ".join(signature.parameters + ("...",) * signature.variadic)
+            storage = "extern" if rule.name in _CLANG_BUILTINS else "static"
+            lines.append(f"{storage} __device__ {signature.result} {rule.name}({parameters});")
+            overloads[rule.name] += 1
+    # Overloaded maths functions must be in std before <cmath> declares its own there.
+    in_std = [
+        name
+        for name, count in overloads.items()
+        if count > 1 and name not in ("min", "max") and not name.startswith(("_", "atomic"))
+    ]
+    lines += ["namespace std {", *(f"using ::{name};" for name in in_std), "}", ""]
+    return "\n".join(lines)
+
+
+def _host_api(rules: RuleTable) -> dict[str, str]:
+    """The support library's public headers, with CUDA's names put back."""
+    cuda_names: dict[str, list[str]] = {}
+    for rule in _supported(rules, RuleKind.RUNTIME):
+        cuda_names.setdefault(rule.replacement, []).append(rule.name)
+    aliases: dict[str, str] = {}
+    declared_names: set[str] = set()
+
+    def cuda_name(match: re.Match[str]) -> str:
+        names = cuda_names.get(match[0], [])
+        # The namesake stays declared even if a user's row sends it somewhere else.
+        namesake = re.sub("cu2cl(?=[A-Z])", "cuda", match[0])
+        declared = names[0] if names and not rules.find(RuleKind.RUNTIME, namesake) else namesake
+        aliases.update((name, declared) for name in names)
+        declared_names.add(declared)
+        return declared
+
+    headers = {}
+    for header in _HOST_HEADERS:
+        text = (_NATIVE_DIR / "support" / header).read_text(encoding="utf-8")
+        headers[header] = _HOST_DEVICE + _SUPPORT_NAME.sub(cuda_name, text)
+    headers["cu2cl_aliases.h"] = "".join(
+        f"#define {alias} {name}\n"
+        for alias, name in aliases.items()
+        if alias not in declared_names
+    )
+    return headers

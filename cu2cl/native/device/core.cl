@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: 0BSD
+// What every translated kernel file needs. The host defines CU2CL_NVIDIA on NVIDIA's OpenCL.
+#ifndef CU2CL_CORE_CL
+#define CU2CL_CORE_CL
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#ifdef cl_khr_int64_base_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#endif
+#ifdef cl_khr_int64_extended_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#endif
+
+// A plain 0 converts to a pointer in any address space; (void *)0 need not.
+#undef NULL
+#define NULL 0
+
+#define CU2CL_ARCH 700
+#define CU2CL_CUDACC 1
+#define CU2CL_WARP_SIZE 32
+
+// Whether a barrier stops waiting for work-items that have returned, as it does in CUDA.
+#ifdef CU2CL_NVIDIA
+#define CU2CL_EXITED_THREADS_SKIP_BARRIERS 1
+#else
+#define CU2CL_EXITED_THREADS_SKIP_BARRIERS 0
+#endif
+
+#define CU2CL_ALIGN(bytes) __attribute__((__aligned__(bytes)))
+#define CU2CL_OFFSETOF(type, member) __builtin_offsetof(type, member)
+#define CU2CL_ASSERT_SIZE(type, bytes) \
+    _Static_assert(sizeof(type) == (bytes), "the size of " #type " differs from the host's")
+
+#define CU2CL_OVERLOAD static inline __attribute__((__overloadable__))
+
+// CUDA's uint3 has 12 bytes and OpenCL's has 16. A dim3 converts to and from a uint3.
+typedef struct cu2cl_uint3 { uint x, y, z; } cu2cl_uint3;
+typedef cu2cl_uint3 cu2cl_dim3;
+
+static inline cu2cl_dim3 cu2cl_make_dim3(uint x, uint y, uint z) {
+    return (cu2cl_dim3){x, y, z};
+}
+
+// threadIdx, blockIdx, blockDim and gridDim as whole values.
+static inline cu2cl_uint3 cu2cl_local_id(void) {
+    return cu2cl_make_dim3(get_local_id(0), get_local_id(1), get_local_id(2));
+}
+
+static inline cu2cl_uint3 cu2cl_group_id(void) {
+    return cu2cl_make_dim3(get_group_id(0), get_group_id(1), get_group_id(2));
+}
+
+static inline cu2cl_dim3 cu2cl_local_size(void) {
+    return cu2cl_make_dim3(get_local_size(0), get_local_size(1), get_local_size(2));
+}
+
+static inline cu2cl_dim3 cu2cl_num_groups(void) {
+    return cu2cl_make_dim3(get_num_groups(0), get_num_groups(1), get_num_groups(2));
+}
+
+#endif

@@ -1,0 +1,83 @@
+"""The two small languages of a row's pattern: brace families and function signatures."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import product
+
+from cu2cl.rules.model import Signature
+
+# A set maps each member's spelling in a pattern to its spelling in a replacement.
+Sets = Mapping[str, Mapping[str, str]]
+
+_BRACES = re.compile(r"\{([^{}]*)\}")
+_FUNCTION = re.compile(r"([\w\s*:]+[\s*])(\w+)\s*\(([^()]*)\)")
+_TYPE = re.compile(r"[A-Za-z_][\w\s*:]*")
+_CANONICAL = {"unsigned": "unsigned int", "size_t": "unsigned long"}
+
+
+class RowError(Exception):
+    """What is wrong with a row. The loader adds the file and the line."""
+
+
+def expand(pattern: str, sets: Sets) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each member of a family, with the member that it takes from each set.
+
+    `{name}` runs through a set, in step wherever it appears; `{a,b}` lists alternatives.
+    """
+    pieces = _BRACES.split(pattern)
+    groups = list(dict.fromkeys(pieces[1::2]))
+    choices = [group.split(",") if "," in group else _members(group, sets) for group in groups]
+    for combination in product(*choices):
+        chosen = dict(zip(groups, combination, strict=True))
+        text = pieces.copy()
+        text[1::2] = [chosen[group] for group in pieces[1::2]]
+        yield "".join(text), chosen
+
+
+def fill(text: str, chosen: Mapping[str, str], sets: Sets | None = None) -> str:
+    """Put the chosen members into text; given `sets`, in their replacement spelling."""
+
+    def member(match: re.Match[str]) -> str:
+        name = match[1]
+        if name not in chosen:
+            raise RowError(f"`{match[0]}` does not appear in the pattern")
+        return sets[name][chosen[name]] if sets and name in sets else chosen[name]
+
+    return _BRACES.sub(member, text) if "{" in text else text
+
+
+def parse_function(pattern: str) -> tuple[str, Signature | None]:
+    """The name and signature in `float powf(float, float)`; a bare name has no signature."""
+    if pattern.isidentifier():
+        return pattern, None
+    match = _FUNCTION.fullmatch(pattern)
+    if not match:
+        raise RowError(f"`{pattern}` is neither a name nor of the form `float name(float, int)`")
+    return match[2], _signature(match[1], match[3])
+
+
+@cache
+def canonical_type(spelling: str) -> str:
+    """A type as clang prints it: `unsigned*` is `unsigned int *`."""
+    if not _TYPE.fullmatch(spelling.strip()):
+        raise RowError(f"`{spelling.strip()}` is not a type")
+    base, star, rest = spelling.partition("*")
+    words = base.split()
+    words[-1] = _CANONICAL.get(words[-1], words[-1])
+    return " ".join([*words, star + rest.replace(" ", "")]).strip()
+
+
+@cache
+def _signature(result: str, parameter_list: str) -> Signature:
+    parameters = [part.strip() for part in parameter_list.split(",")]
+    variadic = parameters[-1] == "..."
+    if variadic or parameters in ([""], ["void"]):
+        parameters.pop()
+    return Signature(canonical_type(result), tuple(map(canonical_type, parameters)), variadic)
+
+
+def _members(name: str, sets: Sets) -> list[str]:
+    if name not in sets:
+        raise RowError(f"there is no set named `{name}`")
+    return list(sets[name])
