@@ -65,8 +65,10 @@ def _program(plan: BuildPlan, target: str) -> Iterator[str]:
     if target != plan.program:
         yield _call("set_target_properties", target, "PROPERTIES", "OUTPUT_NAME", plan.program)
     yield from _configure(target, settings, sources)
-    if plan.link_flags:
-        yield _call("target_link_libraries", target, "PRIVATE", *map(_link_item, plan.link_flags))
+    if folders := [flag[2:] for flag in plan.link_flags if flag.startswith("-L")]:
+        yield _call("target_link_directories", target, "PRIVATE", *folders)
+    if libraries := [flag for flag in plan.link_flags if not flag.startswith("-L")]:
+        yield _call("target_link_libraries", target, "PRIVATE", *libraries)
     for number, (settings, sources) in enumerate(others, 2):
         part = f"{target}_part{number}"
         yield "\n" + _call("add_library", part, "OBJECT", *(source.path for source in sources))
@@ -98,11 +100,6 @@ def _configure(target: str, settings: Settings, sources: Sequence[Source]) -> It
         options = ["--fast-math"] if embedding.fast_math else []
         options += ["--fixed", str(embedding.fixed_file)] if embedding.fixed_file else []
         yield _call("cu2cl_embed", target, embedding.path, embedding.symbol, *options)
-
-
-def _link_item(flag: str) -> str:
-    """CMake puts a link flag on the command line as it is, so a folder needs its own quotes."""
-    return f'"{flag}"' if " " in flag else flag
 
 
 def _call(command: str, *arguments: object) -> str:

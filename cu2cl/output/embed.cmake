@@ -36,13 +36,13 @@ function(cu2cl_embed target source symbol)
     string(APPEND flags ")\nstring(APPEND flags $<$<CONFIG:${type}>:[====[")
     string(APPEND flags "${CMAKE_CXX_FLAGS_${type}} ]====]>")
   endforeach()
-  file(GENERATE OUTPUT "${settings}" CONDITION "$<COMPILE_LANGUAGE:CXX>" CONTENT
+  file(GENERATE OUTPUT "${settings}" CONTENT
 "set(command [====[$<TARGET_FILE:cu2cl_embed>;${output};${symbol};${source};--root;.;${ARGN}]====])
 set(compiler [====[${CMAKE_CXX_COMPILER_ARG1}]====])
 set(definitions [====[$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>]====])
 set(options [====[$<TARGET_PROPERTY:${target},COMPILE_OPTIONS>]====])
 set(flags ${flags})
-")
+" CONDITION "$<COMPILE_LANGUAGE:CXX>")
   cmake_parse_arguments(PARSE_ARGV 3 option "--fast-math" "--fixed" "")
   add_custom_command(
     OUTPUT "${output}"

@@ -8,7 +8,7 @@ from cu2cl.output.plan import BuildPlan
 from cu2cl.translation import Translation
 
 _IN_PATH = re.compile(r'[\x00-\x1f\\:;=|%*?\[\]<>"]|^~|[ )]$')
-_IN_FLAG = re.compile(r"[\x00-\x1f;]|\$[<(]|\\$|\]====\]")
+_IN_FLAG = re.compile(r"[\x00-\x1f;]|\$[<(]|\\(#|$)|\]====\]")
 
 
 def inexpressible(translation: Translation, plan: BuildPlan) -> Iterator[Diagnostic]:

@@ -1,0 +1,74 @@
+"""Reading nvcc's options."""
+
+from pathlib import Path
+
+import pytest
+
+from cu2cl.diagnostics import Code, InputError
+from cu2cl.project.model import Flags
+from cu2cl.project.options import read_options
+
+SOURCES = [Path("/home/a/main.cu")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("-O3 -g -G -arch sm_70 -gencode arch=compute_70,code=sm_70 --ptxas-options=-v", Flags()),
+        ("-lineinfo -m64 -Xptxas -O3 --expt-extended-lambda -Xcompiler -Wall,-fPIC", Flags()),
+        ("-DA -D B=2 -DC=1,D=2 -UD", Flags(defines=(("A", "1"), ("B", "2"), ("C", "1")))),
+        ("-DA=1 -DA=", Flags(defines=(("A", ""),))),
+        ("""-DS='"a, b"' '-DF(x,y)=x'""", Flags(defines=(("S", '"a, b"'), ("F(x,y)", "x")))),
+        (
+            "-I/a,/b --include-path=/c -I /a",
+            Flags(include_dirs=tuple(map(Path, ["/a", "/b", "/c"]))),
+        ),
+        ("-isystem /s", Flags(system_include_dirs=(Path("/s"),))),
+        ("-std=c++14", Flags(std="c++14")),
+        ("--std gnu++2a", Flags(std="c++20")),
+        ("--use_fast_math", Flags(fast_math=True)),
+        ("-Xcompiler -fopenmp", Flags(openmp=True)),
+        ("-Xcompiler='-O2 -fopenmp -DA'", Flags(openmp=True, defines=(("A", "1"),))),
+        ("-I/usr/local/cuda-9.2/include", Flags()),
+        ("-I/usr/include/eigen9", Flags(system_include_dirs=(Path("/usr/include/eigen9"),))),
+    ],
+)
+def test_nvcc_flags(text, expected):
+    assert read_options(text).flags(SOURCES) == expected
+
+
+def test_our_own_options_take_precedence():
+    flags = read_options("-DN=1 -std=c++11", defines=["N=2"], std="c++20").flags(SOURCES)
+    assert flags == Flags(defines=(("N", "2"),), std="c++20")
+
+
+def test_a_toolkit_is_recognised_wherever_it_lies(cuda):
+    cuda.write({"kit/cuda_runtime_api.h": "", "kit/libcudart.so": ""})
+    options = read_options(f"-I{cuda.folder}/kit -L{cuda.folder}/kit -L/z -lcudart -lcuda -l z")
+    assert options.flags(SOURCES) == Flags()
+    assert options.link_flags() == ("-L/z", "-lz")
+
+
+def test_a_project_under_a_system_prefix_keeps_its_own_headers():
+    flags = read_options("-I/opt/app/include -I/opt/boost").flags([Path("/opt/app/src/main.cu")])
+    assert flags.include_dirs == (Path("/opt/app/include"),)
+    assert flags.system_include_dirs == (Path("/opt/boost"),)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("-include config.h", "'-include' in --nvcc-flags"),
+        ("-Xcompiler -funsigned-char", "'-funsigned-char' in --nvcc-flags"),
+        ("-I", "-I in --nvcc-flags needs a value"),
+        ("-D1x", "does not start with a macro name"),
+        ("-std=c99", "unknown C++ dialect 'c99'"),
+        ("-DA='", "no closing quotation"),
+    ],
+)
+def test_what_cannot_be_followed_is_refused(text, message):
+    with pytest.raises(InputError) as refusal:
+        read_options(text)
+    [diagnostic] = refusal.value.diagnostics
+    assert diagnostic.code is Code.USAGE
+    assert message in diagnostic.message
