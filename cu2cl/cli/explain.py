@@ -11,7 +11,7 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
 
-CONSEQUENCES = {
+_CONSEQUENCES = {
     0: "It does not change the exit status.",
     1: "The output is written, with the place marked; the exit status is 1.",
     2: "Nothing is written; the exit status is 2.",
@@ -75,7 +75,7 @@ def _unknown(name: str, table: RuleTable) -> Diagnostic:
 
 def _show_code(code: Code) -> None:
     console.out((f"{code.severity.value}[{code.number}]", "bold"), f": {code.title}")
-    console.out(f"  {CONSEQUENCES[code.exit_status]}")
+    console.out(f"  {_CONSEQUENCES[code.exit_status]}")
     console.out(f"  {code.advice}")
 
 

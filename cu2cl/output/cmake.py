@@ -81,8 +81,7 @@ def _configure(target: str, settings: Settings, sources: Sequence[Source]) -> It
         if words := list(values):
             yield _call(command, target, *keywords, "PRIVATE", *words)
 
-    standard = "98" if settings.std == "03" else settings.std
-    yield _call("set_target_properties", target, "PROPERTIES", "CXX_STANDARD", standard)
+    yield _call("set_target_properties", target, "PROPERTIES", "CXX_STANDARD", settings.std)
     if renamed := [source.path for source in sources if source.needs_language_flag]:
         yield _call("set_source_files_properties", *renamed, "PROPERTIES", "LANGUAGE", "CXX")
     # CMake drops a definition that has parameters or a #, but passes it on as an option.

@@ -12,8 +12,17 @@ from typing import NoReturn
 from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.project.model import Flags
 
-DIALECTS = ("c++03", "c++11", "c++14", "c++17", "c++20", "c++23")
-_DIALECT_ALIASES = {"98": "03", "0x": "11", "1y": "14", "1z": "17", "2a": "20", "2b": "23"}
+DIALECTS = ("c++11", "c++14", "c++17", "c++20", "c++23")
+# Older dialects are raised to C++11, which the support library's header needs.
+_DIALECT_ALIASES = {
+    "98": "11",
+    "03": "11",
+    "0x": "11",
+    "1y": "14",
+    "1z": "17",
+    "2a": "20",
+    "2b": "23",
+}
 _MACRO = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", re.ASCII)
 
 # Options that take a value, under the spelling by which `_apply` knows them.
