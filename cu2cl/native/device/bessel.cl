@@ -13,6 +13,9 @@
 // Below this the first term of each series does.
 #define CU2CL_BESSEL_TINY 0x1p-28f
 
+// For the long functions: a copy at each call would slow the build.
+#define CU2CL_OUT_OF_LINE static __attribute__((__noinline__))
+
 // J and Y of one order.
 typedef struct { cu2cl_real first_kind, second_kind; } cu2cl_bessel_pair;
 
@@ -22,7 +25,7 @@ static inline cu2cl_real cu2cl_hankel_ratio(int order, int at, cu2cl_real x) {
 }
 
 // Order 0 or 1, for large x.
-static inline cu2cl_bessel_pair cu2cl_bessel_large(int order, cu2cl_real x) {
+CU2CL_OUT_OF_LINE cu2cl_bessel_pair cu2cl_bessel_large(int order, cu2cl_real x) {
     if (isinf(x)) return (cu2cl_bessel_pair){0, 0};
     cu2cl_real even = 1, odd = 0, term = 1;
     for (int at = 1; at < 24; at += 2) {
@@ -39,7 +42,7 @@ static inline cu2cl_bessel_pair cu2cl_bessel_large(int order, cu2cl_real x) {
 
 // J of any order by Miller's downward recurrence, scaled so that J0 + 2 J2 + 2 J4 + ... = 1.
 // For orders 0 and 1, Neumann's series gives Y from the same terms.
-static inline cu2cl_bessel_pair cu2cl_bessel_downward(int order, cu2cl_real x) {
+CU2CL_OUT_OF_LINE cu2cl_bessel_pair cu2cl_bessel_downward(int order, cu2cl_real x) {
     cu2cl_real reach = fmax(x, (cu2cl_real)order);
     cu2cl_real above = 0, here = 1, wanted = 0, total = 0, series = 0;
     for (long at = (long)(reach + 12 * cbrt(reach)) + 8; at > 0; at--) {
@@ -107,7 +110,7 @@ CU2CL_OVERLOAD cu2cl_real cu2cl_yn(int order, cu2cl_real x) {
 }
 
 // The modified function I of order 0 or 1, for x >= 0.
-static inline cu2cl_real cu2cl_bessel_i(int order, cu2cl_real x) {
+CU2CL_OUT_OF_LINE cu2cl_real cu2cl_bessel_i(int order, cu2cl_real x) {
     if (!isfinite(x)) return x;
     cu2cl_real sum = 1;
     if (x <= CU2CL_BESSEL_LARGE) {

@@ -20,15 +20,14 @@ static inline void cu2cl_threadfence(void) {
 #endif
 }
 
-// Variadic, because an argument may be a compound literal with commas in it.
-#define cu2cl_load(...) (*(__VA_ARGS__))
-#define cu2cl_load_volatile(...) (*(volatile __typeof__(*(__VA_ARGS__)) *)(__VA_ARGS__))
-#define cu2cl_store(address, ...) ((void)(cu2cl_load(address) = (__VA_ARGS__)))
-#define cu2cl_store_volatile(address, ...) ((void)(cu2cl_load_volatile(address) = (__VA_ARGS__)))
+#define cu2cl_load(address) (*(address))
+#define cu2cl_load_volatile(address) (*(volatile __typeof__(*(address)) *)(address))
+#define cu2cl_store(address, value) ((void)(cu2cl_load(address) = (value)))
+#define cu2cl_store_volatile(address, value) ((void)(cu2cl_load_volatile(address) = (value)))
 
 // Hints that OpenCL has no use for.
 #define cu2cl_assume(condition) ((void)0)
-#define cu2cl_assume_aligned(address, ...) (address)
+#define cu2cl_assume_aligned(address, alignment) (address)
 #define cu2cl_nanosleep(nanoseconds) ((void)(nanoseconds))
 
 #define CU2CL_MEMCPY(to, from)                                                                    \

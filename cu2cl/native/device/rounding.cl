@@ -8,33 +8,34 @@
 
 #ifdef CU2CL_NVIDIA
 
-// Each is one instruction. `kind` is PTX's name for the type, and `reg` its register constraint.
-#define CU2CL_PTX2(name, mode, T, kind, reg)                                        \
-    CU2CL_OVERLOAD T cu2cl_##name##_##mode(T x, T y) {                              \
-        __asm__(#name "." #mode kind " %0, %1, %2;" : "=" reg(x) : reg(x), reg(y)); \
-        return x;                                                                   \
+// Each is one instruction. `ptx` spells the rounding and the type, and `reg` is the type's
+// register constraint.
+#define CU2CL_PTX2(name, mode, T, ptx, reg)                              \
+    CU2CL_OVERLOAD T cu2cl_##name##_##mode(T x, T y) {                   \
+        __asm__(#name ptx " %0, %1, %2;" : "=" reg(x) : reg(x), reg(y)); \
+        return x;                                                        \
     }
 
-#define CU2CL_PTX_ROUNDED(mode, T, kind, reg)                                                \
-    CU2CL_PTX2(add, mode, T, kind, reg)                                                      \
-    CU2CL_PTX2(sub, mode, T, kind, reg)                                                      \
-    CU2CL_PTX2(mul, mode, T, kind, reg)                                                      \
-    CU2CL_PTX2(div, mode, T, kind, reg)                                                      \
-    CU2CL_OVERLOAD T cu2cl_rcp_##mode(T x) { return cu2cl_div_##mode((T)1, x); }             \
-    CU2CL_OVERLOAD T cu2cl_sqrt_##mode(T x) {                                                \
-        __asm__("sqrt." #mode kind " %0, %1;" : "=" reg(x) : reg(x));                        \
-        return x;                                                                            \
-    }                                                                                        \
-    CU2CL_OVERLOAD T cu2cl_fma_##mode(T x, T y, T z) {                                       \
-        __asm__("fma." #mode kind " %0, %1, %2, %3;" : "=" reg(x) : reg(x), reg(y), reg(z)); \
-        return x;                                                                            \
+#define CU2CL_PTX_ROUNDED(mode, T, ptx, reg)                                         \
+    CU2CL_PTX2(add, mode, T, ptx, reg)                                               \
+    CU2CL_PTX2(sub, mode, T, ptx, reg)                                               \
+    CU2CL_PTX2(mul, mode, T, ptx, reg)                                               \
+    CU2CL_PTX2(div, mode, T, ptx, reg)                                               \
+    CU2CL_OVERLOAD T cu2cl_rcp_##mode(T x) { return cu2cl_div_##mode((T)1, x); }     \
+    CU2CL_OVERLOAD T cu2cl_sqrt_##mode(T x) {                                        \
+        __asm__("sqrt" ptx " %0, %1;" : "=" reg(x) : reg(x));                        \
+        return x;                                                                    \
+    }                                                                                \
+    CU2CL_OVERLOAD T cu2cl_fma_##mode(T x, T y, T z) {                               \
+        __asm__("fma" ptx " %0, %1, %2, %3;" : "=" reg(x) : reg(x), reg(y), reg(z)); \
+        return x;                                                                    \
     }
 
 #define CU2CL_ALL_ROUNDED(T, digits, kind, reg) \
-    CU2CL_PTX_ROUNDED(rn, T, kind, reg)         \
-    CU2CL_PTX_ROUNDED(rz, T, kind, reg)         \
-    CU2CL_PTX_ROUNDED(ru, T, kind, reg)         \
-    CU2CL_PTX_ROUNDED(rd, T, kind, reg)
+    CU2CL_PTX_ROUNDED(rn, T, ".rn" kind, reg)   \
+    CU2CL_PTX_ROUNDED(rz, T, ".rz" kind, reg)   \
+    CU2CL_PTX_ROUNDED(ru, T, ".rp" kind, reg)   \
+    CU2CL_PTX_ROUNDED(rd, T, ".rm" kind, reg)
 
 #else
 
