@@ -205,7 +205,7 @@ def test_hinted_accesses_evaluate_their_address_once(
         __kernel void test(__global int2 *data) {{
             __global int2 *at = data;
             int2 first = {load}(at++);
-            {store}(at++, first.yx);
+            {store}(at++, (int2){{first.y, first.x}});
             {store}(at, (int2)(at - data));
         }}"""
     data = np.array([[3, 4], [0, 0], [0, 0]], np.int32)

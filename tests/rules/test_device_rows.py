@@ -163,3 +163,15 @@ def test_rounded_operations_are_not_fused(device: Device) -> None:
     values = np.array([1 + 2**-13, -(1 + 2**-12), 9, 9, 9, 9], np.float32)
     device.run(["rounding"], source, values, grid=(1, 1))
     assert values[2:].tolist() == [0, 0, 0, 2**-26]
+
+
+def test_infinity_and_nan_are_constant_expressions(device: Device) -> None:
+    source = """
+        __constant double table[] = {INFINITY, HUGE_VALF, -HUGE_VAL, NAN, sizeof(NAN + INFINITY)};
+        __kernel void test(__global double *out) {
+            out[get_global_id(0)] = table[get_global_id(0)];
+        }"""
+    out = np.zeros(5)
+    device.run([], source, out, grid=(5, 1))
+    np.testing.assert_equal(out, [np.inf, np.inf, -np.inf, np.nan, 4])
+    assert not np.signbit(out[3])

@@ -42,7 +42,5 @@ extern const __device__ dim3 blockDim, gridDim;
 extern const __device__ int warpSize;
 
 // clang turns <<<...>>> into a call of one of these.
-extern "C" cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0,
-                                         cudaStream_t stream = 0);
-extern "C" unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0,
-                                                cudaStream_t stream = 0);
+extern "C" cudaError_t cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = 0);
+extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, cudaStream_t = 0);

@@ -17,6 +17,16 @@
 #undef NULL
 #define NULL 0
 
+// Some implementations' own definitions cannot initialise a __constant variable.
+#undef INFINITY
+#undef NAN
+#undef HUGE_VALF
+#undef HUGE_VAL
+#define INFINITY __builtin_inff()
+#define NAN (0.0f / 0.0f)
+#define HUGE_VALF __builtin_inff()
+#define HUGE_VAL __builtin_inf()
+
 #define CU2CL_ARCH 700
 #define CU2CL_CUDACC 1
 #define CU2CL_WARP_SIZE 32

@@ -20,14 +20,15 @@ static inline void cu2cl_threadfence(void) {
 #endif
 }
 
+// A value may hold commas. NVIDIA's compiler takes `name...` in OpenCL C 1.2, but not a bare `...`.
 #define cu2cl_load(address) (*(address))
 #define cu2cl_load_volatile(address) (*(volatile __typeof__(*(address)) *)(address))
-#define cu2cl_store(address, value) ((void)(cu2cl_load(address) = (value)))
-#define cu2cl_store_volatile(address, value) ((void)(cu2cl_load_volatile(address) = (value)))
+#define cu2cl_store(address, value...) ((void)(cu2cl_load(address) = (value)))
+#define cu2cl_store_volatile(address, value...) ((void)(cu2cl_load_volatile(address) = (value)))
 
 // Hints that OpenCL has no use for.
 #define cu2cl_assume(condition) ((void)0)
-#define cu2cl_assume_aligned(address, alignment) (address)
+#define cu2cl_assume_aligned(address, alignment...) (address)
 #define cu2cl_nanosleep(nanoseconds) ((void)(nanoseconds))
 
 #define CU2CL_MEMCPY(to, from)                                                                    \

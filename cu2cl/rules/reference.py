@@ -1,0 +1,82 @@
+"""Writes docs/reference.md from the rule table: `python -m cu2cl.rules.reference`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from cu2cl.rules.load import load_rules, rules_directory
+from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
+
+_INTRODUCTION = """\
+# Reference: what each CUDA name becomes
+
+This page is generated from `rewrite_rules/` by `python -m cu2cl.rules.reference`.
+`cu2cl explain NAME` shows one name with its overloads, and [rules.md](rules.md) gives the format.
+A name appears more than once if its overloads are translated differently.
+"""
+
+_TITLES = {
+    RuleKind.PASS: "Structural rewrites",
+    RuleKind.QUALIFIER: "Qualifiers",
+    RuleKind.TYPE: "Types in device code",
+    RuleKind.BUILTIN: "Built-in variables and macros",
+    RuleKind.FUNCTION: "Device functions",
+    RuleKind.RUNTIME: "The runtime API",
+    RuleKind.HEADER: "Headers",
+}
+
+
+def reference_page(rules: RuleTable) -> str:
+    sections = [_INTRODUCTION]
+    for kind, title in _TITLES.items():
+        rows = [rule for rule in rules.rules if rule.kind is kind]
+        if rows:
+            lines = _pass_table(rows) if kind is RuleKind.PASS else _name_table(rows)
+            sections.append(f"## {title}\n\n" + "".join(f"{line}\n" for line in lines))
+    return "\n".join(sections)
+
+
+def reference_path() -> Path:
+    return rules_directory().parent / "docs" / "reference.md"
+
+
+def _pass_table(rules: list[Rule]) -> Iterator[str]:
+    yield "| Rule | What it does |\n|---|---|"
+    for rule in rules:
+        yield _line(f"`{rule.name}`", _remark(rule))
+
+
+def _name_table(rules: list[Rule]) -> Iterator[str]:
+    """One line for all the names that change in the same way; the unsupported ones come last."""
+    groups: dict[tuple[str, str], dict[str, None]] = {}
+    for rule in sorted(rules, key=lambda rule: rule.grade is Grade.UNSUPPORTED):
+        groups.setdefault((_outcome(rule), _remark(rule)), {})[rule.name] = None
+    yield "| CUDA | Becomes | Note |\n|---|---|---|"
+    for (outcome, remark), names in groups.items():
+        yield _line(", ".join(f"`{name}`" for name in names), outcome, remark)
+
+
+def _outcome(rule: Rule) -> str:
+    if rule.grade is Grade.UNSUPPORTED:
+        return "**unsupported**"
+    descriptions = [
+        ("", "nothing"),
+        (rule.name, "the same name"),
+        (rule.name.removesuffix("f"), "the name without its `f`"),
+        (rule.name.replace("cuda", "cu2cl", 1), "`cu2cl` in place of `cuda`"),
+        (f"cu2cl_{rule.name.lstrip('_')}", "`cu2cl_` and the name"),
+        (f"cu2cl_{rule.name.removesuffix('f')}", "`cu2cl_` and the name without its `f`"),
+    ]
+    fitting = (text for replacement, text in descriptions if replacement == rule.replacement)
+    return next(fitting, f"`{rule.replacement}`")
+
+
+def _remark(rule: Rule) -> str:
+    return f"**Approximate.** {rule.note}" if rule.grade is Grade.APPROXIMATE else rule.note
+
+
+def _line(*cells: str) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+
+
+if __name__ == "__main__":
+    reference_path().write_text(reference_page(load_rules()), encoding="utf-8")
