@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: 0BSD
+// Copies and fills, with CUDA's checks and its rules for when a call returns.
+#include "cu2cl_internal.h"
+
+namespace cu2cl_detail {
+namespace {
+
+// An asynchronous copy from pageable memory must have read it by the time the call returns. Up to
+// this size it is set aside, as in CUDA. A larger one waits for the stream.
+constexpr size_t stagingLimit = 64 * 1024;
+
+bool isIn(const Range &range, Memory kind) {
+    return range.allocation && range.allocation->kind == kind;
+}
+
+std::shared_ptr<char[]> newBuffer(size_t bytes) { return std::shared_ptr<char[]>(new char[bytes]); }
+
+void claim(const Range &range, Stream &stream) {
+    if (range.allocation) moveToDevice(*range.allocation, stream);
+}
+
+void release(const Range &range, Stream &stream) {
+    if (range.allocation) noteUse(*range.allocation, stream);
+}
+
+void copy(void *to, const void *from, size_t bytes, cu2clMemcpyKind kind, cu2clStream_t stream,
+          Timing timing) {
+    requireDirection(kind);
+    if (!bytes) {
+        findStream(stream);
+        return;
+    }
+    transfer({to, bytes}, {from, bytes}, kind, stream, timing,
+             [](Stream &stream, const Range &to, const Range &from) {
+                 enqueueCopy(stream, to.address, from.address, to.bytes);
+             });
+}
+
+void set(void *to, int value, size_t bytes, cu2clStream_t stream, Timing timing) {
+    if (!bytes) {
+        findStream(stream);
+        return;
+    }
+    fill({to, bytes}, stream, timing, [value](Stream &stream, const Range &to) {
+        enqueueFill(stream, to.address, value, to.bytes);
+    });
+}
+
+char *symbolRange(const void *symbol, size_t offset, size_t bytes) {
+    Device &device = currentDevice();
+    Variable &variable = findVariable(symbol);
+    require(offset <= variable.bytes && bytes <= variable.bytes - offset);
+    return storageOf(variable, device)->start + offset;
+}
+
+void copyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset,
+                  cu2clMemcpyKind kind, cu2clStream_t stream, Timing timing) {
+    require(kind != cu2clMemcpyDeviceToHost && kind != cu2clMemcpyHostToHost,
+            cu2clErrorInvalidMemcpyDirection);
+    copy(symbolRange(symbol, offset, bytes), from, bytes, kind, stream, timing);
+}
+
+void copyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset, cu2clMemcpyKind kind,
+                    cu2clStream_t stream, Timing timing) {
+    require(kind != cu2clMemcpyHostToDevice && kind != cu2clMemcpyHostToHost,
+            cu2clErrorInvalidMemcpyDirection);
+    copy(to, symbolRange(symbol, offset, bytes), bytes, kind, stream, timing);
+}
+
+void copyPeer(void *to, int toDevice, const void *from, int fromDevice, size_t bytes,
+              cu2clStream_t stream, Timing timing) {
+    if (timing == Timing::Blocking) {
+        waitFor(allWork(&findDevice(toDevice)));
+        waitFor(allWork(&findDevice(fromDevice)));
+    } else {
+        findDevice(toDevice);
+        findDevice(fromDevice);
+    }
+    copy(to, from, bytes, cu2clMemcpyDeviceToDevice, stream, timing);
+}
+
+}  // namespace
+
+Range::Range(const void *start, size_t bytes)
+    : address(static_cast<char *>(const_cast<void *>(start))), bytes(bytes),
+      allocation(findAllocation(start)) {
+    if (!allocation) return;
+    size_t left = allocation->start + allocation->bytes - address;
+    require(bytes <= left);
+    if (AllocationPtr original = allocation->original.lock()) {  // between kernels, it is the truth
+        require(left <= original->bytes);
+        address = original->start + original->bytes - left;
+        allocation = original;
+    }
+}
+
+void requireDirection(cu2clMemcpyKind kind) {
+    require(unsigned(kind) <= cu2clMemcpyDefault, cu2clErrorInvalidMemcpyDirection);
+}
+
+void enqueueCopy(Stream &stream, void *to, const void *from, size_t bytes) {
+    uintptr_t a = uintptr_t(to), b = uintptr_t(from);
+    if (a == b) return;
+    if ((a < b ? b - a : a - b) >= bytes) {
+        check(stream.tryEnqueue(clEnqueueSVMMemcpy, CL_FALSE, to, from, bytes), "copying memory");
+        return;
+    }
+    auto between = newBuffer(bytes);  // OpenCL refuses ranges that overlap
+    enqueueCopy(stream, between.get(), from, bytes);
+    enqueueCopy(stream, to, between.get(), bytes);
+    keepUntil({stream.last}, between);
+}
+
+void enqueueFill(Stream &stream, void *to, int value, size_t bytes) {
+    AllocationPtr allocation = findAllocation(to);
+    if (allocation && allocation->isHost()) {  // it may not be SVM
+        runOnHost(stream, [=] { std::memset(to, value, bytes); });
+        return;
+    }
+    unsigned char pattern[16];
+    std::memset(pattern, value, sizeof pattern);
+    size_t width = state().nvidia ? 4 : sizeof pattern;  // the widest that the driver does quickly
+    while ((uintptr_t(to) | bytes) % width) width /= 2;
+    check(stream.tryEnqueue(clEnqueueSVMMemFill, to, pattern, width, bytes), "filling memory");
+}
+
+void copyNow(Device &device, void *to, const void *from, size_t bytes) {
+    check(clEnqueueSVMMemcpy(device.service->queue, CL_TRUE, to, from, bytes, 0, nullptr, nullptr),
+          "copying memory");
+}
+
+void clearNow(Device &device, void *to, size_t bytes) {
+    enqueueFill(*device.service, to, 0, bytes);
+    check(clFinish(device.service->queue), "filling memory");
+}
+
+void transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t handle, Timing timing,
+              const Copier &copier) {
+    StreamPtr stream = findStream(handle);
+    // The addresses decide the direction. CUDA objects only to pageable memory called a device's.
+    bool toDevice = kind == cu2clMemcpyHostToDevice || kind == cu2clMemcpyDeviceToDevice;
+    bool fromDevice = kind == cu2clMemcpyDeviceToHost || kind == cu2clMemcpyDeviceToDevice;
+    require(to.address && from.address);
+    require((to.allocation || !toDevice) && (from.allocation || !fromDevice));
+
+    bool capturing = bool(stream->captured.capture);
+    bool bothOnHost = (!to.allocation || to.allocation->isHost()) &&
+                      (!from.allocation || from.allocation->isHost());
+    bool waits = timing == Timing::Blocking || !to.allocation || bothOnHost ||
+                 (!from.allocation && from.bytes > stagingLimit);
+    std::shared_ptr<char[]> staged;
+    if (!capturing && !waits && !from.allocation) {
+        staged = newBuffer(from.bytes);
+        from.address = static_cast<char *>(std::memcpy(staged.get(), from.address, from.bytes));
+    }
+    submit(*stream, [=](Stream &stream) {
+        claim(to, stream);
+        claim(from, stream);
+        copier(stream, to, from);
+        release(to, stream);
+        release(from, stream);
+    });
+    if (staged) keepUntil({stream->last}, staged);
+    if (waits && !capturing) synchronize(stream->device, {stream->last});
+}
+
+void fill(Range to, cu2clStream_t handle, Timing timing,
+          const std::function<void(Stream &, const Range &)> &filler) {
+    StreamPtr stream = findStream(handle);
+    require(bool(to.allocation));
+    submit(*stream, [=](Stream &stream) {
+        claim(to, stream);
+        filler(stream, to);
+        release(to, stream);
+    });
+    // Even the plain call returns early, unless the host could see the memory.
+    if (timing == Timing::Blocking && !isIn(to, Memory::Device)) {
+        synchronize(stream->device, {stream->last});
+    }
+}
+
+}  // namespace cu2cl_detail
+
+using namespace cu2cl_detail;
+
+cu2clError_t cu2clMemcpy(void *dst, const void *src, size_t count, cu2clMemcpyKind kind) {
+    return api([&] { copy(dst, src, count, kind, nullptr, Timing::Blocking); });
+}
+
+cu2clError_t cu2clMemcpyAsync(void *dst, const void *src, size_t count, cu2clMemcpyKind kind,
+                              cu2clStream_t stream) {
+    return api([&] { copy(dst, src, count, kind, stream, Timing::Async); });
+}
+
+cu2clError_t cu2clMemcpyPeer(void *dst, int dstDevice, const void *src, int srcDevice,
+                             size_t count) {
+    return api([&] { copyPeer(dst, dstDevice, src, srcDevice, count, nullptr, Timing::Blocking); });
+}
+
+cu2clError_t cu2clMemcpyPeerAsync(void *dst, int dstDevice, const void *src, int srcDevice,
+                                  size_t count, cu2clStream_t stream) {
+    return api([&] { copyPeer(dst, dstDevice, src, srcDevice, count, stream, Timing::Async); });
+}
+
+cu2clError_t cu2clMemset(void *devPtr, int value, size_t count) {
+    return api([&] { set(devPtr, value, count, nullptr, Timing::Blocking); });
+}
+
+cu2clError_t cu2clMemsetAsync(void *devPtr, int value, size_t count, cu2clStream_t stream) {
+    return api([&] { set(devPtr, value, count, stream, Timing::Async); });
+}
+
+cu2clError_t cu2clGetSymbolAddress(void **devPtr, const void *symbol) {
+    return api([&] {
+        require(devPtr);
+        *devPtr = symbolRange(symbol, 0, 0);
+    });
+}
+
+cu2clError_t cu2clGetSymbolSize(size_t *size, const void *symbol) {
+    return api([&] {
+        require(size);
+        *size = findVariable(symbol).bytes;
+    });
+}
+
+cu2clError_t cu2clMemcpyToSymbol(const void *symbol, const void *src, size_t count, size_t offset,
+                                 cu2clMemcpyKind kind) {
+    return api([&] { copyToSymbol(symbol, src, count, offset, kind, nullptr, Timing::Blocking); });
+}
+
+cu2clError_t cu2clMemcpyToSymbolAsync(const void *symbol, const void *src, size_t count,
+                                      size_t offset, cu2clMemcpyKind kind, cu2clStream_t stream) {
+    return api([&] { copyToSymbol(symbol, src, count, offset, kind, stream, Timing::Async); });
+}
+
+cu2clError_t cu2clMemcpyFromSymbol(void *dst, const void *symbol, size_t count, size_t offset,
+                                   cu2clMemcpyKind kind) {
+    return api(
+        [&] { copyFromSymbol(dst, symbol, count, offset, kind, nullptr, Timing::Blocking); });
+}
+
+cu2clError_t cu2clMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t count, size_t offset,
+                                        cu2clMemcpyKind kind, cu2clStream_t stream) {
+    return api([&] { copyFromSymbol(dst, symbol, count, offset, kind, stream, Timing::Async); });
+}

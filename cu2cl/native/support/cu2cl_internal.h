@@ -1,0 +1,416 @@
+// SPDX-License-Identifier: 0BSD
+// The library's state and the helpers that its files share. Nothing here is public.
+//
+// One mutex guards all of it. `api` takes the mutex and turns a thrown Failure into CUDA's error
+// code. No function waits for a program's work while it holds the mutex: `waitFor` lets go of it,
+// so anything found in a table beforehand is held by a shared pointer.
+#ifndef CU2CL_INTERNAL_H
+#define CU2CL_INTERNAL_H
+
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cu2cl_kernels.h"
+#include "cu2cl_opencl.h"
+
+namespace cu2cl_detail {
+
+// CUDA's limits, which hold whatever the device could do.
+constexpr int maxBlockThreads = 1024;
+constexpr int maxBlockSize[3] = {1024, 1024, 64};
+constexpr int maxGridSize[3] = {2147483647, 65535, 65535};
+constexpr size_t defaultSharedBytes = 48 * 1024;
+constexpr size_t optInSharedBytes = 227 * 1024;
+constexpr size_t allocationAlignment = 256;
+
+// ---- errors.cpp ----
+
+struct Failure {
+    cu2clError_t error;
+};
+
+[[noreturn]] void fail(cu2clError_t error);
+inline void require(bool condition, cu2clError_t error = cu2clErrorInvalidValue) {
+    if (!condition) fail(error);
+}
+
+// Writes a line to standard error. `stop` then ends the program with a failing status.
+void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[noreturn]] void stop(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// Holds the mutex for a scope, unless this thread holds it already.
+class Locked {
+public:
+    Locked();
+    ~Locked();
+    Locked(const Locked &) = delete;
+
+private:
+    bool taken_;
+};
+
+// Lets go of the mutex for a scope.
+struct Unlocked {
+    Unlocked();
+    ~Unlocked();
+};
+
+cu2clError_t runCall(void (*body)(void *), void *context);
+template <class Body> cu2clError_t api(Body body) {
+    return runCall([](void *context) { (*static_cast<Body *>(context))(); }, &body);
+}
+
+// ---- streams.cpp ----
+
+// For an OpenCL call that has no reason to fail, unless a kernel has crashed before it.
+void check(cl_int status, const char *doing);
+
+// A counted reference to a command of a stream. An empty one counts as done.
+class Event {
+public:
+    Event() = default;
+    Event(cl_event owned, uintptr_t stream, int device);
+
+    cl_event get() const { return event_.get(); }
+    uintptr_t stream() const { return stream_; }
+    int device() const { return device_; }
+    cl_int status() const;
+    bool done() const { return status() <= CL_COMPLETE; }
+
+private:
+    std::shared_ptr<_cl_event> event_;
+    uintptr_t stream_ = 0;
+    int device_ = 0;
+};
+
+using Events = std::vector<Event>;
+
+struct Device;
+struct Stream;
+using StreamPtr = std::shared_ptr<Stream>;
+
+// Work for a stream. A graph keeps it, to enqueue it again and again.
+using Operation = std::function<void(Stream &)>;
+
+struct Capture {
+    uintptr_t origin;  // the id of the stream that began it
+    const void *thread;
+    cu2clStreamCaptureMode mode;
+    cu2clStreamCaptureStatus status = cu2clStreamCaptureStatusActive;
+    std::vector<Operation> operations;  // in the order of capture, which respects every dependency
+};
+
+// A point in a capture: for each stream, how many of its operations come before it.
+struct CapturePoint {
+    std::shared_ptr<Capture> capture;
+    std::map<uintptr_t, size_t> after;
+};
+
+struct Stream {
+    Stream(Device &device, unsigned flags);
+    ~Stream();
+    Stream(const Stream &) = delete;
+
+    // Calls one of OpenCL's clEnqueue functions, less its queue and its last three arguments.
+    template <class Function, class... Arguments>
+    cl_int tryEnqueue(Function function, Arguments... arguments) {
+        cl_event event;
+        cl_int status = function(queue, arguments..., 0, nullptr, &event);
+        if (status == CL_SUCCESS) append(event);
+        return status;
+    }
+    void append(cl_event event);
+    void follow(const Event &event);
+    const Event &end();  // done when all the work so far is
+
+    Device &device;
+    const uintptr_t id;  // also its handle
+    const unsigned flags;
+    cl_command_queue queue;
+    Event last;
+    Event followedByDefault, followedDefault;  // spare the default stream's ordering repeated waits
+    CapturePoint captured;
+    bool destroyed = false;  // the program has done with it, but it may still have work
+    bool handedOut = false;  // the program may put commands of its own in the queue
+};
+
+StreamPtr findStream(cu2clStream_t handle);
+
+// Enqueues the operation, in order with the default stream, or captures it.
+void submit(Stream &stream, const Operation &operation);
+void orderWithDefault(Stream &stream);
+
+// Runs `function` on the library's thread once the stream gets there, and holds the stream back.
+void runOnHost(Stream &stream, std::function<void()> function);
+bool onLibraryThread();
+
+// Adds an event to a list that needs only the latest of each stream.
+void remember(Events &events, const Event &event);
+void keepUntil(Events events, std::shared_ptr<void> object);
+void dropFinished();
+
+Events allWork(const Device *device = nullptr);
+void waitFor(Events events);
+
+// Waits, then does what CUDA does at a synchronisation: prints device output, gives managed memory
+// back to the host, and fails if a kernel has.
+void synchronize(Device &device, Events events);
+
+[[noreturn]] void invalidate(Capture &capture, cu2clError_t error);
+cu2clStreamCaptureMode &threadCaptureMode();  // its address identifies the thread
+void refuseDuringCapture();                   // for the calls that CUDA names unsafe
+
+// ---- events.cpp ----
+
+struct Marker {  // what a cu2clEvent_t stands for
+    int device;
+    unsigned flags;
+    Event event;
+    CapturePoint captured;
+};
+
+// ---- memory.cpp ----
+
+enum class Memory { Device, Managed, Pinned, Registered };
+
+struct Allocation {
+    Allocation(Memory kind, size_t bytes, int device) : kind(kind), bytes(bytes), device(device) {}
+    ~Allocation();
+    Allocation(const Allocation &) = delete;
+
+    bool isHost() const { return kind == Memory::Pinned || kind == Memory::Registered; }
+
+    const Memory kind;
+    const size_t bytes;
+    const int device;
+    char *start = nullptr;
+    unsigned flags = 0;
+    bool permanent = false;  // a variable's storage, which the program cannot free
+
+    // What lies behind it: an SVM block, a mapped buffer, or the program's own memory.
+    char *block = nullptr;
+    size_t blockBytes = 0;
+    cl_mem buffer = nullptr;
+
+    // Managed memory in coarse-grained SVM, which belongs to one side at a time.
+    bool migrates = false, mapped = false, guarded = false;
+    Event moved;
+    Events uses;
+
+    // Host memory that kernels cannot reach, so that they work on a twin in device memory.
+    bool needsTwin = false;
+    std::shared_ptr<Allocation> twin;
+    std::weak_ptr<Allocation> original;  // set in the twin
+};
+
+using AllocationPtr = std::shared_ptr<Allocation>;
+
+AllocationPtr allocate(Memory kind, size_t bytes, Device &device);  // not yet listed
+void enlist(const AllocationPtr &allocation);
+void delist(const Allocation &allocation);
+
+// The allocation that holds an address, or null. `findNear` also accepts an allocation's end,
+// since a kernel may be given that.
+AllocationPtr findAllocation(const void *address);
+AllocationPtr findNear(const void *address);
+
+// ---- sharing.cpp ----
+
+void moveToDevice(Allocation &allocation, Stream &stream);
+void noteUse(Allocation &allocation, Stream &stream);
+void returnManagedMemory(Device &device);  // waits
+void returnManagedMemoryInOrder(Stream &stream);
+void releaseGuard(Allocation &allocation);
+
+// The address by which kernels know a byte of an allocation.
+char *deviceAddress(const AllocationPtr &allocation, const void *address);
+
+// Fills the twin from the host. The result, enqueued after a kernel, brings its changes back.
+Operation lendTwin(const AllocationPtr &allocation, Stream &stream);
+
+// ---- copies.cpp ----
+
+// One side of a copy.
+struct Range {
+    Range(const void *address, size_t bytes);  // fails if it runs off the end of an allocation
+
+    char *address;
+    size_t bytes;
+    AllocationPtr allocation;  // null for pageable memory
+};
+
+enum class Timing { Blocking, Async };
+
+using Copier = std::function<void(Stream &, const Range &to, const Range &from)>;
+
+// Both check the call and give it CUDA's timing. The function enqueues the commands.
+void transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t stream, Timing timing,
+              const Copier &copier);
+void fill(Range to, cu2clStream_t stream, Timing timing,
+          const std::function<void(Stream &, const Range &)> &filler);
+
+void requireDirection(cu2clMemcpyKind kind);
+void enqueueCopy(Stream &stream, void *to, const void *from, size_t bytes);
+void enqueueFill(Stream &stream, void *to, int value, size_t bytes);
+
+// For the library's own data. They block, but wait for none of the program's work.
+void copyNow(Device &device, void *to, const void *from, size_t bytes);
+void clearNow(Device &device, void *to, size_t bytes);
+
+// ---- modules.cpp ----
+
+struct Variable {
+    const void *host;
+    size_t bytes;
+    bool managed;
+    bool holdsAddresses = false;
+    std::vector<char> initial;             // empty if it is all zeros
+    std::map<int, AllocationPtr> storage;  // by device; a managed variable has one for all
+};
+
+struct Program {
+    cl_program program = nullptr;
+    std::string failure;                   // the compiler's log, if it did not build
+    cl_program takingAddresses = nullptr;  // see `addressKernel`
+};
+
+struct BuiltKernel {
+    cl_kernel kernel = nullptr, takingAddresses = nullptr;
+    size_t staticShared = 0;
+    size_t dynamicSharedLimit = defaultSharedBytes;
+    int carveout = cu2clSharedmemCarveoutDefault;
+};
+
+struct Kernel {
+    Module *module;
+    std::string name, failure;
+    std::vector<Parameter> parameters;
+    std::vector<std::string> variables;
+    bool dynamicShared = false, log = false, indirect = false, packed = false, doubles = false;
+    int maxThreads = maxBlockThreads;
+    std::map<int, BuiltKernel> built;  // by device
+};
+
+struct Module {
+    Source source;
+    std::map<std::string, Variable *> variables;
+    std::list<Kernel> kernels;
+    std::map<int, Program> programs;  // by device
+};
+
+void loadModules(Device &device);
+void restoreVariables(Device &device);
+const AllocationPtr &storageOf(Variable &variable, Device &device);
+Variable &findVariable(const void *symbol);
+Kernel &findKernel(const void *stub);
+
+// Ends the program, with the reason, if the kernel cannot run on the device.
+BuiltKernel &build(Kernel &kernel, Device &device);
+
+// NVIDIA only: the same kernel, taking its pointers as plain 8-byte values.
+cl_kernel addressKernel(Kernel &kernel, Device &device);
+
+// ---- log.cpp ----
+
+struct Log {
+    AllocationPtr buffer;
+    size_t printed = 0;  // words
+    Events writers;
+    unsigned lostReported = 0;
+};
+
+Allocation &logBuffer(Device &device);
+void printLog(Device &device);
+
+// ---- devices.cpp ----
+
+struct Device {
+    int index;
+    cl_device_id id;
+    std::string name;
+    size_t globalBytes, localBytes, maxThreads;
+    bool doubles;
+
+    // Made when the program first uses the device.
+    StreamPtr defaultStream;
+    StreamPtr service;    // the library's own copies, which never wait for another stream
+    StreamPtr migration;  // takes managed memory back to the host
+    AllocationPtr scratch;
+    size_t modulesLoaded = 0;
+    size_t allocatedBytes = 0;
+    Log log;
+
+    cu2clError_t failure = cu2clSuccess;  // of a kernel; it stays until the device is reset
+
+    struct Settings {
+        unsigned flags = 0;
+        size_t limits[7] = {1024, 8 << 20, 8 << 20, 2, 2048, 64, 0};  // by cu2clLimit
+        cu2clFuncCache cache = cu2clFuncCachePreferNone;
+        uint64_t pool[5] = {0, 1, 1, 1, 0};  // by cu2clMemPoolAttr
+        std::map<int, bool> peers;
+    } settings;
+};
+
+struct Kept {
+    Events events;
+    std::shared_ptr<void> object;
+};
+
+struct State {
+    State();
+    ~State();
+
+    cl_context context = nullptr;
+    std::vector<Device> devices;
+    bool nvidia = false;
+    bool fineGrained = false;      // the host and kernels can share an SVM buffer freely
+    bool sharesAllMemory = false;  // kernels can reach any host memory
+    bool exiting = false;
+
+    uintptr_t nextHandle = 16;  // handles are never reused, so that a stale one is an error
+    std::map<uintptr_t, StreamPtr> streams;
+    std::map<uintptr_t, Marker> markers;
+    std::vector<std::shared_ptr<Capture>> captures;
+    std::vector<Kept> kept;
+    int pendingCallbacks = 0;
+
+    std::map<const char *, AllocationPtr> allocations;  // by start
+    std::vector<AllocationPtr> migrating;               // those of them that migrate
+
+    std::vector<Module *> modules;
+    std::map<const void *, Kernel *> kernels;      // by stub
+    std::map<const void *, Variable *> variables;  // by symbol
+};
+
+State &state();
+
+Device &findDevice(int index);  // for questions about it, which need no queues or programs
+int currentIndex();
+Device &openDevice(int index);  // with its queues
+Device &currentDevice();        // with its queues and programs; fails if a kernel has
+
+template <class Value> Value deviceInfo(cl_device_id device, cl_device_info what) {
+    Value value{};
+    clGetDeviceInfo(device, what, sizeof value, &value, nullptr);
+    return value;
+}
+
+// The text that one of OpenCL's clGet...Info functions gives.
+template <class Function, class... Arguments>
+std::string textInfo(Function function, Arguments... arguments) {
+    size_t bytes = 0;
+    function(arguments..., 0, nullptr, &bytes);
+    std::string text(bytes, '\0');
+    function(arguments..., bytes, text.data(), nullptr);
+    return text.c_str();
+}
+
+}  // namespace cu2cl_detail
+
+#endif

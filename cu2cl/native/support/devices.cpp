@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: 0BSD
+// Choosing the devices, and their lives from first use to reset or exit.
+#include <cctype>
+#include <cstdlib>
+
+#include "cu2cl_internal.h"
+
+namespace cu2cl_detail {
+namespace {
+
+thread_local int current = 0;
+
+struct Candidate {
+    cl_platform_id platform;
+    cl_device_id id;
+    std::string name, platformName;
+    cl_device_type type;
+    cl_device_svm_capabilities svm;
+};
+
+std::vector<Candidate> everyDevice() {
+    cl_uint count = 0;
+    clGetPlatformIDs(0, nullptr, &count);
+    std::vector<cl_platform_id> platforms(count);
+    if (count) clGetPlatformIDs(count, platforms.data(), nullptr);
+
+    std::vector<Candidate> found;
+    for (cl_platform_id platform : platforms) {
+        if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count)) continue;
+        std::vector<cl_device_id> ids(count);
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr);
+        for (cl_device_id id : ids) {
+            found.push_back({platform, id, textInfo(clGetDeviceInfo, id, CL_DEVICE_NAME),
+                             textInfo(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
+                             deviceInfo<cl_device_type>(id, CL_DEVICE_TYPE),
+                             deviceInfo<cl_bitfield>(id, CL_DEVICE_SVM_CAPABILITIES)});
+        }
+    }
+    return found;
+}
+
+std::string lowerCase(std::string text) {
+    for (char &letter : text) letter = char(std::tolower(static_cast<unsigned char>(letter)));
+    return text;
+}
+
+// A number is an index if there is such a device, and otherwise part of a name, as in "4090".
+bool matches(const std::vector<Candidate> &all, size_t index, const std::string &wish) {
+    const Candidate &device = all[index];
+    if (wish.empty()) return true;
+    if (wish == "gpu") return device.type & CL_DEVICE_TYPE_GPU;
+    if (wish == "cpu") return device.type & CL_DEVICE_TYPE_CPU;
+    if (wish.find_first_not_of("0123456789") == wish.npos) {
+        size_t number = std::strtoull(wish.c_str(), nullptr, 10);
+        if (number < all.size() || wish.size() < 3) return number == index;
+    }
+    return lowerCase(device.name).find(wish) != wish.npos ||
+           lowerCase(device.platformName).find(wish) != wish.npos;
+}
+
+// A GPU with memory of its own, then any GPU, then the rest.
+int rank(const Candidate &device) {
+    if (!(device.type & CL_DEVICE_TYPE_GPU)) return 0;
+    return deviceInfo<cl_bool>(device.id, CL_DEVICE_HOST_UNIFIED_MEMORY) ? 1 : 2;
+}
+
+[[noreturn]] void stopWithoutDevice(const std::vector<Candidate> &all, const char *wish) {
+    if (all.empty()) {
+        stop("no OpenCL device was found. Install your GPU's OpenCL driver, or PoCL for the CPU "
+             "(pocl-opencl-icd on Debian and Ubuntu).");
+    }
+    std::string names;
+    for (size_t i = 0; i < all.size(); ++i) {
+        names += "\n  " + std::to_string(i) + ": " + all[i].name + " (" + all[i].platformName + ")";
+        if (!all[i].svm) names += ", which has no shared virtual memory";
+    }
+    if (*wish) stop("no usable device matches CU2CL_DEVICE=%s. There are:%s", wish, names.c_str());
+    stop("no OpenCL device has the shared virtual memory that this program needs:%s",
+         names.c_str());
+}
+
+// The best device that the user allows, and its equals on the same platform.
+std::vector<Candidate> chooseDevices() {
+    const char *wish = std::getenv("CU2CL_DEVICE");
+    if (!wish) wish = "";
+    std::vector<Candidate> all = everyDevice(), chosen;
+    for (size_t i = 0; i < all.size(); ++i) {
+        if (!all[i].svm || !matches(all, i, lowerCase(wish))) continue;
+        if (!chosen.empty() && rank(all[i]) > rank(chosen[0])) chosen.clear();
+        if (chosen.empty() ||
+            (all[i].platform == chosen[0].platform && rank(all[i]) == rank(chosen[0]))) {
+            chosen.push_back(all[i]);
+        }
+    }
+    if (chosen.empty()) stopWithoutDevice(all, wish);
+    return chosen;
+}
+
+// A runtime that is still compiling or running a kernel crashes when its own statics are destroyed.
+void finishWork() {
+    if (onLibraryThread()) return;
+    Locked locked;
+    state().exiting = true;
+    waitFor(allWork());
+}
+
+// Runtimes register exit handlers at any time, which then run before ours. Only the destructors of
+// the exiting thread's thread_local objects come earlier still.
+__attribute__((constructor(101))) void watchMainThread() {
+    thread_local struct Watch {
+        ~Watch() { finishWork(); }
+    } watch;
+}
+
+void createContext(State &all) {
+    std::vector<Candidate> chosen = chooseDevices();
+    std::vector<cl_device_id> ids;
+    all.nvidia = chosen[0].platformName.find("NVIDIA") != std::string::npos;
+    all.fineGrained = all.sharesAllMemory = true;
+    for (const Candidate &candidate : chosen) {
+        Device device{};
+        device.index = int(ids.size());
+        device.id = candidate.id;
+        device.name = candidate.name;
+        device.globalBytes = deviceInfo<cl_ulong>(device.id, CL_DEVICE_GLOBAL_MEM_SIZE);
+        device.localBytes = deviceInfo<cl_ulong>(device.id, CL_DEVICE_LOCAL_MEM_SIZE);
+        device.maxThreads = deviceInfo<size_t>(device.id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+        device.doubles = deviceInfo<cl_bitfield>(device.id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+        all.devices.push_back(device);
+        ids.push_back(device.id);
+
+        bool fine = candidate.svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
+        all.fineGrained &= fine;
+        all.sharesAllMemory &= (candidate.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) ||
+                               (fine && (candidate.type & CL_DEVICE_TYPE_CPU));
+    }
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                          cl_context_properties(chosen[0].platform), 0};
+    cl_int status;
+    all.context =
+        clCreateContext(properties, cl_uint(ids.size()), ids.data(), nullptr, nullptr, &status);
+    if (status) stop("cannot use %s (OpenCL error %d)", chosen[0].name.c_str(), status);
+    std::atexit(finishWork);  // for a call of exit on another thread
+}
+
+void reset(Device &device) {
+    State &all = state();
+    waitFor(allWork());
+    returnManagedMemory(device);
+    printLog(device);
+    for (auto &[id, stream] : all.streams) {
+        if (&stream->device != &device || stream == device.defaultStream) continue;
+        stream->destroyed = true;
+    }
+    for (auto marker = all.markers.begin(); marker != all.markers.end();) {
+        marker = marker->second.device == device.index ? all.markers.erase(marker) : ++marker;
+    }
+    for (auto &[start, allocation] : std::map(all.allocations)) {
+        if (allocation->device == device.index && !allocation->permanent) delist(*allocation);
+    }
+    device.log = {};
+    device.settings = {};
+    device.failure = cu2clSuccess;
+    dropFinished();
+    restoreVariables(device);
+}
+
+}  // namespace
+
+State::State() = default;
+State::~State() = default;
+
+State &state() {
+    static State *const state = new State;  // outlives the program's static objects
+    return *state;
+}
+
+int currentIndex() { return current; }
+
+Device &findDevice(int index) {
+    State &all = state();
+    if (!all.context) createContext(all);
+    require(index >= 0 && size_t(index) < all.devices.size(), cu2clErrorInvalidDevice);
+    return all.devices[index];
+}
+
+Device &openDevice(int index) {
+    Device &device = findDevice(index);
+    if (device.defaultStream) return device;
+    device.service = std::make_shared<Stream>(device, cu2clStreamNonBlocking);
+    device.migration = std::make_shared<Stream>(device, cu2clStreamNonBlocking);
+    device.defaultStream = std::make_shared<Stream>(device, cu2clStreamDefault);
+    state().streams[device.defaultStream->id] = device.defaultStream;
+    device.scratch = allocate(Memory::Device, sizeof(cl_uint), device);
+    clearNow(device, device.scratch->start, sizeof(cl_uint));  // a first command is slow
+    return device;
+}
+
+Device &currentDevice() {
+    Device &device = openDevice(current);
+    if (device.failure) fail(device.failure);
+    loadModules(device);
+    return device;
+}
+
+}  // namespace cu2cl_detail
+
+using namespace cu2cl_detail;
+
+cu2clError_t cu2clRuntimeGetVersion(int *runtimeVersion) {
+    return api([&] {
+        require(runtimeVersion);
+        *runtimeVersion = CU2CL_RUNTIME_VERSION;
+    });
+}
+
+cu2clError_t cu2clDriverGetVersion(int *version) { return cu2clRuntimeGetVersion(version); }
+
+cu2clError_t cu2clGetDeviceCount(int *count) {
+    return api([&] {
+        require(count);
+        findDevice(0);
+        *count = int(state().devices.size());
+    });
+}
+
+cu2clError_t cu2clGetDevice(int *device) {
+    return api([&] {
+        require(device);
+        *device = findDevice(current).index;
+    });
+}
+
+cu2clError_t cu2clSetDevice(int device) {
+    return api([&] {
+        loadModules(openDevice(device));
+        current = device;
+    });
+}
+
+cu2clError_t cu2clInitDevice(int device, unsigned deviceFlags, unsigned flags) {
+    return api([&] {
+        loadModules(openDevice(device));
+        if (flags & cu2clInitDeviceFlagsAreValid) findDevice(device).settings.flags = deviceFlags;
+    });
+}
+
+cu2clError_t cu2clGetDeviceFlags(unsigned *flags) {
+    return api([&] {
+        require(flags);
+        *flags = findDevice(current).settings.flags | cu2clDeviceMapHost;
+    });
+}
+
+cu2clError_t cu2clSetDeviceFlags(unsigned flags) {
+    return api([&] {
+        require(!(flags & ~cu2clDeviceMask));
+        findDevice(current).settings.flags = flags;
+    });
+}
+
+cu2clError_t cu2clDeviceSynchronize() {
+    return api([] {
+        Device &device = currentDevice();
+        for (auto &[id, stream] : state().streams) {
+            if (&stream->device != &device || !stream->captured.capture) continue;
+            invalidate(*stream->captured.capture, cu2clErrorStreamCaptureUnsupported);
+        }
+        synchronize(device, allWork(&device));
+    });
+}
+
+cu2clError_t cu2clDeviceReset() {
+    cu2clGetLastError();
+    return api([] {
+        if (state().context && findDevice(current).defaultStream) reset(findDevice(current));
+    });
+}
+
+cu2clError_t cu2clThreadSynchronize() { return cu2clDeviceSynchronize(); }
+cu2clError_t cu2clThreadExit() { return cu2clDeviceReset(); }
+
+cl_context cu2clGetOpenCLContext() {
+    Locked locked;
+    findDevice(0);
+    return state().context;
+}
+
+cl_device_id cu2clGetOpenCLDevice() {
+    Locked locked;
+    return findDevice(current).id;
+}

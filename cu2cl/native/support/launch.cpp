@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: 0BSD
+// Launching a kernel: CUDA's checks, the arguments, and the memory that they reach.
+#include "cu2cl_internal.h"
+
+namespace cu2cl_detail {
+namespace {
+
+struct Configuration {
+    dim3 grid, block;
+    size_t sharedBytes = 0;
+    cu2clStream_t stream = nullptr;
+};
+
+// A stack, because an argument of one launch may make another. It is a ring, because an argument
+// that throws leaves its configuration behind.
+constexpr unsigned maxNesting = 32;
+thread_local Configuration configurations[maxNesting];
+thread_local unsigned nesting = 0;
+
+struct Argument {
+    Parameter parameter;
+    size_t offset;
+};
+
+// The kernel's own arguments and then its variables' addresses, laid out as a C struct.
+struct Arguments {
+    std::vector<Argument> list;
+    std::vector<char> bytes;
+    size_t alignment = 1;
+
+    void padTo(size_t multiple) { bytes.resize((bytes.size() + multiple - 1) / multiple * multiple); }
+
+    void add(const Parameter &parameter, const void *value) {
+        padTo(parameter.alignment);
+        if (parameter.alignment > alignment) alignment = parameter.alignment;
+        list.push_back({parameter, bytes.size()});
+        const char *first = static_cast<const char *>(value);
+        bytes.insert(bytes.end(), first, first + parameter.bytes);
+    }
+
+    char *pointerAt(size_t offset) const {
+        char *pointer;
+        std::memcpy(&pointer, &bytes[offset], sizeof pointer);
+        return pointer;
+    }
+};
+
+// The allocations that one launch can reach.
+using Reach = std::map<Allocation *, AllocationPtr>;
+
+// Notes what a pointer among the arguments reaches, and gives it the device's form of the address.
+void followPointer(Arguments &arguments, size_t offset, Reach &reach) {
+    char *pointer = arguments.pointerAt(offset);
+    AllocationPtr allocation = findNear(pointer);
+    if (!allocation) return;
+    if (AllocationPtr original = allocation->original.lock()) {
+        allocation = original;
+    } else {
+        pointer = deviceAddress(allocation, pointer);
+        std::memcpy(&arguments.bytes[offset], &pointer, sizeof pointer);
+    }
+    reach[allocation.get()] = allocation;
+}
+
+Reach findReach(const Kernel &kernel, Arguments &arguments) {
+    Reach reach;
+    for (auto [parameter, offset] : arguments.list) {
+        // In a struct, a word that is an address within an allocation is taken for a pointer.
+        bool mayHoldPointers = kernel.indirect && parameter.alignment >= alignof(void *);
+        if (!parameter.isPointer && !mayHoldPointers) continue;
+        for (size_t at = 0; at < parameter.bytes; at += sizeof(void *)) {
+            followPointer(arguments, offset + at, reach);
+        }
+    }
+    if (!kernel.indirect) return reach;
+    for (auto &[start, allocation] : state().allocations) {
+        if (!allocation->needsTwin || allocation->twin) reach[allocation.get()] = allocation;
+    }
+    return reach;
+}
+
+bool isSvm(const Allocation &allocation) { return allocation.block && !allocation.buffer; }
+
+// Whether the driver would refuse one of the pointers. See `addressKernel`.
+bool needsAddresses(const Kernel &kernel, const Arguments &arguments) {
+    if (!state().nvidia || kernel.packed) return false;
+    for (auto [parameter, offset] : arguments.list) {
+        if (!parameter.isPointer || !arguments.pointerAt(offset)) continue;
+        AllocationPtr allocation = findNear(arguments.pointerAt(offset));
+        if (!allocation || !isSvm(*allocation)) return true;
+    }
+    return false;
+}
+
+// Sets a kernel's arguments, one after another.
+class ArgumentSetter {
+public:
+    ArgumentSetter(const Kernel &kernel, cl_kernel target, bool addresses)
+        : kernel_(kernel), target_(target), addresses_(addresses) {}
+
+    void value(const void *bytes, size_t count) {
+        advance(clSetKernelArg(target_, index_, count, bytes));
+    }
+
+    void pointer(const void *address) {
+        if (addresses_) return value(&address, sizeof address);
+        if (!address) return value(nullptr, sizeof(cl_mem));  // NVIDIA refuses a null SVM pointer
+        advance(clSetKernelArgSVMPointer(target_, index_, address));
+    }
+
+private:
+    void advance(cl_int status) {
+        ++index_;
+        if (status == CL_SUCCESS) return;
+        stop("parameter %u of kernel %s in %s does not take what the host code passes "
+             "(OpenCL error %d)",
+             index_, kernel_.name.c_str(), kernel_.module->source.path, status);
+    }
+
+    const Kernel &kernel_;
+    cl_kernel target_;
+    bool addresses_;
+    cl_uint index_ = 0;
+};
+
+// Tells the driver of the memory that the kernel reaches by other means than pointer arguments.
+void declareReach(cl_kernel target, const Reach &reach, Device &device, bool withLog) {
+    std::vector<void *> blocks{device.scratch->block};  // the list may not be empty
+    if (withLog) blocks.push_back(logBuffer(device).block);
+    for (auto &[allocation, owner] : reach) {
+        const Allocation &used = allocation->twin ? *allocation->twin : *allocation;
+        if (isSvm(used)) blocks.push_back(used.block);
+    }
+    check(clSetKernelExecInfo(target, CL_KERNEL_EXEC_INFO_SVM_PTRS, blocks.size() * sizeof(void *),
+                              blocks.data()),
+          "listing a kernel's memory");
+}
+
+std::shared_ptr<_cl_mem> packedBuffer(std::vector<char> &bytes) {
+    cl_int status;
+    cl_mem buffer = clCreateBuffer(state().context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR,
+                                   bytes.size(), bytes.data(), &status);
+    check(status, "packing a kernel's arguments");
+    return {buffer, clReleaseMemObject};
+}
+
+void enqueueGrid(Stream &stream, Kernel &kernel, cl_kernel target, const Configuration &launch) {
+    const dim3 &grid = launch.grid, &block = launch.block;
+    const size_t local[] = {block.x, block.y, block.z};
+    const size_t global[] = {grid.x * local[0], grid.y * local[1], grid.z * local[2]};
+    cl_int status = stream.tryEnqueue(clEnqueueNDRangeKernel, target, 3, nullptr, global, local);
+    if (status == CL_SUCCESS) return;
+    std::string doing = "launching kernel " + kernel.name + " on " + stream.device.name + " with " +
+                        std::to_string(local[0] * local[1] * local[2]) + " threads and " +
+                        std::to_string(build(kernel, stream.device).staticShared +
+                                       launch.sharedBytes) +
+                        " bytes of shared memory per block";
+    check(status, doing.c_str());
+}
+
+void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments arguments) {
+    Device &device = stream.device;
+    Reach reach = findReach(kernel, arguments);
+    bool addresses = needsAddresses(kernel, arguments);
+    cl_kernel target = addresses ? addressKernel(kernel, device) : build(kernel, device).kernel;
+
+    ArgumentSetter set(kernel, target, addresses);
+    std::shared_ptr<_cl_mem> packed;
+    if (kernel.packed) {
+        packed = packedBuffer(arguments.bytes);
+        cl_mem buffer = packed.get();
+        set.value(&buffer, sizeof buffer);
+    } else {
+        for (auto [parameter, offset] : arguments.list) {
+            if (parameter.isPointer) {
+                set.pointer(arguments.pointerAt(offset));
+            } else {
+                set.value(&arguments.bytes[offset], parameter.bytes);
+            }
+        }
+    }
+    if (kernel.dynamicShared) set.value(nullptr, launch.sharedBytes ? launch.sharedBytes : 16);
+    if (kernel.log) set.pointer(logBuffer(device).start);
+    if (kernel.indirect || kernel.packed || addresses) {
+        declareReach(target, reach, device, kernel.log);
+    }
+
+    std::vector<Operation> afterwards;
+    for (auto &[allocation, owner] : reach) {
+        moveToDevice(*allocation, stream);
+        if (allocation->twin) afterwards.push_back(lendTwin(owner, stream));
+    }
+    enqueueGrid(stream, kernel, target, launch);
+    for (auto &[allocation, owner] : reach) noteUse(*allocation, stream);
+    if (kernel.log) remember(device.log.writers, stream.last);
+    for (const Operation &operation : afterwards) operation(stream);
+}
+
+// CUDA's own objections are errors for the program to handle. The device's end it.
+void checkConfiguration(Kernel &kernel, Device &device, const Configuration &launch) {
+    const BuiltKernel &built = build(kernel, device);
+    const unsigned grid[] = {launch.grid.x, launch.grid.y, launch.grid.z};
+    const unsigned block[] = {launch.block.x, launch.block.y, launch.block.z};
+    for (int axis = 0; axis < 3; ++axis) {
+        require(grid[axis] && grid[axis] <= unsigned(maxGridSize[axis]) && block[axis] &&
+                    block[axis] <= unsigned(maxBlockSize[axis]),
+                cu2clErrorInvalidConfiguration);
+    }
+    size_t threads = size_t(block[0]) * block[1] * block[2];
+    require(threads <= maxBlockThreads, cu2clErrorInvalidConfiguration);
+    require(threads <= size_t(kernel.maxThreads) && launch.sharedBytes <= built.dynamicSharedLimit);
+
+    if (threads > device.maxThreads) {
+        stop("kernel %s was launched with %zu threads per block, but %s allows %zu",
+             kernel.name.c_str(), threads, device.name.c_str(), device.maxThreads);
+    }
+    size_t shared = built.staticShared + (kernel.dynamicShared ? launch.sharedBytes : 0);
+    if (shared > device.localBytes) {
+        stop("kernel %s needs %zu bytes of shared memory per block, but %s has %zu",
+             kernel.name.c_str(), shared, device.name.c_str(), device.localBytes);
+    }
+}
+
+Arguments collect(Kernel &kernel, Device &device, const void *const *values) {
+    Arguments arguments;
+    require(values || kernel.parameters.empty());
+    for (const Parameter &parameter : kernel.parameters) arguments.add(parameter, *values++);
+    for (const std::string &name : kernel.variables) {
+        auto found = kernel.module->variables.find(name);
+        if (found == kernel.module->variables.end()) {
+            stop("kernel %s uses the variable %s, which its CU2CL_MODULE block does not add",
+                 kernel.name.c_str(), name.c_str());
+        }
+        arguments.add(describe<void *>(), &storageOf(*found->second, device)->start);
+    }
+    if (arguments.bytes.empty()) arguments.bytes.push_back(0);  // a buffer cannot be empty
+    arguments.padTo(arguments.alignment);
+    return arguments;
+}
+
+void launchKernel(const void *stub, const Configuration &launch, const void *const *values) {
+    require(stub, cu2clErrorInvalidDeviceFunction);
+    if (!state().kernels.count(stub)) {
+        stop("the kernel at %p cannot run, because no CU2CL_MODULE block adds it. A template may "
+             "have gained an instance since it was translated.",
+             stub);
+    }
+    Kernel &kernel = findKernel(stub);
+    StreamPtr stream = findStream(launch.stream);
+    require(&stream->device == &currentDevice(), cu2clErrorInvalidResourceHandle);
+    checkConfiguration(kernel, stream->device, launch);
+    submit(*stream, [&kernel, launch, arguments = collect(kernel, stream->device, values)](
+                        Stream &stream) { run(stream, kernel, launch, arguments); });
+}
+
+}  // namespace
+
+void enqueue(const void *stub, std::initializer_list<const void *> arguments) {
+    api([&] {
+        require(nesting > 0, cu2clErrorMissingConfiguration);
+        launchKernel(stub, configurations[--nesting % maxNesting], arguments.begin());
+    });
+}
+
+}  // namespace cu2cl_detail
+
+using namespace cu2cl_detail;
+
+void cu2clLaunch(dim3 grid, dim3 block, size_t sharedMem, cu2clStream_t stream) {
+    configurations[nesting++ % maxNesting] = {grid, block, sharedMem, stream};
+}
+
+cu2clError_t cu2clLaunchKernel(const void *func, dim3 grid, dim3 block, void **args,
+                               size_t sharedMem, cu2clStream_t stream) {
+    return api([&] { launchKernel(func, {grid, block, sharedMem, stream}, args); });
+}
+
+cu2clError_t cu2clFuncSetAttribute(const void *func, cu2clFuncAttribute attr, int value) {
+    return api([&] {
+        BuiltKernel &built = findKernel(func).built[currentDevice().index];
+        if (attr == cu2clFuncAttributeMaxDynamicSharedMemorySize) {
+            require(value >= 0 && size_t(value) <= optInSharedBytes);
+            built.dynamicSharedLimit = value;
+        } else {
+            require(attr == cu2clFuncAttributePreferredSharedMemoryCarveout && value >= -1 &&
+                    value <= 100);
+            built.carveout = value;
+        }
+    });
+}

@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: 0BSD
+// Allocating device, managed and pinned memory, and the table that tells them apart by address.
+#include <unistd.h>
+
+#include "cu2cl_internal.h"
+
+namespace cu2cl_detail {
+namespace {
+
+char *alignUp(char *address, size_t alignment) {
+    return address + (alignment - uintptr_t(address) % alignment) % alignment;
+}
+
+// OpenCL promises less alignment than CUDA, so each block is larger than asked for. The spare bytes
+// also keep an allocation's end from being the start of the next.
+void allocateSvm(Allocation &allocation, cl_svm_mem_flags flags, size_t alignment) {
+    size_t rounded = (allocation.bytes + alignment - 1) / alignment * alignment;
+    allocation.blockBytes = rounded + alignment;
+    allocation.block = static_cast<char *>(
+        clSVMAlloc(state().context, CL_MEM_READ_WRITE | flags, allocation.blockBytes, 0));
+    if (allocation.block) allocation.start = alignUp(allocation.block, alignment);
+}
+
+// A buffer that stays mapped is how OpenCL drivers hand out page-locked memory.
+void allocatePinnedBuffer(Allocation &allocation, Device &device) {
+    size_t bytes = allocation.bytes + allocationAlignment;
+    allocation.buffer =
+        clCreateBuffer(state().context, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, nullptr);
+    if (!allocation.buffer) return;
+    allocation.block = static_cast<char *>(
+        clEnqueueMapBuffer(device.service->queue, allocation.buffer, CL_TRUE,
+                           CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, nullptr));
+    if (allocation.block) allocation.start = alignUp(allocation.block, allocationAlignment);
+    // NVIDIA's kernels reach such memory by its host address, as they do under CUDA.
+    allocation.needsTwin = !state().nvidia;
+}
+
+void allocateMigrating(Allocation &allocation, Device &device) {
+    allocateSvm(allocation, 0, size_t(sysconf(_SC_PAGESIZE)));  // whole pages can be guarded
+    if (!allocation.start) return;
+    check(clEnqueueSVMMap(device.service->queue, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                          allocation.block, allocation.blockBytes, 0, nullptr, nullptr),
+          "mapping managed memory");
+    allocation.migrates = allocation.mapped = true;
+}
+
+AllocationPtr tryAllocate(Memory kind, size_t bytes, Device &device) {
+    auto allocation = std::make_shared<Allocation>(kind, bytes, device.index);
+    if (kind == Memory::Device) {
+        allocateSvm(*allocation, 0, allocationAlignment);
+    } else if (state().fineGrained) {
+        allocateSvm(*allocation, CL_MEM_SVM_FINE_GRAIN_BUFFER, allocationAlignment);
+    } else if (kind == Memory::Managed) {
+        allocateMigrating(*allocation, device);
+    } else {
+        allocatePinnedBuffer(*allocation, device);
+    }
+    return allocation->start ? allocation : nullptr;
+}
+
+AllocationPtr allocateFor(void **pointer, Memory kind, size_t bytes, Device &device) {
+    require(pointer);
+    *pointer = nullptr;
+    if (!bytes) return nullptr;
+    dropFinished();
+    AllocationPtr allocation = allocate(kind, bytes, device);
+    enlist(allocation);
+    *pointer = allocation->start;
+    return allocation;
+}
+
+cu2clError_t allocateNow(void **pointer, Memory kind, size_t bytes, unsigned flags) {
+    return api([&] {
+        Device &device = currentDevice();
+        refuseDuringCapture();
+        if (AllocationPtr made = allocateFor(pointer, kind, bytes, device)) made->flags = flags;
+    });
+}
+
+AllocationPtr findToFree(const void *pointer, bool host) {
+    AllocationPtr allocation = findAllocation(pointer);
+    require(allocation && allocation->start == pointer && allocation->isHost() == host &&
+            allocation->kind != Memory::Registered && !allocation->permanent &&
+            allocation->original.expired());
+    return allocation;
+}
+
+// As in CUDA, freeing waits for the work that might use the memory.
+void freeNow(const AllocationPtr &allocation) {
+    refuseDuringCapture();
+    Events work = allWork();
+    work.push_back(allocation->moved);
+    delist(*allocation);
+    synchronize(findDevice(allocation->device), work);
+}
+
+AllocationPtr findHost(const void *pointer) {
+    AllocationPtr allocation = findAllocation(pointer);
+    require(allocation && allocation->kind != Memory::Device);
+    return allocation;
+}
+
+}  // namespace
+
+Allocation::~Allocation() {
+    releaseGuard(*this);
+    cl_command_queue service = state().devices[device].service->queue;
+    if (buffer) {
+        if (block) clEnqueueUnmapMemObject(service, buffer, block, 0, nullptr, nullptr);
+        clFinish(service);
+        clReleaseMemObject(buffer);
+    } else if (block) {
+        clSVMFree(state().context, block);
+    }
+}
+
+AllocationPtr allocate(Memory kind, size_t bytes, Device &device) {
+    size_t taken = kind == Memory::Device ? device.allocatedBytes : 0;
+    require(bytes <= device.globalBytes && taken <= device.globalBytes - bytes,
+            cu2clErrorMemoryAllocation);
+    AllocationPtr allocation = tryAllocate(kind, bytes, device);
+    if (allocation) return allocation;
+    auto largest = deviceInfo<cl_ulong>(device.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    if (bytes + allocationAlignment > largest) {
+        warn("%s has room for %zu bytes, but its OpenCL driver allocates at most %zu at once",
+             device.name.c_str(), bytes, size_t(largest));
+    }
+    fail(cu2clErrorMemoryAllocation);
+}
+
+void enlist(const AllocationPtr &allocation) {
+    State &all = state();
+    if (!all.allocations.emplace(allocation->start, allocation).second) return;
+    if (allocation->migrates) all.migrating.push_back(allocation);
+    if (allocation->kind == Memory::Device) {
+        all.devices[allocation->device].allocatedBytes += allocation->bytes;
+    }
+}
+
+void delist(const Allocation &allocation) {
+    State &all = state();
+    auto found = all.allocations.find(allocation.start);
+    if (found == all.allocations.end()) return;
+    AllocationPtr alive = found->second;
+    all.allocations.erase(found);
+    if (allocation.twin) delist(*allocation.twin);
+    if (allocation.kind == Memory::Device) {
+        all.devices[allocation.device].allocatedBytes -= allocation.bytes;
+    }
+    for (size_t i = 0; allocation.migrates && i < all.migrating.size(); ++i) {
+        if (all.migrating[i] == alive) all.migrating.erase(all.migrating.begin() + i);
+    }
+}
+
+AllocationPtr findNear(const void *address) {
+    auto &allocations = state().allocations;
+    auto next = allocations.upper_bound(static_cast<const char *>(address));
+    if (next == allocations.begin()) return nullptr;
+    const AllocationPtr &allocation = (--next)->second;
+    return uintptr_t(address) - uintptr_t(allocation->start) <= allocation->bytes ? allocation
+                                                                                  : nullptr;
+}
+
+AllocationPtr findAllocation(const void *address) {
+    AllocationPtr allocation = findNear(address);
+    return allocation && address != allocation->start + allocation->bytes ? allocation : nullptr;
+}
+
+}  // namespace cu2cl_detail
+
+using namespace cu2cl_detail;
+
+cu2clError_t cu2clMalloc(void **devPtr, size_t size) {
+    return allocateNow(devPtr, Memory::Device, size, 0);
+}
+
+cu2clError_t cu2clMallocManaged(void **devPtr, size_t size, unsigned flags) {
+    if (flags != cu2clMemAttachGlobal && flags != cu2clMemAttachHost) {
+        return api([] { fail(cu2clErrorInvalidValue); });
+    }
+    return allocateNow(devPtr, Memory::Managed, size, flags);
+}
+
+cu2clError_t cu2clHostAlloc(void **ptr, size_t size, unsigned flags) {
+    if (flags & ~(cu2clHostAllocPortable | cu2clHostAllocMapped | cu2clHostAllocWriteCombined)) {
+        return api([] { fail(cu2clErrorInvalidValue); });
+    }
+    return allocateNow(ptr, Memory::Pinned, size, flags);
+}
+
+cu2clError_t cu2clMallocHost(void **ptr, size_t size) {
+    return cu2clHostAlloc(ptr, size, cu2clHostAllocDefault);
+}
+
+cu2clError_t cu2clFree(void *devPtr) {
+    return api([&] {
+        currentDevice();
+        if (devPtr) freeNow(findToFree(devPtr, false));
+    });
+}
+
+cu2clError_t cu2clFreeHost(void *ptr) {
+    return api([&] {
+        currentDevice();
+        if (ptr) freeNow(findToFree(ptr, true));
+    });
+}
+
+// A graph keeps such memory for as long as it lives, and lists it anew at each launch.
+cu2clError_t cu2clMallocAsync(void **devPtr, size_t size, cu2clStream_t handle) {
+    return api([&] {
+        StreamPtr stream = findStream(handle);
+        if (AllocationPtr made = allocateFor(devPtr, Memory::Device, size, stream->device)) {
+            submit(*stream, [made](Stream &) { enlist(made); });
+        }
+    });
+}
+
+cu2clError_t cu2clMallocFromPoolAsync(void **devPtr, size_t size, cu2clMemPool_t,
+                                      cu2clStream_t stream) {
+    return cu2clMallocAsync(devPtr, size, stream);
+}
+
+cu2clError_t cu2clFreeAsync(void *devPtr, cu2clStream_t handle) {
+    return api([&] {
+        StreamPtr stream = findStream(handle);
+        if (!devPtr) return;
+        AllocationPtr allocation = findToFree(devPtr, false);
+        submit(*stream, [allocation](Stream &) {
+            delist(*allocation);
+            keepUntil(allWork(), allocation);
+        });
+        delist(*allocation);
+    });
+}
+
+cu2clError_t cu2clHostRegister(void *ptr, size_t size, unsigned flags) {
+    return api([&] {
+        Device &device = currentDevice();
+        char *start = static_cast<char *>(ptr);
+        require(start && size && flags < 2 * cu2clHostRegisterReadOnly);
+        auto next = state().allocations.lower_bound(start);
+        AllocationPtr overlap = findAllocation(start);
+        if (!overlap && next != state().allocations.end() && size_t(next->first - start) < size) {
+            overlap = next->second;
+        }
+        require(!overlap || overlap->kind == Memory::Registered);
+        require(!overlap, cu2clErrorHostMemoryAlreadyRegistered);
+
+        auto allocation = std::make_shared<Allocation>(Memory::Registered, size, device.index);
+        allocation->start = start;
+        allocation->flags = flags;
+        allocation->needsTwin = !state().sharesAllMemory;
+        enlist(allocation);
+    });
+}
+
+cu2clError_t cu2clHostUnregister(void *ptr) {
+    return api([&] {
+        currentDevice();
+        AllocationPtr allocation = findAllocation(ptr);
+        require(allocation && allocation->kind == Memory::Registered,
+                cu2clErrorHostMemoryNotRegistered);
+        require(allocation->start == ptr);
+        freeNow(allocation);
+    });
+}
+
+cu2clError_t cu2clHostGetDevicePointer(void **devPtr, void *hostPtr, unsigned flags) {
+    return api([&] {
+        currentDevice();
+        require(devPtr && !flags);
+        *devPtr = deviceAddress(findHost(hostPtr), hostPtr);
+    });
+}
+
+cu2clError_t cu2clHostGetFlags(unsigned *flags, void *hostPtr) {
+    return api([&] {
+        AllocationPtr allocation = findHost(hostPtr);
+        require(flags && allocation->isHost());
+        *flags = allocation->flags | cu2clHostAllocMapped;
+    });
+}
+
+cu2clError_t cu2clMemGetInfo(size_t *freeBytes, size_t *totalBytes) {
+    return api([&] {
+        Device &device = currentDevice();
+        if (freeBytes) *freeBytes = device.globalBytes - device.allocatedBytes;
+        if (totalBytes) *totalBytes = device.globalBytes;
+    });
+}
+
+cu2clError_t cu2clPointerGetAttributes(cu2clPointerAttributes *attributes, const void *ptr) {
+    return api([&] {
+        require(attributes);
+        char *address = static_cast<char *>(const_cast<void *>(ptr));
+        cu2clPointerAttributes found = {cu2clMemoryTypeUnregistered, cu2clInvalidDeviceId, nullptr,
+                                        address, cu2clMemoryTypeHost, 0};
+        Range range(ptr, 0);
+        if (const AllocationPtr &allocation = range.allocation) {
+            found.isManaged = allocation->kind == Memory::Managed;
+            found.memoryType = allocation->isHost() ? cu2clMemoryTypeHost : cu2clMemoryTypeDevice;
+            found.type = found.isManaged ? cu2clMemoryTypeManaged : found.memoryType;
+            found.device = allocation->device;
+            found.devicePointer = deviceAddress(allocation, range.address);
+            found.hostPointer = allocation->kind == Memory::Device ? nullptr : range.address;
+        }
+        *attributes = found;
+    });
+}

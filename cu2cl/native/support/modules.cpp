@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: 0BSD
+// What CU2CL_MODULE blocks register: building their programs, and storage for their variables.
+#include "cu2cl_internal.h"
+
+namespace cu2cl_detail {
+namespace {
+
+constexpr int everyDevice = -1;  // the key of a managed variable's one copy
+
+std::string buildOptions(const Module &module, const Device &device) {
+    std::string options = "-cl-std=CL1.2 -w";
+    auto single = deviceInfo<cl_device_fp_config>(device.id, CL_DEVICE_SINGLE_FP_CONFIG);
+    if (!module.source.fastMath && (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)) {
+        options += " -cl-fp32-correctly-rounded-divide-sqrt";
+    }
+    if (state().nvidia) options += " -DCU2CL_NVIDIA=1";
+    return options;
+}
+
+// A failure is kept for the launch of one of its kernels. The rest of the program may not need it.
+Program &programOf(Module &module, Device &device) {
+    Program &made = module.programs[device.index];
+    if (made.program) return made;
+    cl_int status;
+    made.program =
+        clCreateProgramWithSource(state().context, 1, &module.source.text, nullptr, &status);
+    check(status, "creating a program");
+    status = clBuildProgram(made.program, 1, &device.id, buildOptions(module, device).c_str(),
+                            nullptr, nullptr);
+    if (status != CL_SUCCESS) {
+        made.failure = "(OpenCL error " + std::to_string(status) + "):\n" +
+                       textInfo(clGetProgramBuildInfo, made.program, device.id,
+                                CL_PROGRAM_BUILD_LOG);
+    }
+    return made;
+}
+
+// The program's binary for the device, which on NVIDIA is PTX text.
+std::string binaryOf(cl_program program, const Device &device) {
+    size_t count = state().devices.size();
+    std::vector<size_t> sizes(count);
+    check(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof(size_t), sizes.data(),
+                           nullptr),
+          "reading a program");
+    std::vector<std::string> binaries(count);
+    std::vector<char *> places(count);
+    for (size_t i = 0; i < count; ++i) {
+        binaries[i].resize(sizes[i]);
+        places[i] = binaries[i].data();
+    }
+    check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof(char *), places.data(),
+                           nullptr),
+          "reading a program");
+    return binaries[device.index];
+}
+
+// Turns each `.param .u64 .ptr .global .align 4 name` into `.param .u64 name`.
+std::string withoutPointerMarks(std::string ptx) {
+    const std::string mark = ".ptr .global .align ";
+    for (size_t at = ptx.find(mark); at != ptx.npos; at = ptx.find(mark, at)) {
+        size_t length = ptx.find(' ', at + mark.size()) - at;
+        ptx.replace(at, length, length, ' ');
+    }
+    return ptx;
+}
+
+// The variable whose host copy holds the address, or ends at it.
+Variable *variableAround(const char *address) {
+    auto next = state().variables.upper_bound(address);
+    if (next == state().variables.begin()) return nullptr;
+    Variable *variable = (--next)->second;
+    return uintptr_t(address) - uintptr_t(variable->host) <= variable->bytes ? variable : nullptr;
+}
+
+// Read now rather than at registration: the address of a managed variable is not a constant.
+std::vector<char> relocatedValue(const Variable &variable, Device &device) {
+    const char *host = static_cast<const char *>(variable.host);
+    std::vector<char> value(host, host + variable.bytes);
+    for (size_t at = 0; at + sizeof(char *) <= value.size(); at += sizeof(char *)) {
+        const char *address;
+        std::memcpy(&address, &value[at], sizeof address);
+        if (Variable *target = variableAround(address)) {
+            address = storageOf(*target, device)->start +
+                      (address - static_cast<const char *>(target->host));
+            std::memcpy(&value[at], &address, sizeof address);
+        }
+    }
+    return value;
+}
+
+void initialize(Variable &variable, Allocation &storage, Device &device) {
+    std::vector<char> relocated;
+    if (variable.holdsAddresses) relocated = relocatedValue(variable, device);
+    const std::vector<char> &value = variable.holdsAddresses ? relocated : variable.initial;
+    if (variable.managed) {
+        std::memset(storage.start, 0, variable.bytes);
+        if (!value.empty()) std::memcpy(storage.start, value.data(), value.size());
+    } else if (value.empty()) {
+        clearNow(device, storage.start, storage.bytes);
+    } else {
+        copyNow(device, storage.start, value.data(), value.size());
+    }
+}
+
+Variable *variableNamed(const char *name) {
+    for (Module *module : state().modules) {
+        for (auto &[known, variable] : module->variables) {
+            if (std::strcmp(known.c_str(), name) == 0) return variable;
+        }
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+ModuleEntry::ModuleEntry(const Source &source) : module_(new Module{source, {}, {}, {}}) {
+    Locked locked;
+    state().modules.push_back(module_);
+}
+
+KernelEntry ModuleEntry::add(const char *name, const void *stub,
+                             std::initializer_list<Parameter> parameters) {
+    Locked locked;
+    Kernel &kernel = module_->kernels.emplace_back();
+    kernel.module = module_;
+    kernel.name = name;
+    kernel.parameters = parameters;
+    state().kernels.emplace(stub, &kernel);  // of a template's equal instances, the first serves
+    return KernelEntry(&kernel);
+}
+
+VariableEntry ModuleEntry::add(const char *name, const void *address, size_t bytes, bool managed) {
+    Locked locked;
+    Variable *&variable = state().variables[address];
+    if (!variable) {
+        // The value is taken now, because a later write on the host is not the device's concern.
+        variable = new Variable{address, bytes, managed, false, {}, {}};
+        const char *value = static_cast<const char *>(address);
+        bool zeros = !bytes || (!*value && std::memcmp(value, value + 1, bytes - 1) == 0);
+        if (!zeros) variable->initial.assign(value, value + bytes);
+    }
+    module_->variables[name] = variable;
+    return VariableEntry(variable);
+}
+
+VariableEntry VariableEntry::withAddresses() {
+    variable_->holdsAddresses = true;
+    return *this;
+}
+
+KernelEntry KernelEntry::withVariables(std::initializer_list<const char *> names) {
+    kernel_->variables.assign(names.begin(), names.end());
+    return *this;
+}
+
+KernelEntry KernelEntry::withDynamicShared() {
+    kernel_->dynamicShared = true;
+    return *this;
+}
+
+KernelEntry KernelEntry::withLog() {
+    kernel_->log = true;
+    return *this;
+}
+
+KernelEntry KernelEntry::withIndirectAccess() {
+    kernel_->indirect = true;
+    return *this;
+}
+
+KernelEntry KernelEntry::withPackedArguments() {
+    kernel_->packed = true;
+    return *this;
+}
+
+KernelEntry KernelEntry::withDoubles() {
+    kernel_->doubles = true;
+    return *this;
+}
+
+KernelEntry KernelEntry::withMaxThreads(int threads) {
+    if (threads < kernel_->maxThreads) kernel_->maxThreads = threads;
+    return *this;
+}
+
+KernelEntry KernelEntry::notTranslated(const char *reason) {
+    kernel_->failure = reason;
+    return *this;
+}
+
+void *managedStorage(const void *initial, size_t bytes) {
+    void *storage = nullptr;
+    cu2clError_t error = api([&] {
+        auto found = state().variables.find(initial);
+        if (found == state().variables.end() || found->second->bytes != bytes) {
+            stop("a managed variable is missing from its file's CU2CL_MODULE block");
+        }
+        // Only now has the initial value's own initialiser surely run.
+        const char *value = static_cast<const char *>(initial);
+        Variable &variable = *found->second;
+        if (variable.storage.empty()) variable.initial.assign(value, value + bytes);
+        storage = storageOf(variable, openDevice(currentIndex()))->start;
+    });
+    if (error) stop("cannot allocate a managed variable: %s", cu2clGetErrorString(error));
+    return storage;
+}
+
+// Done at the first use of a device, where programs expect a delay, and not in their timed loops.
+void loadModules(Device &device) {
+    while (device.modulesLoaded < state().modules.size()) {
+        Module &module = *state().modules[device.modulesLoaded++];
+        for (Kernel &kernel : module.kernels) {
+            if (kernel.failure.empty()) programOf(module, device);
+        }
+        for (auto &[name, variable] : module.variables) {
+            if (!variable->holdsAddresses) storageOf(*variable, device);
+        }
+    }
+}
+
+const AllocationPtr &storageOf(Variable &variable, Device &device) {
+    AllocationPtr &storage = variable.storage[variable.managed ? everyDevice : device.index];
+    if (storage) return storage;
+    Memory kind = variable.managed ? Memory::Managed : Memory::Device;
+    storage = allocate(kind, variable.bytes ? variable.bytes : 1, device);
+    storage->permanent = true;
+    enlist(storage);
+    initialize(variable, *storage, device);
+    return storage;
+}
+
+void restoreVariables(Device &device) {
+    for (auto &[symbol, variable] : state().variables) {
+        auto found = variable->storage.find(variable->managed ? everyDevice : device.index);
+        if (found == variable->storage.end() || !found->second) continue;
+        if (found->second->device == device.index) initialize(*variable, *found->second, device);
+    }
+}
+
+Variable &findVariable(const void *symbol) {
+    require(symbol, cu2clErrorInvalidSymbol);
+    auto found = state().variables.find(symbol);
+    if (found != state().variables.end()) return *found->second;
+    for (auto &[host, variable] : state().variables) {
+        auto managed = variable->storage.find(everyDevice);
+        if (managed != variable->storage.end() && managed->second->start == symbol) return *variable;
+    }
+    // Before CUDA 5, a symbol could be given by its name.
+    Variable *named = findNear(symbol) ? nullptr : variableNamed(static_cast<const char *>(symbol));
+    require(named, cu2clErrorInvalidSymbol);
+    return *named;
+}
+
+Kernel &findKernel(const void *stub) {
+    auto found = state().kernels.find(stub);
+    require(found != state().kernels.end(), cu2clErrorInvalidDeviceFunction);
+    return *found->second;
+}
+
+BuiltKernel &build(Kernel &kernel, Device &device) {
+    BuiltKernel &built = kernel.built[device.index];
+    if (built.kernel) return built;
+    const char *name = kernel.name.c_str(), *path = kernel.module->source.path;
+    if (!kernel.failure.empty()) {
+        stop("kernel %s cannot run, because it was not translated:\n%s", name,
+             kernel.failure.c_str());
+    }
+    if (kernel.doubles && !device.doubles) {
+        stop("kernel %s needs double precision, which %s lacks", name, device.name.c_str());
+    }
+    Program &program = programOf(*kernel.module, device);
+    if (!program.failure.empty()) {
+        stop("kernel %s cannot run, because %s did not build for %s %s", name, path,
+             device.name.c_str(), program.failure.c_str());
+    }
+    cl_int status;
+    built.kernel = clCreateKernel(program.program, name, &status);
+    if (status == CL_INVALID_KERNEL_NAME) {
+        stop("%s has no kernel %s when it is built for %s", path, name, device.name.c_str());
+    }
+    check(status, "creating a kernel");
+
+    cl_uint actual = 0;
+    clGetKernelInfo(built.kernel, CL_KERNEL_NUM_ARGS, sizeof actual, &actual, nullptr);
+    size_t expected = kernel.packed ? 1 : kernel.parameters.size() + kernel.variables.size();
+    expected += kernel.dynamicShared + kernel.log;
+    if (actual != expected) {
+        stop("kernel %s has %u parameters in %s, but the host code passes %zu", name, actual, path,
+             expected);
+    }
+    cl_ulong local = 0;
+    clGetKernelWorkGroupInfo(built.kernel, device.id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local,
+                             &local, nullptr);
+    built.staticShared = local;
+    return built;
+}
+
+// NVIDIA's driver refuses a pointer argument that is not SVM, though its kernels can use pinned
+// memory, and CUDA accepts any address. It checks only the parameters that the PTX marks.
+cl_kernel addressKernel(Kernel &kernel, Device &device) {
+    BuiltKernel &built = build(kernel, device);
+    if (built.takingAddresses) return built.takingAddresses;
+    Program &program = programOf(*kernel.module, device);
+    const char *doing = "preparing a kernel for a host pointer";
+    cl_int status;
+    if (!program.takingAddresses) {
+        std::string ptx = withoutPointerMarks(binaryOf(program.program, device));
+        size_t bytes = ptx.size();
+        auto *binary = reinterpret_cast<const unsigned char *>(ptx.data());
+        program.takingAddresses = clCreateProgramWithBinary(state().context, 1, &device.id, &bytes,
+                                                            &binary, nullptr, &status);
+        check(status, doing);
+        check(clBuildProgram(program.takingAddresses, 1, &device.id, "", nullptr, nullptr), doing);
+    }
+    built.takingAddresses = clCreateKernel(program.takingAddresses, kernel.name.c_str(), &status);
+    check(status, doing);
+    return built.takingAddresses;
+}
+
+}  // namespace cu2cl_detail
+
+using namespace cu2cl_detail;
+
+const void *cu2cl_symbol_or_name(const char *const *variable) {
+    Locked locked;
+    bool isSymbol = state().variables.count(variable) || findAllocation(variable);
+    return isSymbol ? static_cast<const void *>(variable) : *variable;
+}
+
+cl_kernel cu2clGetOpenCLKernel(const void *stub) {
+    cl_kernel kernel = nullptr;
+    api([&] { kernel = build(findKernel(stub), currentDevice()).kernel; });
+    return kernel;
+}

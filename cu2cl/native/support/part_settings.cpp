@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: 0BSD
+// Limits, hints and peer access. They are checked and remembered, but OpenCL needs none of them.
+#include "cu2cl_internal.h"
+
+using namespace cu2cl_detail;
+
+namespace {
+
+Device::Settings &settings() { return findDevice(currentIndex()).settings; }
+
+size_t &limitOf(cu2clLimit limit) {
+    require(unsigned(limit) <= cu2clLimitPersistingL2CacheSize, cu2clErrorUnsupportedLimit);
+    return settings().limits[limit];
+}
+
+template <class Value> void give(Value *result, const Value &value) {
+    require(result);
+    *result = value;
+}
+
+void requireManaged(const void *pointer, size_t bytes) {
+    AllocationPtr allocation = Range(pointer, bytes).allocation;
+    require(allocation && allocation->kind == Memory::Managed);
+}
+
+// A pool's handle is its device's number, plus one.
+Device &deviceOf(cu2clMemPool_t pool) {
+    require(pool && uintptr_t(pool) <= state().devices.size());
+    return findDevice(int(uintptr_t(pool) - 1));
+}
+
+// The attributes about reuse are of type int, and the sizes have 64 bits.
+bool isFlag(cu2clMemPoolAttr attr) {
+    require(attr >= cu2clMemPoolReuseFollowEventDependencies &&
+            attr <= cu2clMemPoolAttrUsedMemHigh);
+    return attr < cu2clMemPoolAttrReleaseThreshold;
+}
+
+// The devices share a context, so each reaches the others' memory.
+bool arePeers(int a, int b) { return &findDevice(a) != &findDevice(b); }
+
+}  // namespace
+
+cu2clError_t cu2clDeviceGetLimit(size_t *value, cu2clLimit limit) {
+    return api([&] { give(value, limitOf(limit)); });
+}
+
+cu2clError_t cu2clDeviceSetLimit(cu2clLimit limit, size_t value) {
+    return api([&] {
+        limitOf(limit) = value;
+        Device &device = findDevice(currentIndex());
+        if (limit != cu2clLimitPrintfFifoSize || !device.log.buffer) return;
+        synchronize(device, allWork(&device));
+        if (device.log.writers.empty()) device.log = {};
+    });
+}
+
+cu2clError_t cu2clDeviceGetCacheConfig(cu2clFuncCache *cacheConfig) {
+    return api([&] { give(cacheConfig, settings().cache); });
+}
+
+cu2clError_t cu2clDeviceSetCacheConfig(cu2clFuncCache cacheConfig) {
+    return api([&] { settings().cache = cacheConfig; });
+}
+
+cu2clError_t cu2clDeviceGetSharedMemConfig(cu2clSharedMemConfig *config) {
+    return api([&] { give(config, cu2clSharedMemBankSizeFourByte); });
+}
+
+cu2clError_t cu2clThreadGetLimit(size_t *value, cu2clLimit limit) {
+    return cu2clDeviceGetLimit(value, limit);
+}
+
+cu2clError_t cu2clThreadSetLimit(cu2clLimit limit, size_t value) {
+    return cu2clDeviceSetLimit(limit, value);
+}
+
+cu2clError_t cu2clThreadGetCacheConfig(cu2clFuncCache *cacheConfig) {
+    return cu2clDeviceGetCacheConfig(cacheConfig);
+}
+
+cu2clError_t cu2clThreadSetCacheConfig(cu2clFuncCache cacheConfig) {
+    return cu2clDeviceSetCacheConfig(cacheConfig);
+}
+
+cu2clError_t cu2clFuncSetCacheConfig(const void *func, cu2clFuncCache) {
+    return api([&] { findKernel(func); });
+}
+
+cu2clError_t cu2clFuncSetSharedMemConfig(const void *func, cu2clSharedMemConfig) {
+    return api([&] { findKernel(func); });
+}
+
+cu2clError_t cu2clDeviceSetSharedMemConfig(cu2clSharedMemConfig) { return cu2clSuccess; }
+cu2clError_t cu2clCtxResetPersistingL2Cache() { return cu2clSuccess; }
+cu2clError_t cu2clProfilerStart() { return cu2clSuccess; }
+cu2clError_t cu2clProfilerStop() { return cu2clSuccess; }
+
+cu2clError_t cu2clMemAdvise(const void *devPtr, size_t count, cu2clMemoryAdvise, int) {
+    return api([&] { requireManaged(devPtr, count); });
+}
+
+cu2clError_t cu2clMemPrefetchAsync(const void *devPtr, size_t count, int dstDevice,
+                                   cu2clStream_t stream) {
+    return api([&] {
+        findStream(stream);
+        if (dstDevice != cu2clCpuDeviceId) findDevice(dstDevice);
+        if (count) requireManaged(devPtr, count);
+    });
+}
+
+cu2clError_t cu2clStreamAttachMemAsync(cu2clStream_t stream, void *devPtr, size_t length,
+                                       unsigned) {
+    return api([&] {
+        findStream(stream);
+        requireManaged(devPtr, length);
+    });
+}
+
+cu2clError_t cu2clDeviceGetDefaultMemPool(cu2clMemPool_t *memPool, int device) {
+    return api([&] { give(memPool, cu2clMemPool_t(uintptr_t(findDevice(device).index) + 1)); });
+}
+
+cu2clError_t cu2clDeviceGetMemPool(cu2clMemPool_t *memPool, int device) {
+    return cu2clDeviceGetDefaultMemPool(memPool, device);
+}
+
+cu2clError_t cu2clMemPoolGetAttribute(cu2clMemPool_t memPool, cu2clMemPoolAttr attr, void *value) {
+    return api([&] {
+        const uint64_t *known = deviceOf(memPool).settings.pool;
+        if (isFlag(attr)) return give(static_cast<int *>(value), int(known[attr]));
+        uint64_t size = attr == cu2clMemPoolAttrReleaseThreshold ? known[attr] : 0;
+        give(static_cast<uint64_t *>(value), size);
+    });
+}
+
+cu2clError_t cu2clMemPoolSetAttribute(cu2clMemPool_t memPool, cu2clMemPoolAttr attr, void *value) {
+    return api([&] {
+        uint64_t *known = deviceOf(memPool).settings.pool;
+        require(value);
+        if (isFlag(attr)) known[attr] = *static_cast<int *>(value);
+        if (attr == cu2clMemPoolAttrReleaseThreshold) known[attr] = *static_cast<uint64_t *>(value);
+    });
+}
+
+cu2clError_t cu2clMemPoolTrimTo(cu2clMemPool_t memPool, size_t) {
+    return api([&] { deviceOf(memPool); });
+}
+
+cu2clError_t cu2clDeviceCanAccessPeer(int *canAccessPeer, int device, int peerDevice) {
+    return api([&] { give(canAccessPeer, int(arePeers(device, peerDevice))); });
+}
+
+cu2clError_t cu2clDeviceEnablePeerAccess(int peerDevice, unsigned flags) {
+    return api([&] {
+        require(!flags);
+        require(arePeers(currentIndex(), peerDevice), cu2clErrorPeerAccessUnsupported);
+        require(settings().peers.emplace(peerDevice, true).second,
+                cu2clErrorPeerAccessAlreadyEnabled);
+    });
+}
+
+cu2clError_t cu2clDeviceDisablePeerAccess(int peerDevice) {
+    return api([&] {
+        require(settings().peers.erase(findDevice(peerDevice).index),
+                cu2clErrorPeerAccessNotEnabled);
+    });
+}
+
+cu2clError_t cu2clDeviceGetP2PAttribute(int *value, cu2clDeviceP2PAttr attr, int srcDevice,
+                                        int dstDevice) {
+    return api([&] {
+        require(arePeers(srcDevice, dstDevice), cu2clErrorInvalidDevice);
+        give(value, int(attr == cu2clDevP2PAttrAccessSupported));
+    });
+}
