@@ -175,3 +175,22 @@ def test_infinity_and_nan_are_constant_expressions(device: Device) -> None:
     device.run([], source, out, grid=(5, 1))
     np.testing.assert_equal(out, [np.inf, np.inf, -np.inf, np.nan, 4])
     assert not np.signbit(out[3])
+
+
+def test_compiler_builtins_keep_their_values(device: Device, rules: RuleTable) -> None:
+    def call(name: str, *arguments: str) -> str:
+        return opencl_call(rules.rows(RuleKind.FUNCTION, f"__builtin_{name}")[0], arguments)
+
+    source = f"""
+        __kernel void test(__global double *out) {{
+            {call("assume", "out != NULL")};
+            if (out[0] > 1) {call("unreachable")};
+            out = {call("assume_aligned", "out", "8", "0")};
+            out[0] = {call("expect", "out[0] == 0", "0")};
+            out[1] = {call("inf")} + {call("inff")} + {call("huge_val")} + {call("huge_valf")};
+            out[2] = {call("nan", '""')};
+            out[3] = {call("nanf", '""')};
+        }}"""
+    out = np.zeros(4)
+    device.run(["math", "memory"], source, out, grid=(1, 1))
+    np.testing.assert_equal(out, [1, np.inf, np.nan, np.nan])

@@ -13,9 +13,6 @@
 // Below this the first term of each series does.
 #define CU2CL_BESSEL_TINY 0x1p-28f
 
-// For the long functions: a copy at each call would slow the build.
-#define CU2CL_OUT_OF_LINE static __attribute__((__noinline__))
-
 // J and Y of one order.
 typedef struct { cu2cl_real first_kind, second_kind; } cu2cl_bessel_pair;
 

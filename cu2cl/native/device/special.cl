@@ -20,6 +20,9 @@ typedef float cu2cl_real;
 #define CU2CL_SQRT_PI CU2CL_REAL(1.7724538509055160273)
 #define CU2CL_SQRT_2 CU2CL_REAL(1.4142135623730950488)
 
+// For the long functions: a copy at each call would slow the build.
+#define CU2CL_OUT_OF_LINE static __attribute__((__noinline__))
+
 // exp(factor * x * x) for a factor that is a power of two, without the square's rounding error.
 static inline cu2cl_real cu2cl_exp_square(cu2cl_real factor, cu2cl_real x) {
     cu2cl_real square = x * x, power = exp(factor * square);
@@ -35,7 +38,7 @@ CU2CL_OVERLOAD cu2cl_real cu2cl_erfcx(cu2cl_real x) {
 }
 
 // Solves erf(x) = y for |y| <= 1/2, by Newton's method from the first two terms of the series.
-static inline cu2cl_real cu2cl_erfinv_centre(cu2cl_real y) {
+CU2CL_OUT_OF_LINE cu2cl_real cu2cl_erfinv_centre(cu2cl_real y) {
     cu2cl_real x = y * (CU2CL_SQRT_PI / 2);
     if (fabs(y) < 0x1p-28f) return x;
     x += x * x * x / 3;
@@ -44,7 +47,7 @@ static inline cu2cl_real cu2cl_erfinv_centre(cu2cl_real y) {
 }
 
 // Solves erfc(x) = y for y <= 1/2, by Newton's method on log(erfc(x)), which cannot underflow.
-static inline cu2cl_real cu2cl_erfcinv_tail(cu2cl_real y) {
+CU2CL_OUT_OF_LINE cu2cl_real cu2cl_erfcinv_tail(cu2cl_real y) {
     if (y == 0) return INFINITY;
     cu2cl_real target = -log(y), x = sqrt(target);
     for (int pass = 0; pass < 5; pass++) {
