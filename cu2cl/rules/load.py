@@ -5,7 +5,6 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,6 @@ _Overloads = dict[tuple[str, ...] | None, Rule]
 _Index = dict[tuple[RuleKind, str], _Overloads]
 
 
-@cache
 def rules_directory() -> Path:
     """The shipped rows: inside the package when installed, beside it in a checkout."""
     package = Path(__file__).resolve().parent.parent
@@ -133,8 +131,7 @@ def _add_file(file: _RuleFile, index: _Index, reserved: set[str]) -> None:
         for number, row in enumerate(rows):
             with file.blaming(key, number):
                 for rule in rules_of_row(_KINDS[key], row, sets):
-                    if file.path.parent != rules_directory():
-                        check_library(rule)
+                    check_library(rule)
                     _add_rule(rule, index)
 
 

@@ -17,7 +17,7 @@ from .test_device_rows import VECTOR, cuda_layout
 CUDA = "-x cuda -nocudainc -nocudalib --cuda-path=/nonexistent --cuda-gpu-arch=sm_70"
 CLANG_HEADERS = Path(cindex.Config.resource_dir, "include")
 
-# Each of these holds under nvcc 13 (with --expt-relaxed-constexpr), in host and in device functions.
+# Each of these holds under nvcc 13 (with --expt-relaxed-constexpr), on host and device.
 RESULT_TYPES = {
     "float": "sqrt(1.f); std::sqrt(1.f); rsqrt(1.f); exp10(1.f); abs(1.f); fmaxf(1, 2)",
     "double": "sqrt(2); pow(1.1f, 3); pow(2, 3); max(1.f, 2.0); fabs(1); erfinv(.5)",

@@ -9,7 +9,6 @@ from cu2cl.diagnostics import Code, InputError
 from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import Effect, Grade, RuleKind, RuleTable, Signature
 from cu2cl.rules.reference import reference_page, reference_path
-from cu2cl.rules.rows import check_library
 
 GOOD_ROW = '[[type]]\npattern = "mine"\nreplacement = "int"\n'
 
@@ -140,11 +139,6 @@ def test_later_files_override(tmp_path: Path) -> None:
     assert replacements("sqrt") == [("double", "sqrt"), ("float", "native_sqrt")]
     assert replacements("exp") == [("double", "mine"), ("float", "mine")]
     assert [row.grade for row in rules.rows(RuleKind.FUNCTION, "__syncwarp")] == [Grade.EXACT]
-
-
-def test_shipped_rows_name_libraries_that_exist(rules: RuleTable) -> None:
-    for rule in rules.rules:
-        check_library(rule)
 
 
 def test_the_manuals_examples_load(tmp_path: Path) -> None:
