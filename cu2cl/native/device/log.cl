@@ -184,8 +184,12 @@ static __attribute__((noinline)) int cu2cl_log_write(__global cu2cl_log_t *cu2cl
     ...) count
 #define CU2CL_LOG_COUNT(...) CU2CL_LOG_PICK(__VA_ARGS__, 33, 32, 31, 30, 29, 28, 27, 26, 25, 24, \
     23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
-#define CU2CL_LOG_CALL(type, count, ...) \
-    cu2cl_log_write(cu2cl_log, type, count, (ulong2[count]){CU2CL_LOG_##count(__VA_ARGS__)})
+
+// A statement expression, because compilers disagree on the address space of a compound literal.
+#define CU2CL_LOG_CALL(type, count, ...) ({ \
+        ulong2 cu2cl_log_values[count] = {CU2CL_LOG_##count(__VA_ARGS__)}; \
+        cu2cl_log_write(cu2cl_log, type, count, cu2cl_log_values); \
+    })
 #define CU2CL_LOG_RECORD(type, count, ...) CU2CL_LOG_CALL(type, count, __VA_ARGS__)
 
 // CUDA's printf: a format and up to 32 arguments.
