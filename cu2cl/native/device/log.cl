@@ -39,9 +39,14 @@ CU2CL_LOG_VALUE(double cu2cl_x, CU2CL_LOG_DOUBLE, as_ulong(cu2cl_x))
 #endif
 CU2CL_LOG_VALUE(const volatile __global void *cu2cl_x, CU2CL_LOG_GLOBAL, (size_t)cu2cl_x)
 CU2CL_LOG_VALUE(const __constant void *cu2cl_x, CU2CL_LOG_CONSTANT, (size_t)cu2cl_x)
-CU2CL_LOG_VALUE(const volatile __local void *cu2cl_x, CU2CL_LOG_LOCAL, (size_t)cu2cl_x)
 CU2CL_LOG_VALUE(const volatile __private void *cu2cl_x, CU2CL_LOG_PRIVATE, (size_t)cu2cl_x)
 #undef CU2CL_LOG_VALUE
+
+static inline __attribute__((overloadable)) ulong2
+cu2cl_log_value(const volatile __local void *cu2cl_x) {
+    volatile size_t cu2cl_bits = (size_t)cu2cl_x;  // PoCL crashes on a constant vector of this
+    return (ulong2)((ulong)CU2CL_LOG_LOCAL, (ulong)cu2cl_bits);
+}
 
 // Zero is a valid address in every space but the global one.
 static inline bool cu2cl_log_is_text(ulong2 cu2cl_value) {

@@ -336,6 +336,7 @@ struct Device {
     std::string name;
     size_t globalBytes, localBytes, maxThreads;
     bool doubles;
+    bool immediate;  // it runs each command as it is enqueued, and hangs if one has to wait
 
     // Made when the program first uses the device.
     StreamPtr defaultStream;

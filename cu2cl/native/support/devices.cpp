@@ -126,6 +126,8 @@ void createContext(State &all) {
         device.localBytes = deviceInfo<cl_ulong>(device.id, CL_DEVICE_LOCAL_MEM_SIZE);
         device.maxThreads = deviceInfo<size_t>(device.id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
         device.doubles = deviceInfo<cl_bitfield>(device.id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+        device.immediate = device.name.rfind("basic-", 0) == 0 ||  // PoCL's, by both its names
+                           device.name.rfind("cpu-minimal-", 0) == 0;
         all.devices.push_back(device);
         ids.push_back(device.id);
 

@@ -101,6 +101,8 @@ cu2clError_t cu2clStreamWaitEvent(cu2clStream_t handle, cu2clEvent_t event, unsi
         require(flags == cu2clEventWaitDefault);
         if (openCapture(marker)) {
             join(*stream, marker.captured);
+        } else if (!stream->captured.capture && stream->device.immediate) {
+            waitFor({marker.event});
         } else if (!stream->captured.capture) {
             orderWithDefault(*stream);
             stream->follow(marker.event);

@@ -28,7 +28,7 @@ struct Arguments {
     std::vector<char> bytes;
     size_t alignment = 1;
 
-    void padTo(size_t multiple) { bytes.resize((bytes.size() + multiple - 1) / multiple * multiple); }
+    void padTo(size_t unit) { bytes.resize((bytes.size() + unit - 1) / unit * unit); }
 
     void add(const Parameter &parameter, const void *value) {
         padTo(parameter.alignment);

@@ -242,8 +242,8 @@ Variable &findVariable(const void *symbol) {
     auto found = state().variables.find(symbol);
     if (found != state().variables.end()) return *found->second;
     for (auto &[host, variable] : state().variables) {
-        auto managed = variable->storage.find(everyDevice);
-        if (managed != variable->storage.end() && managed->second->start == symbol) return *variable;
+        auto shared = variable->storage.find(everyDevice);
+        if (shared != variable->storage.end() && shared->second->start == symbol) return *variable;
     }
     // Before CUDA 5, a symbol could be given by its name.
     Variable *named = findNear(symbol) ? nullptr : variableNamed(static_cast<const char *>(symbol));

@@ -58,7 +58,8 @@ bool tryRectangle(Stream &stream, const Side &to, const Side &from, cu2clExtent 
     const Layout &a = to.layout, &b = from.layout;
     if (!from.buffer) {
         return !stream.tryEnqueue(clEnqueueWriteBufferRect, to.buffer, CL_FALSE, to.origin,
-                                  from.origin, region, a.row, a.slice, b.row, b.slice, from.address);
+                                  from.origin, region, a.row, a.slice, b.row, b.slice,
+                                  from.address);
     }
     if (!to.buffer) {
         return !stream.tryEnqueue(clEnqueueReadBufferRect, from.buffer, CL_FALSE, from.origin,

@@ -207,6 +207,7 @@ void submit(Stream &stream, const Operation &operation) {
 }
 
 void runOnHost(Stream &stream, std::function<void()> function) {
+    if (stream.device.immediate) return function();
     static HostThread *const thread = new HostThread;
     cl_int status;
     cl_event user = clCreateUserEvent(state().context, &status);

@@ -1,0 +1,3 @@
+#include "cu2cl/log.cl"
+
+__kernel void broken(void) { no_such_name = 1; }

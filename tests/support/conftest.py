@@ -1,0 +1,100 @@
+"""Builds the support library once, and the hand-written programs that use it.
+
+CXXFLAGS reaches every step, so `CXXFLAGS=-fsanitize=thread pytest tests/support` works.
+"""
+
+import os
+import shlex
+import shutil
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+NATIVE = Path(__file__).parents[2] / "cu2cl" / "native"
+CASES = Path(__file__).parent / "cases"
+
+_HUNG_SECONDS = int(os.environ.get("HUNG_SECONDS", "300"))
+
+Result = subprocess.CompletedProcess[str]
+
+
+def _run(*command: str | Path, cwd: Path | None = None, **env: str) -> Result:
+    return subprocess.run(
+        command,
+        cwd=cwd,
+        env={**os.environ, **env},
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        timeout=_HUNG_SECONDS,
+        check=False,
+    )
+
+
+@dataclass(frozen=True)
+class Library:
+    """A copy of the library in `folder`, laid out as in a translated project."""
+
+    folder: Path
+
+    run = staticmethod(_run)
+
+    def compiler(self, *arguments: str | Path, command: str = "c++") -> None:
+        flags = ["-Wall", "-Wextra", "-Werror", *shlex.split(os.environ.get("CXXFLAGS", ""))]
+        dialect = ["-std=c++17"] if command == "c++" else []
+        result = _run(command, *dialect, *flags, "-I", self.folder, *arguments, cwd=self.folder)
+        assert result.returncode == 0, result.stderr
+
+    def compile(self, sources: Sequence[Path]) -> list[Path]:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            list(pool.map(lambda s: self.compiler("-c", s, "-o", s.with_suffix(".o")), sources))
+        return [source.with_suffix(".o") for source in sources]
+
+    def link(self, program: Path, *inputs: str | Path, parts: Sequence[str] = ()) -> Path:
+        core = [o for o in self.folder.glob("*.o") if not o.name.startswith(("part_", "embed"))]
+        optional = [self.folder / f"part_{name}.o" for name in parts]
+        self.compiler(*inputs, *core, *optional, "-o", program, "-lOpenCL", "-pthread", "-ldl")
+        return program
+
+    def embed(self, *arguments: str | Path, cwd: Path) -> Result:
+        return _run(self.folder / "embed", *arguments, cwd=cwd)
+
+    @property
+    def parts(self) -> list[str]:
+        return sorted(path.stem.removeprefix("part_") for path in self.folder.glob("part_*.cpp"))
+
+
+@pytest.fixture(scope="session")
+def library(tmp_path_factory: pytest.TempPathFactory) -> Library:
+    folder = tmp_path_factory.mktemp("support") / "cu2cl"
+    shutil.copytree(NATIVE / "support", folder)
+    shutil.copy(NATIVE / "device" / "log.cl", folder)
+    built = Library(folder)
+    built.compile(sorted(folder.glob("*.cpp")))
+    built.compiler("embed.o", "-o", "embed")
+    return built
+
+
+@dataclass(frozen=True)
+class Cases:
+    program: Path
+
+    def run(self, name: str, **env: str) -> Result:
+        return _run(self.program, name, **env)
+
+
+@pytest.fixture(scope="session")
+def cases(library: Library) -> Cases:
+    """The program made of everything in cases/. It runs the case that its argument names."""
+    root = library.folder.parent
+    shutil.copytree(CASES, root, dirs_exist_ok=True)
+    for source in root.glob("*.cl"):
+        symbol = f"{source.stem}_cl"
+        result = library.embed(f"{symbol}.cpp", symbol, source.name, cwd=root)
+        assert result.returncode == 0, result.stderr
+    objects = library.compile(sorted(root.glob("*.cpp")))
+    return Cases(library.link(root / "cases", *objects, parts=library.parts))
