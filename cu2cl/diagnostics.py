@@ -105,6 +105,12 @@ class Code(Enum):
         "Separate the steps with __syncthreads(); only NVIDIA GPUs run warps in lockstep.",
     )
 
+    UNUSED_NOT_TRANSLATED = (
+        "W305",
+        "a device function that no translated kernel calls has no translation",
+        "It is kept, inactive, in the .cl file. Nothing needs doing unless a kernel is to call it.",
+    )
+
     NO_INSTANCE = (
         "N401",
         "a template has no instance",

@@ -1,0 +1,187 @@
+"""Builds each .cl file from its pieces and the directives that they depend on."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cu2cl.device.context import Context
+from cu2cl.device.placement import Piece
+from cu2cl.text.edits import line_start
+from cu2cl.text.source import Conditional, Directive, Source
+from cu2cl.text.tokens import words
+from cu2cl.tree.program import Item
+
+_TAGGED_WORDS = (
+    "cu2cl_ptr",
+    "CU2CL_TAG",
+    "CU2CL_LOAD",
+    "CU2CL_ASSIGN",
+    "CU2CL_STEP",
+    "CU2CL_ADDRESS",
+)
+
+
+class Include(NamedTuple):
+    """Stands for the name of another file's .cl, which is chosen once all units are done."""
+
+    file: int
+
+
+Chunk = Piece | Include
+
+
+@dataclass
+class Assembly:
+    files: dict[int, list[Chunk]]  # without the library's includes
+    libraries: list[str]
+    conditionals: list[tuple[int, Conditional]]  # those outside declarations that were kept
+
+
+class _Segment(NamedTuple):
+    start: int
+    end: int
+    chunks: list[Chunk]
+
+
+def assemble(context: Context, pieces: Mapping[Item, Sequence[Piece]]) -> Assembly:
+    return _Assembler(context, pieces).run()
+
+
+class _Assembler:
+    def __init__(self, context: Context, pieces: Mapping[Item, Sequence[Piece]]) -> None:
+        self._program = context.program
+        self._lexicon = context.lexicon
+        self._pieces = {item: each for item, each in pieces.items() if each}
+        self._sources = [file.parsed for file in self._program.files]
+        self._names: set[str] = set()  # all that the output mentions, as it spells them
+        self._kept: list[set[Directive]] = [set() for _ in self._sources]
+        self._conditionals: list[tuple[int, Conditional]] = []
+        self._items: list[list[Item]] = [[] for _ in self._sources]
+        for item, each in self._pieces.items():
+            self._items[item.span.file].append(item)
+            self._names.update(word for piece in each if piece.owner for word in words(piece.text))
+        self._outside = [self._directives_outside_items(i) for i in range(len(self._sources))]
+
+    def run(self) -> Assembly:
+        definitions: dict[str, str] = {}
+        while self._keep_more_directives() | self._copy_more_system_macros(definitions):
+            pass
+        files = {
+            i: self._file(i) for i in range(len(self._sources)) if self._has_content(i) or not i
+        }
+        if definitions:
+            files[0].insert(
+                0, Piece("".join(text for _, text in sorted(definitions.items())) + "\n")
+            )
+        libraries = {self._lexicon.libraries.get(name) for name in self._names}
+        if any(name.startswith(_TAGGED_WORDS) for name in self._names):
+            libraries.add("tagged")
+        return Assembly(
+            files, ["core", *sorted(n for n in libraries if n and n != "core")], self._conditionals
+        )
+
+    def _directives_outside_items(self, file: int) -> list[Directive]:
+        source = self._sources[file]
+        compiled = (i for i in self._items[file] if any(piece.owner for piece in self._pieces[i]))
+        inside = {d for item in compiled for d in source.directives_in(*item.span[1:])}
+        return [directive for directive in source.directives if directive not in inside]
+
+    def _has_content(self, file: int) -> bool:
+        return bool(self._items[file] or self._kept[file])
+
+    def _keep_more_directives(self) -> bool:
+        before = sum(map(len, self._kept))
+        for file, source in enumerate(self._sources):
+            self._keep(file, [d for d in self._outside[file] if self._is_needed(file, d)])
+            outside = set(self._outside[file])
+            starts = [d.start for d in self._kept[file]] + [
+                item.span.end - 1 for item in self._items[file]
+            ]
+            for group in source.conditionals:
+                own = [directive for directive in group.directives if directive in outside]
+                is_needed = len(own) < len(group.directives) or any(
+                    group.start < s < group.end for s in starts
+                )
+                if own and is_needed and own[0] not in self._kept[file]:
+                    self._keep(file, own)
+                    self._conditionals.append((file, group))
+        return sum(map(len, self._kept)) > before
+
+    def _is_needed(self, file: int, directive: Directive) -> bool:
+        if directive.name in ("define", "undef"):
+            name = directive.subject
+            is_ours = self._lexicon.is_declared(name) or name in self._program.system_macros
+            return is_ours and self._lexicon.own_name(name) in self._names
+        if directive.name == "pragma":
+            is_pack = directive.subject == "pack" and bool(self._items[file])
+            return is_pack or (directive.subject == "once" and self._has_content(file))
+        included = self._program.includes.get((file, directive.start))
+        return included is not None and self._has_content(included)
+
+    def _keep(self, file: int, directives: Iterable[Directive]) -> None:
+        for directive in set(directives) - self._kept[file]:
+            self._kept[file].add(directive)
+            if not directive.name.startswith("include"):
+                self._names.update(words(self._rewritten(self._sources[file], directive)))
+
+    def _rewritten(self, source: Source, directive: Directive) -> str:
+        return self._lexicon.rewrite(source.text[directive.start : directive.end])
+
+    def _copy_more_system_macros(self, definitions: dict[str, str]) -> bool:
+        """The device has no system headers, so what it uses of theirs is defined in the file."""
+        before = len(definitions)
+        for name, macro in self._program.system_macros.items():
+            own = self._lexicon.own_name(name)
+            if own in self._names and name not in definitions:
+                text = self._lexicon.rewrite(f"#define {macro.text}")
+                definitions[name] = f"#ifndef {own}\n{text}\n#endif\n"
+                self._names.update(words(text))
+        return len(definitions) > before
+
+    def _file(self, file: int) -> list[Chunk]:
+        source = self._sources[file]
+        segments = [self._item_segment(source, item) for item in self._items[file]]
+        segments += [self._directive_segment(file, d) for d in self._kept[file]]
+        chunks: list[Chunk] = []
+        position = None
+        for segment in sorted(segments, key=lambda segment: segment[:2]):
+            if position is not None:
+                chunks.append(Piece(_gap(source, position, segment.start)))
+            chunks += segment.chunks
+            position = max(segment.end, position or 0)
+        return [*chunks, Piece("\n")] if chunks else []
+
+    def _item_segment(self, source: Source, item: Item) -> _Segment:
+        start, end = source.with_comments(item.span.start, item.span.end)
+        if not source.text[line_start(source.text, start) : start].strip():
+            start = line_start(source.text, start)
+        before, after = source.text[start : item.span.start], source.text[item.span.end : end]
+        return _Segment(start, end, list(_joined(before, self._pieces[item], after)))
+
+    def _directive_segment(self, file: int, directive: Directive) -> _Segment:
+        source = self._sources[file]
+        start = directive.start
+        if directive.name == "define":
+            start = source.with_comments(start, directive.end)[0]
+        included = self._program.includes.get((file, directive.start))
+        if included is not None:
+            return _Segment(start, directive.end, [Include(included)])
+        text = source.text[start : directive.start] + self._rewritten(source, directive)
+        return _Segment(start, directive.end, [Piece(text)])
+
+
+def _joined(before: str, pieces: Sequence[Piece], after: str) -> Iterator[Piece]:
+    yield Piece(before)
+    for index, piece in enumerate(pieces):
+        if index:
+            yield Piece("\n\n" if "\n" in piece.text + pieces[index - 1].text else "\n")
+        yield piece
+    yield Piece(after)
+
+
+def _gap(source: Source, start: int, end: int) -> str:
+    """What stood between two kept stretches, or a line end or two where code was left out."""
+    text = source.text[start:end]
+    if "\n" in text and not source.directives_in(start, end) and not source.has_tokens(start, end):
+        return text
+    return "\n\n" if any(not line.strip() for line in text.split("\n")[1:-1]) else "\n"

@@ -1,0 +1,147 @@
+"""What the device passes share while they work on one unit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from cu2cl.device.lexicon import Lexicon
+from cu2cl.device.names import Names, can_be_named, make_lexicon
+from cu2cl.device.printing import Printer, literal
+from cu2cl.diagnostics import Code
+from cu2cl.rules.model import Effect, RuleKind, RuleTable
+from cu2cl.text.source import Span
+from cu2cl.text.tokens import Token, partner, text_at
+from cu2cl.tree.nodes import Kind, Node, Storage
+from cu2cl.tree.program import Function, Program, Remark
+
+_TYPE_KEYWORDS = frozenset(
+    {"void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"}
+)
+_OTHER_KEYWORDS = frozenset(
+    {"const", "volatile", "struct", "class", "union", "typedef", "sizeof", "static", "extern"}
+    | {"inline", "__inline", "__inline__", "mutable", "true", "false"}
+)
+ATTRIBUTES = frozenset(
+    {"__attribute__", "__align__", "alignas", "__launch_bounds__", "__maxnreg__"}
+)
+
+
+@dataclass(eq=False)
+class Instance:
+    """A function for one choice of template arguments and address spaces."""
+
+    key: str
+    function: Function
+    tree: Node
+    name: str = ""
+    converged: Node | None = None  # the form for devices whose barriers need every thread
+    is_masked: bool = False  # a copy that threads enter, for its barriers, without taking part
+
+    @property
+    def forms(self) -> list[Node]:
+        return [self.tree, self.converged] if self.converged else [self.tree]
+
+    def nodes(self) -> Iterator[Node]:
+        return (node for form in self.forms for node in form.walk())
+
+    def callees(self) -> list[str]:
+        return list(dict.fromkeys(node.key for node in self.nodes() if node.kind is Kind.CALL))
+
+
+@dataclass
+class Context:
+    program: Program
+    rules: RuleTable
+    lexicon: Lexicon
+    names: Names
+    printer: Printer
+    instances: dict[str, Instance] = field(default_factory=dict)  # callees before their callers
+    remarks: dict[Remark, None] = field(default_factory=dict)  # an ordered set
+
+    @classmethod
+    def create(cls, program: Program, rules: RuleTable) -> "Context":
+        lexicon, taken = make_lexicon(program, rules)
+        names = Names(program, lexicon, taken)
+        return cls(program, rules, lexicon, names, Printer(program, rules, names))
+
+    def warn(self, code: Code, message: str, span: Span | None) -> None:
+        if span:
+            self.remarks[Remark(code, message, span)] = None
+
+    def is_type_name(self, word: str) -> bool:
+        return self.rules.find(RuleKind.TYPE, word) is not None
+
+    def effects(self, node: Node) -> frozenset[Effect]:
+        kinds = {Kind.INTRINSIC: RuleKind.FUNCTION, Kind.BUILTIN: RuleKind.BUILTIN}
+        rule = self.rules.find(kinds[node.kind], node.name) if node.kind in kinds else None
+        return rule.effects if rule else frozenset()
+
+
+class Scope:
+    """Which of the names in one function's or declaration's text can stay as they are."""
+
+    def __init__(self, context: Context, tree: Node, function: Function | None = None) -> None:
+        self.context = context
+        self.program = context.program
+        self.printer = context.printer
+        self.substitutions: dict[str, str] = {}
+        self._spellable = (
+            {node.name for node in tree.walk() if _is_local_name(node)} if function else set()
+        )
+        self._unspellable: set[str] = set()
+        for argument in function.template_arguments if function else ():
+            name, type_ = argument.parameter, argument.type
+            if argument.value is not None:
+                self.substitutions[name] = literal(argument.value, type_)
+            elif type_.inner is None and can_be_named(type_):
+                self.substitutions[name] = context.printer.declare(type_)
+            else:  # `T a, b;` does not mean `float *a, b;`
+                self._unspellable.add(name)
+
+    def rewrite(self, span: Span) -> str:
+        return self.context.lexicon.rewrite(self.program.text(span), self.substitutions)
+
+    def is_spellable(self, tokens: Sequence[Token]) -> bool:
+        """Whether part of a type still means the same once it is rewritten by name."""
+        index = 0
+        longs = []
+        while index < len(tokens):
+            token = tokens[index]
+            if token.text in ATTRIBUTES and text_at(tokens, index + 1) == "(":
+                index = partner(tokens, index + 1) or index
+            elif token.text == "[" == text_at(tokens, index + 1):
+                index = partner(tokens, index) or index
+            elif token.text == "std" and text_at(tokens, index + 1) == "::":
+                index += 1
+            elif token.text == "::" or (token.is_word and not self._is_known(token.text)):
+                return False
+            elif token.text == "long":
+                longs.append(index)
+            index += 1
+        return len(longs) < 2 or longs[1] == longs[0] + 1
+
+    def _is_known(self, word: str) -> bool:
+        context = self.context
+        if word in self._unspellable:
+            return False
+        if word in _TYPE_KEYWORDS or word in _OTHER_KEYWORDS or word in self.substitutions:
+            return True
+        if word in self._spellable or word in context.names.spellable:
+            return True
+        if word in self.program.active_macros or word in self.program.system_macros:
+            return True
+        kinds = (RuleKind.TYPE, RuleKind.QUALIFIER, RuleKind.BUILTIN)
+        has_rule = any(context.rules.find(kind, word) for kind in kinds)
+        return (
+            has_rule
+            and not context.lexicon.is_declared(word)
+            and word not in context.names.contested
+        )
+
+
+def _is_local_name(node: Node) -> bool:
+    if node.kind is Kind.VARIABLE:
+        return node.type.const and node.storage is Storage.AUTOMATIC and not node.type.inner
+    is_type = node.kind in (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM)
+    return node.kind is Kind.ENUMERATOR or (
+        is_type and can_be_named(node.type) and node.op != "reference"
+    )

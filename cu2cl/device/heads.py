@@ -1,0 +1,124 @@
+"""Rewrites a function's head: its specifiers, result, name and parameters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from cu2cl.device.context import Scope
+from cu2cl.device.declarators import STORAGE_WORDS, Declarator, DeclaratorLowering
+from cu2cl.text.edits import Edit, indentation
+from cu2cl.text.source import Span
+from cu2cl.text.tokens import Lexeme, Token, angle_partner, partner, text_at
+from cu2cl.tree.nodes import Kind, Node, UntranslatableError
+from cu2cl.tree.program import parameter_name
+
+_INLINE = frozenset({"inline", "__inline", "__inline__"})
+
+
+@dataclass
+class Signature:
+    """How an instance's parameters differ from the written ones."""
+
+    name: str
+    is_kernel: bool = False
+    replaced: dict[int, str] = field(default_factory=dict)  # by position
+    reprinted: set[int] = field(default_factory=set)
+    added: list[str] = field(default_factory=list)
+    drops_written: bool = False
+    prologue: list[str] = field(default_factory=list)
+    preamble: list[str] = field(default_factory=list)  # declarations that go ahead of it
+
+
+def lower_head(scope: Scope, function: Node, signature: Signature) -> Node:
+    """`function` is a definition, or a prototype whose parameters have the instance's types."""
+    span, name = function.text_span, function.name_span
+    assert name is not None
+    tokens = scope.program.tokens(span)
+    first = next(i for i, token in enumerate(tokens) if token.start >= name.start)
+    opening = next((i for i in range(first + 1, len(tokens)) if tokens[i].text == "("), None)
+    closing = opening and partner(tokens, opening)
+    if opening is None or closing is None or tokens[opening - 1].text == ")":
+        raise UntranslatableError("this form of function declaration is not supported", name)
+    while text_at(tokens, first - 1) == "::":
+        first -= 2
+    whole_name = Span(span.file, tokens[first].start, tokens[opening - 1].end)
+    edits = _specifier_edits(scope, function, signature, tokens[:first], whole_name)
+
+    parameters = [child for child in function.children if child.kind is Kind.VARIABLE]
+    body = [child for child in function.children if child.kind is not Kind.VARIABLE]
+    inside = (tokens[opening].end, tokens[closing].start)
+    if signature.drops_written or not parameters:
+        parameters = []
+        edits += [Edit(*inside, ", ".join(signature.added))] if signature.added else []
+    else:
+        parameters = [_parameter(scope, p, i, signature) for i, p in enumerate(parameters)]
+        end = tokens[closing - 1].end
+        edits += [Edit(end, end, ", " + ", ".join(signature.added))] if signature.added else []
+    tail = [t for t in tokens[closing + 1 : -1] if not body or t.start < body[0].text_span.start]
+    edits += [Edit(tokens[closing].end, tail[-1].end)] if tail else []
+    if body and signature.prologue:
+        body = [_with_prologue(scope, body[0], signature.prologue)]
+    return replace(function, children=(*parameters, *body)).edited(*edits)
+
+
+def _specifier_edits(
+    scope: Scope, function: Node, signature: Signature, tokens: Sequence[Token], name: Span
+) -> list[Edit]:
+    edits = []
+    index = 0
+    source = scope.program.source(name)
+    while index < len(tokens):
+        if tokens[index].text == "template":
+            stop = (angle_partner(tokens, index + 1) or index) + 1
+        elif tokens[index].text == "extern" and tokens[index + 1].lexeme is Lexeme.STRING:
+            stop = index + 2
+        else:
+            break
+        end = tokens[stop - 1].end
+        blanks = len(source.text[end : tokens[stop].start]) - len(
+            source.text[end : tokens[stop].start].lstrip()
+        )
+        edits.append(Edit(tokens[index].start, end + blanks))
+        index = stop
+    words = {token.text for token in tokens[index:]}
+    dropped = STORAGE_WORDS if signature.is_kernel else frozenset({"extern"})
+    if not signature.is_kernel and words & _INLINE and "static" not in words:
+        start = tokens[index].start  # in C, `inline` alone provides no definition
+        edits.append(Edit(start, start, "static "))
+    lowering = DeclaratorLowering(
+        scope, name._replace(start=tokens[index].start), dropped | {"constexpr"}
+    )
+    return edits + lowering.edits(
+        [Declarator(name, function.type, new_name=signature.name, is_function=True)]
+    )
+
+
+def _parameter(scope: Scope, node: Node, position: int, signature: Signature) -> Node:
+    if position in signature.replaced:
+        return node.spelled(signature.replaced[position])
+    assert node.name_span is not None
+    lowering = DeclaratorLowering(scope, node.text_span)
+    declarator = Declarator(
+        node.name_span,
+        node.type,
+        new_name=scope.context.lexicon.own_name(parameter_name(node, position)),
+        is_array_parameter=node.op == "array",
+        must_reprint=position in signature.reprinted,
+    )
+    edits = lowering.edits([declarator])
+    code = scope.program.source(node.text_span).code
+    stop = lowering.shape(declarator).stop
+    if text_at(code, stop) == "=":
+        edits.append(Edit(code[stop - 1].end, node.text_span.end))
+    return node.edited(*edits)
+
+
+def _with_prologue(scope: Scope, body: Node, lines: Sequence[str]) -> Node:
+    span = body.text_span
+    text = scope.program.source(span).text
+    first = scope.program.tokens(span)[1].start
+    if "\n" not in text[span.start : first]:
+        return body.edited(
+            Edit(span.start + 1, span.start + 1, "".join(f" {line}" for line in lines))
+        )
+    line = "\n" + (indentation(text, first) or "    ")
+    return body.edited(Edit(span.start + 1, span.start + 1, "".join(line + each for each in lines)))

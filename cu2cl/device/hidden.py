@@ -1,0 +1,217 @@
+"""Passes as parameters what OpenCL C 1.2 cannot reach by name.
+
+That is every variable in device memory, shared memory that is declared anywhere but at the top
+of a kernel, the log behind printf and the scratch word of a vote.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from cu2cl.device.context import Context, Instance, Scope
+from cu2cl.device.flow import home_of
+from cu2cl.device.references import dereference
+from cu2cl.device.spaces import Inference
+from cu2cl.rules.model import Effect
+from cu2cl.text.edits import Edit
+from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, Storage, compose, joined
+from cu2cl.tree.program import Variable
+from cu2cl.tree.types import LOCAL, VOID, Type, pointer_to
+
+DYNAMIC_SHARED, VOTES, LOG = "cu2cl_shared", "cu2cl_votes", "cu2cl_log"
+_PARAMETERS = {
+    VOTES: f"__local int *{VOTES}",
+    DYNAMIC_SHARED: f"__local uint4 *{DYNAMIC_SHARED}",
+    LOG: f"__global cu2cl_log_t *{LOG}",
+}
+_HIDDEN_STORAGE = (Storage.SHARED, Storage.DEVICE, Storage.CONSTANT, Storage.MANAGED)
+
+
+@dataclass
+class Needs:
+    """What an instance and all that it calls use."""
+
+    variables: dict[str, Variable] = field(default_factory=dict)
+    services: set[str] = field(default_factory=set)
+
+    @property
+    def in_device_memory(self) -> list[Variable]:
+        return [v for v in self.variables.values() if v.storage is not Storage.SHARED]
+
+    @property
+    def ordered_services(self) -> list[str]:
+        return [name for name in _PARAMETERS if name in self.services]
+
+
+def find_needs(context: Context) -> dict[str, Needs]:
+    needs: dict[str, Needs] = {}
+    for key, instance in context.instances.items():
+        own = needs[key] = Needs()
+        for node in instance.nodes():
+            if node.kind is Kind.CALL:
+                own.variables |= needs[node.key].variables
+                own.services |= needs[node.key].services
+            elif node.kind is Kind.NAME and node.storage in _HIDDEN_STORAGE:
+                own.variables[node.key] = context.program.variables[node.key]
+            elif node.kind is Kind.NAME and node.storage is Storage.DYNAMIC_SHARED:
+                own.services.add(DYNAMIC_SHARED)
+            effects = context.effects(node)
+            own.services |= {LOG} if Effect.LOG in effects else set()
+            own.services |= {VOTES} if Effect.VOTE in effects else set()
+    return needs
+
+
+class HiddenVariables:
+    """How one instance receives, declares and hands on what it needs."""
+
+    def __init__(
+        self, scope: Scope, instance: Instance, needs: dict[str, Needs], inference: Inference
+    ) -> None:
+        self._scope = scope
+        self._context = scope.context
+        self._instance = instance
+        self._all_needs = needs
+        self.needs = needs[instance.key]
+        self._inference = inference
+        self._is_kernel = instance.function.is_kernel
+        top = instance.tree.children[-1].children if self._is_kernel else ()
+        declared = (v for s in top if s.kind is Kind.DECLARATION for v in s.children)
+        self._in_place = {v.key for v in declared if v.storage is Storage.SHARED}
+        self._names = self._choose_names()
+
+    def _choose_names(self) -> dict[str, str]:
+        """A variable keeps its name, unless something else in this function has it too."""
+        owners: dict[str, set[str]] = {}
+        for node in self._instance.tree.walk():
+            if node.name and node.kind not in (Kind.MEMBER, Kind.DESIGNATED):
+                owners.setdefault(node.name, set()).add(node.key)
+        names = {}
+        for key, variable in self.needs.variables.items():
+            others = owners.setdefault(variable.name, set()) - {key}
+            is_free = not others and variable.name not in self._context.names.spellable
+            is_free &= variable.name not in self._context.program.macros
+            keeps = is_free or key in self._in_place
+            own_name = self._context.lexicon.own_name(variable.name)
+            names[key] = own_name if keeps else self._context.names.fresh(variable.name)
+            owners[variable.name].add(key)
+        return names
+
+    def _type(self, variable: Variable) -> Type:
+        return self._inference.qualify_variable(variable.key, variable.storage, variable.type)
+
+    def pointer_type(self, variable: Variable) -> Type:
+        """A pointer to the variable, or for an array to its first element."""
+        type_ = self._type(variable)
+        target = type_.element if type_.is_array else type_
+        is_constant = variable.storage is Storage.CONSTANT
+        pointer = pointer_to(_const(target) if is_constant else target, home_of(variable.storage))
+        return replace(pointer, restrict=is_constant)
+
+    def name(self, variable: Variable) -> str:
+        return self._names[variable.key]
+
+    def _is_own(self, variable: Variable) -> bool:
+        return self._is_kernel and variable.storage is Storage.SHARED
+
+    def variable_parameters(self) -> list[str]:
+        variables = [v for v in self.needs.variables.values() if not self._is_own(v)]
+        return [self._scope.printer.declare(self.pointer_type(v), self.name(v)) for v in variables]
+
+    def service_parameters(self) -> list[str]:
+        services = self.needs.ordered_services
+        return [_PARAMETERS[name] for name in services if not (self._is_kernel and name == VOTES)]
+
+    def prologue(self) -> Iterator[str]:
+        for key, variable in self.needs.variables.items():
+            if self._is_own(variable) and key not in self._in_place:
+                declaration = self._scope.printer.declare(
+                    self._type(variable), self.name(variable), LOCAL
+                )
+                yield declaration + (
+                    f" CU2CL_ALIGN({variable.alignment});" if variable.alignment else ";"
+                )
+        if self._is_kernel and VOTES in self.needs.services:
+            yield f"__local int {VOTES}[1];"
+        nodes = [n for n in self._instance.tree.walk() if n.storage is Storage.DYNAMIC_SHARED]
+        declared = {node.key for node in nodes if node.kind is Kind.VARIABLE}
+        for key in dict.fromkeys(node.key for node in nodes if node.key not in declared):
+            yield self._dynamic_declaration(key)
+
+    def _dynamic_declaration(self, key: str) -> str:
+        variable = self._context.program.variables[key]
+        type_, name = self.pointer_type(variable), self._context.lexicon.own_name(variable.name)
+        declare = self._scope.printer.declare
+        return f"{declare(type_, name)} = ({declare(type_)}){DYNAMIC_SHARED};"
+
+    def lower(self, node: Node) -> Node:
+        """Rewrites one node whose children are done."""
+        if node.kind is Kind.NAME and node.key in self._context.program.variables:
+            return self._use(node, self._context.program.variables[node.key])
+        if node.kind is Kind.CONVERT and node.only.bare.op == "whole":
+            return node.with_children([node.only.bare.only.only])
+        if node.kind is Kind.DECLARATION:
+            return self._declaration(node)
+        if node.kind is Kind.CALL:
+            return self._call(node)
+        return node
+
+    def _use(self, node: Node, variable: Variable) -> Node:
+        name = self._names.get(node.key) or self._context.lexicon.own_name(variable.name)
+        if self._scope.rewrite(node.text_span) != name:
+            node = node.spelled(name)
+        if self._is_own(variable):
+            return node
+        pointer = replace(node, type=self.pointer_type(variable))
+        if not variable.type.is_array:
+            return dereference(pointer)
+        whole = Node(Kind.CAST, pointer_to(node.type, pointer.type.spaces), (pointer,))
+        return replace(dereference(whole), op="whole")
+
+    def _declaration(self, node: Node) -> Node:
+        variables = [child for child in node.children if child.kind is Kind.VARIABLE]
+        moved = [
+            v
+            for v in variables
+            if v.storage is not Storage.AUTOMATIC and v.key not in self._in_place
+        ]
+        if not moved:
+            return node
+        if DYNAMIC_SHARED in self.needs.services and moved[0].storage is Storage.DYNAMIC_SHARED:
+            text = " ".join(self._dynamic_declaration(variable.key) for variable in moved)
+        else:
+            text = f"/* {', '.join(v.name for v in moved)}: declared by the kernel */"
+        tags = [child for child in node.children if child.kind in (Kind.RECORD, Kind.ENUM)]
+        types = [replace(node, children=(*tags, replace(moved[0], op="host")))] if tags else []
+        return compose(Kind.TEXT, VOID, *types, text)
+
+    def _call(self, call: Node) -> Node:
+        """Names the instance, and adds default arguments and hidden ones."""
+        needs = self._all_needs[call.key]
+        hidden = [
+            "&" * (self._is_own(v) and not v.type.is_array) + self.name(v)
+            for v in needs.variables.values()
+        ]
+        added = [compose(Kind.TEXT, VOID, text) for text in (*hidden, *needs.ordered_services)]
+        name = self._context.instances[call.key].name
+        if call.name_span is None:
+            return compose(Kind.TEXT, call.type, f"{name}(", *joined([*call.children, *added]), ")")
+        written = [child for child in call.children if child.place]
+        added = [child for child in call.children if not child.place] + added
+        if added:
+            end = call.text_span.end - 1
+            parts = joined([Operand(child, Precedence.ASSIGNMENT) for child in added])
+            extra = compose(Kind.TEXT, VOID, ", " * bool(written), *parts)
+            call = replace(
+                call, children=(*written, extra.at(call.text_span._replace(start=end, end=end)))
+            )
+        assert call.name_span is not None
+        if self._scope.rewrite(call.name_span) != name:
+            return call.edited(Edit(call.name_span.start, call.name_span.end, name))
+        return call
+
+
+def _const(type_: Type) -> Type:
+    return (
+        replace(type_, inner=_const(type_.element))
+        if type_.is_array
+        else replace(type_, const=True)
+    )

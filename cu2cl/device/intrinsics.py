@@ -1,0 +1,128 @@
+"""Applies the rule table to calls and built-in variables, with CUDA's conversions."""
+
+from dataclasses import replace
+
+from cu2cl.device.context import Scope
+from cu2cl.device.lexicon import replaces_whole_call
+from cu2cl.device.printing import literal, scalar_name
+from cu2cl.diagnostics import Code
+from cu2cl.rules.model import Grade, Rule, RuleKind
+from cu2cl.text.edits import Edit
+from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, UntranslatableError, compose
+from cu2cl.tree.types import Category
+
+_AXES = "xyz"
+
+
+def lower_builtin(scope: Scope, node: Node) -> Node:
+    rule = _checked(scope, scope.context.rules.find(RuleKind.BUILTIN, node.name), node)
+    return (
+        node
+        if scope.rewrite(node.text_span) == rule.replacement
+        else node.spelled(rule.replacement)
+    )
+
+
+def lower_global_id(scope: Scope, node: Node) -> Node:
+    """Writes `blockIdx.x * blockDim.x + threadIdx.x` as OpenCL programmers do."""
+    span = node.span
+    if node.op != "+" or span is None or scope.program.files[span.file].expansions_in(*span[1:]):
+        return node
+    index, product = sorted((child.bare for child in node.children), key=lambda n: n.op == "*")
+    if index.kind is not Kind.BUILTIN or product.op != "*" or product.kind is not Kind.BINARY:
+        return node
+    factors = {child.name for child in product.children if child.kind is Kind.BUILTIN}
+    axis = index.name[-1]
+    if index.name != f"threadIdx.{axis}" or factors != {f"blockIdx.{axis}", f"blockDim.{axis}"}:
+        return node
+    return node.spelled(f"(uint)get_global_id({_AXES.index(axis)})", Precedence.UNARY)
+
+
+def lower_intrinsic(scope: Scope, call: Node) -> Node:
+    rule = _checked(scope, _overload(scope, call), call)
+    if replaces_whole_call(rule):
+        return (
+            call
+            if scope.rewrite(call.text_span) == rule.replacement
+            else call.spelled(rule.replacement)
+        )
+    targets = [*rule.arguments, *[""] * len(call.children)]
+    call = call.with_children(
+        [_converted(scope, *pair) for pair in zip(call.children, targets, strict=False)]
+    )
+    name = call.name_span
+    if name is None or any(argument.place is None for argument in call.children):
+        raise UntranslatableError(f"this way of calling '{call.name}' is not supported", call.span)
+    if scope.rewrite(name) != rule.replacement:
+        call = call.edited(Edit(name.start, name.end, rule.replacement))
+    return call
+
+
+def stop_at_failed_assertions(scope: Scope, function: Node) -> Node:
+    """Leaves a function when an assertion fails, since what follows may rely on it."""
+    value = "" if function.type.is_void else " " + scope.printer.zero(function.type)
+
+    def stop(statement: Node) -> Node:
+        is_call = statement.kind is Kind.EXPRESSION and statement.only.kind is Kind.INTRINSIC
+        if not is_call or statement.only.name != "assert" or statement.span is None:
+            return statement
+        if scope.program.files[statement.span.file].expansions_in(*statement.span[1:]):
+            if scope.program.written(statement.span).split("(")[0].strip() != "assert":
+                return statement  # a macro of the user's, which should stay one
+        return compose(Kind.TEXT, statement.type, "if (!", statement.only, f") return{value};")
+
+    return function.rewrite(lambda node: node.map(stop) if node.kind is Kind.BLOCK else node)
+
+
+def _checked(scope: Scope, rule: Rule | None, node: Node) -> Rule:
+    if rule is None:
+        message = f"'{node.name}' has no translation for these types"
+        raise UntranslatableError(message, node.span, Code.UNSUPPORTED_NAME)
+    if rule.grade is Grade.UNSUPPORTED:
+        message = f"'{rule.name}' is not supported: {rule.note}"
+        raise UntranslatableError(message, node.span, Code.UNSUPPORTED_NAME)
+    if rule.warn:
+        scope.context.warn(Code.APPROXIMATE, f"'{rule.name}': {rule.note}", node.span)
+    return rule
+
+
+def _overload(scope: Scope, call: Node) -> Rule | None:
+    """The row for the declaration that clang chose, which may be one of the standard library's."""
+    rows = scope.context.rules.rows(RuleKind.FUNCTION, call.name)
+    names = tuple((t.element if t.is_reference else t).name for t in call.parameters)
+    if any(t.is_reference and t.element.category is Category.FLOAT for t in call.parameters):
+        rows = tuple(row for row in rows if not row.signature)  # std::min is not fmin, given a NaN
+
+    def likeness(row: Rule) -> tuple[int, bool]:
+        parameters = row.signature.parameters if row.signature else names
+        return sum(a == b for a, b in zip(parameters, names, strict=True)), "double" in parameters
+
+    def suits(row: Rule) -> bool:
+        if row.signature is None or row.signature.parameters == names:
+            return True
+        return row.signature.result == call.type.name and len(row.signature.parameters) == len(
+            names
+        )
+
+    return max(filter(suits, rows), key=likeness, default=None)
+
+
+def _converted(scope: Scope, argument: Node, target: str) -> Node:
+    """OpenCL's functions are overloaded, so a conversion that CUDA implies is written out."""
+    source = argument.only if argument.kind is Kind.CONVERT and argument.form is None else argument
+    name = scalar_name(target)
+    if (
+        not name
+        or source.type.inner
+        or source.type.is_record
+        or scalar_name(source.type.name) == name
+    ):
+        return argument
+    is_number = source.kind is Kind.LITERAL and source.span and source.form is None
+    text = scope.program.text(source.text_span) if is_number else ""
+    if name in ("float", "double") and text.isdigit() and text == str(int(text)) and len(text) < 8:
+        return source.spelled(
+            literal(int(text), replace(source.type, category=Category.FLOAT, name=name))
+        )
+    parts = (f"({name})", Operand(source, Precedence.UNARY))
+    return compose(Kind.TEXT, argument.type, *parts, precedence=Precedence.UNARY)

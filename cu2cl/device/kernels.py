@@ -1,0 +1,128 @@
+"""The calling convention: how a kernel's arguments get from the host to its body."""
+
+from collections.abc import Iterable, Iterator
+
+from cu2cl.device.context import Context, Instance, Scope
+from cu2cl.device.flow import is_null
+from cu2cl.device.heads import Signature
+from cu2cl.device.hidden import DYNAMIC_SHARED, LOG, HiddenVariables
+from cu2cl.translation import Argument, Kernel, Passing
+from cu2cl.tree.nodes import Kind, Node, Storage
+from cu2cl.tree.program import parameter_name, records_in
+from cu2cl.tree.types import Category, Type
+
+_LEAST_PARAMETER_SPACE = 1024  # bytes that every OpenCL device offers
+_ACCESSES = (Kind.MEMBER, Kind.INDEX, Kind.DEREFERENCE)
+
+
+def kernel_signature(
+    scope: Scope, instance: Instance, hidden: HiddenVariables
+) -> tuple[Signature, Kernel]:
+    parameters = instance.tree.children[:-1]
+    own_name = scope.context.lexicon.own_name
+    names = [own_name(parameter_name(p, position)) for position, p in enumerate(parameters)]
+    variables = hidden.needs.in_device_memory
+    signature = Signature(instance.name, is_kernel=True)
+    size = sum(max(p.type.size + p.type.alignment - 1, 8) for p in parameters)
+    is_packed = size + 8 * (len(variables) + 2) > _LEAST_PARAMETER_SPACE
+    passings = [_passing(scope, parameter.type) for parameter in parameters]
+    entries = [(name, p.type) for name, p in zip(names, parameters, strict=True)]
+    entries += [(hidden.name(variable), hidden.pointer_type(variable)) for variable in variables]
+    if is_packed:
+        _pack(scope, signature, entries)
+    else:
+        for position, (name, type_) in enumerate(entries):
+            stand_in = _stand_in(scope, signature, name, type_)
+            if position >= len(parameters):
+                signature.added.append(stand_in or scope.printer.declare(type_, name))
+            elif stand_in:
+                signature.replaced[position] = stand_in
+            elif parameters[position].op == "size":
+                signature.reprinted.add(position)
+    signature.added += hidden.service_parameters()
+    nodes = list(_reachable_nodes(scope.context, instance))
+    return signature, Kernel(
+        instance.name,
+        instance.function.reference,
+        tuple(
+            Argument(parameter_name(p, position), p.type.name, p.type.size, passings[position])
+            for position, p in enumerate(parameters)
+        ),
+        tuple(variable.key for variable in variables),
+        dynamic_shared=DYNAMIC_SHARED in hidden.needs.services,
+        log=LOG in hidden.needs.services,
+        indirect=any(map(_finds_a_pointer, nodes)),
+        packed=is_packed,
+        doubles=any(node.type.base.name.startswith("double") for node in nodes),
+        max_threads=instance.function.max_threads,
+    )
+
+
+def _passing(scope: Scope, type_: Type) -> Passing:
+    if type_.is_pointer:
+        return Passing.POINTER
+    # OpenCL refuses bool, pointers and size_t in an argument; any 8-byte integer may be a size_t.
+    records = (
+        r for r in records_in(type_, scope.program.records) if not scope.printer.is_vector(r.type)
+    )
+    members = [member.type for record in records for member in record.fields]
+    is_refused = type_.category is Category.BOOL or any(
+        t.pointers() or t.base.category is Category.BOOL or t.base.name.endswith("long")
+        for t in members
+    )
+    return Passing.BLOB if is_refused else Passing.VALUE
+
+
+def _stand_in(scope: Scope, signature: Signature, name: str, type_: Type) -> str:
+    """The parameter that takes the place of one that OpenCL refuses, or nothing."""
+    declare = scope.printer.declare
+    given = f"cu2cl_{name}"
+    if type_.is_tagged or len(type_.pointers()) > 1:
+        parameter, value = f"__global void *{given}", f"({declare(type_.unqualified)}){given}"
+    elif type_.category is Category.BOOL:
+        parameter, value = f"uchar {given}", given
+    elif _passing(scope, type_) is Passing.BLOB:
+        record = declare(type_.unqualified)
+        blob = f"cu2cl_{signature.name}_{name}_bytes"
+        member = f"uchar bytes[sizeof({record})];"
+        signature.preamble.append(
+            f"typedef struct {{ {member} }} CU2CL_ALIGN({type_.alignment}) {blob};"
+        )
+        parameter, value = f"{blob} {given}", f"*({record} *)&{given}"
+    else:
+        return ""
+    signature.prologue.append(f"{declare(type_, name)} = {value};")
+    return parameter
+
+
+def _pack(scope: Scope, signature: Signature, entries: Iterable[tuple[str, Type]]) -> None:
+    """Sends a list that is too long for some devices as one struct in device memory."""
+    packed = f"cu2cl_{signature.name}_arguments"
+    members = ""
+    for name, type_ in entries:
+        members += f"    {scope.printer.declare(type_.unqualified, name)};\n"
+        signature.prologue.append(
+            f"{scope.printer.declare(type_, name)} = cu2cl_arguments->{name};"
+        )
+    signature.preamble.append(f"typedef struct {{\n{members}}} {packed};")
+    signature.added.append(f"__global const {packed} *cu2cl_arguments")
+    signature.drops_written = True
+
+
+def _reachable_nodes(context: Context, kernel: Instance) -> Iterator[Node]:
+    pending, seen = [kernel], {kernel.key}
+    while pending:
+        instance = pending.pop()
+        yield from instance.tree.walk()
+        callees = [key for key in instance.callees() if key not in seen]
+        seen.update(callees)
+        pending += [context.instances[key] for key in callees]
+
+
+def _finds_a_pointer(node: Node) -> bool:
+    """Whether a node may yield a pointer that was not among the kernel's arguments."""
+    if node.kind in (Kind.CAST, Kind.CONVERT) and node.type.is_pointer and not is_null(node):
+        source = node.only.type
+        return len(source.pointers()) + source.is_array != len(node.type.pointers())
+    is_stored = node.kind is Kind.NAME and node.storage is not Storage.AUTOMATIC
+    return node.type.is_pointer and (is_stored or node.kind in _ACCESSES)

@@ -1,0 +1,105 @@
+"""The order of the passes that take one instance, or one declaration, to OpenCL C text."""
+
+from dataclasses import dataclass, replace
+
+from cu2cl.device.context import Context, Instance, Scope
+from cu2cl.device.convergence import ACTIVE
+from cu2cl.device.declarations import DeclarationLowering
+from cu2cl.device.expressions import ExpressionLowering
+from cu2cl.device.heads import Signature, lower_head
+from cu2cl.device.hidden import HiddenVariables, find_needs
+from cu2cl.device.intrinsics import stop_at_failed_assertions
+from cu2cl.device.kernels import kernel_signature
+from cu2cl.device.render import Marks, Renderer
+from cu2cl.device.spaces import Inference
+from cu2cl.device.tagged import TaggedLowering, nullable_spaces
+from cu2cl.device.uniformity import Summaries
+from cu2cl.translation import Kernel
+from cu2cl.tree.nodes import Node
+from cu2cl.tree.program import Item
+
+PLAIN_BARRIERS = "CU2CL_EXITED_THREADS_SKIP_BARRIERS"
+_CONVERGED_NOTE = "// Here a thread that has finished must still pass the barriers, doing nothing."
+
+
+@dataclass(frozen=True)
+class Lowered:
+    """An instance as text."""
+
+    definition: str
+    prototypes: dict[Item, str]
+    kernel: Kernel | None
+    wrote_a_size: bool
+
+
+class Lowering:
+    def __init__(
+        self, context: Context, inference: Inference, summaries: Summaries, marks: Marks
+    ) -> None:
+        self._context = context
+        self._inference = inference
+        self._summaries = summaries
+        self._marks = marks
+        self._tagged = TaggedLowering(context, nullable_spaces(context))
+        self._prototypes: dict[str, list[Item]] = {}
+        for item in context.program.items:
+            if item.key and item.head and not item.body:
+                self._prototypes.setdefault(item.key, []).append(item)
+        self.needs = find_needs(context)
+
+    def instance(self, instance: Instance) -> Lowered:
+        self._context.printer.wrote_a_size = False
+        scope = Scope(self._context, instance.tree, instance.function)
+        hidden = HiddenVariables(scope, instance, self.needs, self._inference)
+        signature, kernel = self._signature(scope, instance, hidden)
+        signature.prologue += hidden.prologue()
+        renderer = Renderer(scope, self._marks, keeps_comments=True)
+        texts = []
+        for tree in instance.forms:
+            if instance.key.removesuffix(" masked") not in self._summaries.with_barriers:
+                tree = stop_at_failed_assertions(scope, tree)  # noqa: PLW2901
+            # Tagging goes first, while each access still shows the pointer that it goes through.
+            body = tree.children[-1].rewrite(self._tagged.lower).rewrite(hidden.lower)
+            function = tree.with_children([*tree.children[:-1], self._as_c(scope, body)])
+            texts.append(renderer.render(lower_head(scope, function, signature)))
+        prototypes = {
+            item: renderer.render(
+                lower_head(scope, _with_types(item.head, instance.tree), signature)
+            )
+            for item in self._prototypes.get(instance.function.item.key, ())
+            if item.head and kernel is None
+        }
+        definition = "\n".join([*signature.preamble, _choose_form(instance, texts)])
+        return Lowered(definition, prototypes, kernel, self._context.printer.wrote_a_size)
+
+    def _signature(
+        self, scope: Scope, instance: Instance, hidden: HiddenVariables
+    ) -> tuple[Signature, Kernel | None]:
+        if instance.function.is_kernel:
+            return kernel_signature(scope, instance, hidden)
+        added = [f"bool {ACTIVE}"] * instance.is_masked
+        added += hidden.variable_parameters() + hidden.service_parameters()
+        return Signature(instance.name, added=added), None
+
+    def declaration(self, head: Node) -> str:
+        """A type or a constant. Its comments need no care, as the host keeps it too."""
+        scope = Scope(self._context, head)
+        return Renderer(scope, self._marks, keeps_comments=False).render(self._as_c(scope, head))
+
+    def _as_c(self, scope: Scope, tree: Node) -> Node:
+        tree = tree.rewrite(ExpressionLowering(scope).lower)
+        return DeclarationLowering(scope, self._inference).lower(tree)
+
+
+def _with_types(prototype: Node, definition: Node) -> Node:
+    pairs = zip(prototype.children, definition.children, strict=False)
+    parameters = tuple(replace(written, type=inferred.type) for written, inferred in pairs)
+    return replace(prototype, type=definition.type, children=parameters)
+
+
+def _choose_form(instance: Instance, texts: list[str]) -> str:
+    if instance.is_masked:
+        return f"#if !{PLAIN_BARRIERS}\n{texts[0]}\n#endif"
+    if len(texts) == 2:
+        return f"#if {PLAIN_BARRIERS}\n{texts[0]}\n#else\n{_CONVERGED_NOTE}\n{texts[1]}\n#endif"
+    return texts[0]

@@ -1,0 +1,114 @@
+"""Names in the output. C has one scope where C++ has namespaces, classes and overloads."""
+
+from collections.abc import Iterator, Set
+
+from cu2cl.device.lexicon import Lexicon
+from cu2cl.rules.model import RuleKind, RuleTable
+from cu2cl.text.tokens import words
+from cu2cl.tree.nodes import Kind, Node, Storage
+from cu2cl.tree.program import Program, Role
+from cu2cl.tree.types import Category, Type
+
+_DECLARING = (Kind.VARIABLE, Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR, Kind.LABEL)
+
+
+def trees(program: Program) -> Iterator[Node]:
+    yield from (item.head for item in program.items if item.head)
+    yield from (function.tree for function in program.functions.values() if function.tree)
+
+
+def restates_builtin(node: Node, rules: RuleTable) -> bool:
+    """Whether it is a typedef such as `typedef unsigned char uchar`, which OpenCL has already."""
+    if node.kind is not Kind.TYPEDEF or node.name not in rules.reserved or node.type.key:
+        return False
+    short = node.type.name.replace("unsigned ", "u").replace("long long", "long")
+    return short == node.name and rules.find(RuleKind.TYPE, node.name) is not None
+
+
+def can_be_named(type_: Type) -> bool:
+    return all(t.category not in (Category.REFERENCE, Category.OTHER) for t in type_.layers())
+
+
+def make_lexicon(program: Program, rules: RuleTable) -> tuple[Lexicon, set[str]]:
+    """The lexicon for a unit, and every identifier in its device code."""
+    declared = set(program.macros) | {item.name for item in program.items if item.key}
+    for tree in trees(program):
+        named = (node for node in tree.walk() if node.kind in _DECLARING)
+        declared.update(node.name for node in named if not restates_builtin(node, rules))
+    declared -= {name for name in program.macros if _is_fallback(program, rules, name)}
+    taken = {word for item in program.items for word in words(program.text(item.span))}
+    return Lexicon(rules, declared, taken | declared), taken | declared
+
+
+def _is_fallback(program: Program, rules: RuleTable, name: str) -> bool:
+    """Whether a macro is defined only in inactive arms, for something that the device has."""
+    has_rule = any(rules.find(kind, name) for kind in RuleKind if kind is not RuleKind.RUNTIME)
+    return has_rule and name not in program.active_macros
+
+
+class Names:
+    """The names of the types and constants that are declared outside functions."""
+
+    def __init__(self, program: Program, lexicon: Lexicon, taken: Set[str]) -> None:
+        self._lexicon = lexicon
+        self._taken = set(taken)
+        self._names: dict[str, str] = {}
+        self.spellable: set[str] = set()  # names that mean in the output what they meant in CUDA
+        self.contested = set(program.macros) | _hidden_by_locals(program)
+        self.contested |= {name for name in lexicon.libraries if lexicon.is_declared(name)}
+        entities: dict[str, dict[str, str]] = {}
+        for item in program.items:
+            if item.role is Role.DATA and item.head and not item.failure:
+                for name, key, prefix in _entities(item.head):
+                    entities.setdefault(name, {}).setdefault(key, prefix)
+        for name, keys in entities.items():
+            for key, prefix in keys.items():
+                if len(keys) == 1 and not prefix and name not in self.contested:
+                    self._names[key] = lexicon.own_name(name)
+                    self.spellable.add(name)
+                else:
+                    self._names[key] = self.fresh(prefix + name)
+        self.contested |= set(entities)
+
+    def of(self, key: str, name: str) -> str:
+        """The name of a record, an enum, an enumerator or a constant."""
+        return self._names.get(key) or self._lexicon.own_name(name)
+
+    def fresh(self, wanted: str) -> str:
+        """A name that nothing else in the unit has."""
+        name, number = self._lexicon.own_name(wanted), 1
+        while name in self._taken:
+            number += 1
+            name = f"{wanted}_{number}"
+        self._taken.add(name)
+        return name
+
+
+def _entities(declaration: Node, *, is_member: bool = False) -> Iterator[tuple[str, str, str]]:
+    """The name and key of all that a declaration introduces, and a prefix if it needs one."""
+    tags = {node.name: node.key for node in declaration.children if node.kind is not Kind.TYPEDEF}
+    for node in declaration.children:
+        if node.kind is Kind.TYPEDEF and can_be_named(node.type):
+            is_namesake = node.type.key and (node.name in tags or node.name == node.type.name)
+            yield node.name, node.type.key if is_namesake else node.key, ""
+        elif node.kind is Kind.VARIABLE and node.storage is Storage.FILE_CONSTANT:
+            yield node.name, node.key, ""
+        elif node.kind is Kind.RECORD:
+            yield from [(node.name, node.key, "")] if node.name else ()
+            for member in node.children:
+                yield from _entities(member, is_member=True)
+        elif node.kind is Kind.ENUM:
+            yield from [(node.name, node.key, "")] if node.name and not is_member else ()
+            prefix = f"{node.name}_" if node.op == "scoped" else ""
+            yield from ((child.name, child.key, prefix) for child in node.children)
+
+
+def _hidden_by_locals(program: Program) -> set[str]:
+    """Outer names that a function both refers to and declares, as `int n = ::n` does."""
+    hidden = set()
+    for tree in trees(program):
+        nodes = list(tree.walk())
+        own = {node.key: node.name for node in nodes if node.kind in _DECLARING}
+        outer = {n.name for n in nodes if n.kind in (Kind.NAME, Kind.CALL) and n.key not in own}
+        hidden |= outer & set(own.values())
+    return hidden

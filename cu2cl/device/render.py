@@ -1,0 +1,181 @@
+"""Writes a tree as text: the source of each node, with the children that changed spliced in."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from cu2cl.device.context import Scope
+from cu2cl.text.edits import Edit, EditConflictError, in_order
+from cu2cl.text.expansions import Expansion, File, are_neighbours
+from cu2cl.text.source import Span, between
+from cu2cl.text.tokens import lex
+from cu2cl.tree.nodes import Kind, Node, Precedence, Slot, UntranslatableError
+
+P = Precedence
+_BINARY = {
+    operator: precedence
+    for precedence, operators in {
+        P.COMMA: ",",
+        P.OR: "||",
+        P.AND: "&&",
+        P.BIT_OR: "|",
+        P.BIT_XOR: "^",
+        P.BIT_AND: "&",
+        P.EQUALITY: "== !=",
+        P.RELATION: "< > <= >=",
+        P.SHIFT: "<< >>",
+        P.SUM: "+ -",
+        P.PRODUCT: "* / %",
+    }.items()
+    for operator in operators.split()
+}
+_PREFIXED = (Kind.UNARY, Kind.DEREFERENCE, Kind.ADDRESS, Kind.CAST, Kind.SIZEOF)
+Marks = Mapping[int, Sequence[Edit]]  # comments to insert, by file
+
+
+def _precedence(node: Node) -> Precedence:
+    if node.form is not None:
+        return node.precedence
+    if node.kind in _PREFIXED or (node.kind is Kind.INCREMENT and node.op.endswith("x")):
+        return P.UNARY
+    if node.kind is Kind.BINARY:
+        return _BINARY[node.op]
+    return {Kind.ASSIGN: P.ASSIGNMENT, Kind.CONDITIONAL: P.CONDITIONAL}.get(node.kind, P.POSTFIX)
+
+
+def _needed(parent: Node, position: int) -> Precedence:
+    """How tightly a child must bind to stand at its place in the parent's text."""
+    if parent.kind is Kind.BINARY:
+        return P(_BINARY[parent.op] + position)
+    if parent.kind is Kind.CONDITIONAL:
+        return (P.OR, P.ASSIGNMENT, P.CONDITIONAL)[position]
+    is_operand = parent.kind in (*_PREFIXED, Kind.INCREMENT, Kind.MEMBER, Kind.INDEX, Kind.ASSIGN)
+    if is_operand and position == 0:
+        return max(_precedence(parent), P.UNARY)
+    return P.ASSIGNMENT
+
+
+def _visible(node: Node) -> Node:
+    """The node that an implicit conversion, or a chosen `if constexpr`, is written as."""
+    while node.form is None and (node.kind is Kind.CONVERT or node.op == "chosen"):
+        node = node.only
+    return node
+
+
+class Renderer:
+    def __init__(self, scope: Scope, marks: Marks, *, keeps_comments: bool) -> None:
+        """With `keeps_comments`, one that stood in replaced text is written after it."""
+        self._scope = scope
+        self._files = scope.program.files
+        self._marks = marks
+        self._keeps_comments = keeps_comments
+
+    def render(self, node: Node, needs: Precedence = P.COMMA) -> str:
+        node = _visible(node)
+        if node.form is None:
+            text = self._text(node.text_span, list(self._edits(node)))
+        else:
+            text = "".join(self._part(node, part) for part in node.form)
+        return f"({text})" if _precedence(node) < needs else text
+
+    def _part(self, node: Node, part: str | Slot | Span) -> str:
+        if isinstance(part, Slot):
+            text = self.render(node.children[part.child], part.needs)
+            return text.replace("\n", "\n" + part.indent) if "\\\n" not in text else text
+        return self._text(part, []) if isinstance(part, Span) else part
+
+    def _edits(self, node: Node) -> Iterator[Edit]:
+        pending = [node]
+        while pending:
+            parent = pending.pop()
+            yield from parent.edits
+            for position, child in enumerate(parent.children):
+                place, child = child.place, _visible(child)  # noqa: PLW2901
+                if place and child.form is None and child.span == place:
+                    pending.append(child)
+                elif place:
+                    yield self._splice(place, self.render(child, _needed(parent, position)))
+
+    def _splice(self, place: Span, text: str) -> Edit:
+        before = self._files[place.file].parsed.text[place.start - 1]
+        if before in "/*&+-" and text.startswith(("*", "&", "+", "-")):
+            text = f"({text})"  # `a/*p` would begin a comment
+        elif (before.isalnum() or before == "_") and (text[:1].isalnum() or text[:1] == "_"):
+            text = " " + text
+        return Edit(place.start, place.end, text)
+
+    def _text(self, span: Span, edits: list[Edit]) -> str:
+        """A stretch of source: edited where the tree says so, and by name in between."""
+        file = self._files[span.file]
+        edits = self._with_macros_restored(
+            file, span, [self._with_comments(file, e) for e in edits]
+        )
+        for mark in self._marks.get(span.file, ()):
+            if span.start <= mark.start < span.end and not any(
+                e.start < mark.start < e.end for e in edits
+            ):
+                edits.append(mark)
+        try:
+            return self._by_name(file.parsed.text, span.start, span.end, edits)
+        except EditConflictError as conflict:
+            place = span._replace(start=conflict.offset)
+            raise UntranslatableError("two rewrites of this code overlap", place) from None
+
+    def _by_name(self, text: str, position: int, end: int, edits: Sequence[Edit]) -> str:
+        rewrite, substitutions = self._scope.context.lexicon.rewrite, self._scope.substitutions
+        parts = []
+        for edit in in_order(edits):
+            if edit.start < position:
+                raise EditConflictError(edit.start)
+            parts += [rewrite(text[position : edit.start], substitutions), edit.text]
+            position = edit.end
+        return "".join(parts) + rewrite(text[position:end], substitutions)
+
+    def _with_comments(self, file: File, edit: Edit) -> Edit:
+        text = edit.text
+        for comment in (
+            between(file.parsed.comments, edit.start, edit.end) if self._keeps_comments else ()
+        ):
+            if " ".join(comment.text.split()) not in " ".join(text.split()):
+                text += " " + comment.text + "\n" * comment.text.startswith("//")
+        return edit._replace(text=text)
+
+    def _with_macros_restored(self, file: File, span: Span, edits: list[Edit]) -> list[Edit]:
+        """Replaces each expansion by its use, wherever the use would mean the same."""
+        for expansion in file.expansions_in(span.start, span.end):
+            start, end = expansion.start, expansion.end
+            touching = [e for e in edits if e.start < end and start < e.end]
+            if (
+                start < span.start
+                or end > span.end
+                or any(e.start < start or e.end > end for e in touching)
+            ):
+                continue
+            moved = file.edits_of_use(expansion, touching)
+            if moved is None or any(_splits_arguments(edit.text) for edit in moved):
+                continue
+            if self._is_rewritten_alike(file, expansion):
+                use = self._by_name(file.original.text, *expansion.use, moved)
+                edits = [*(e for e in edits if e not in touching), Edit(start, end, use)]
+        return edits
+
+    def _is_rewritten_alike(self, file: File, expansion: Expansion) -> bool:
+        """Whether rewriting by name does to the #define and the use what it does to the result."""
+        lexicon, substitutions = self._scope.context.lexicon, self._scope.substitutions
+        text = file.parsed.text[expansion.start : expansion.end]
+        for edit in lexicon.edits(text, substitutions):
+            pieces = expansion.pieces_of(
+                Edit(edit.start + expansion.start, edit.end + expansion.start)
+            )
+            if not are_neighbours(pieces) or (pieces[0].macro and pieces[0].text in substitutions):
+                return False
+        spelled = " ".join(file.original.code[index].text for index in sorted(expansion.spelled))
+        return lexicon.rewrite(spelled, substitutions) == spelled
+
+
+def _splits_arguments(text: str) -> bool:
+    """Whether text has a comma that a macro would take as the end of its argument."""
+    depth = 0
+    for token in lex(text):
+        depth += (token.text == "(") - (token.text == ")")
+        if token.text == "," and depth == 0:
+            return True
+    return False

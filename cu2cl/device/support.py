@@ -1,0 +1,107 @@
+"""Refuses what OpenCL C cannot express, and warns of what it would do differently."""
+
+from collections.abc import Iterator
+
+from cu2cl.device.context import Context, Instance
+from cu2cl.diagnostics import Code
+from cu2cl.rules.model import Effect
+from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
+from cu2cl.tree.program import Function, records_in
+from cu2cl.tree.types import Category, Space, Type
+
+
+def check_supported(context: Context, function: Function) -> Node:
+    """Returns the function's tree, unless it cannot be translated."""
+    if function.failure or function.tree is None:
+        raise function.failure or UntranslatableError("it has no body", function.item.span)
+    checked: set[Type] = set()
+    for node in function.tree.walk():
+        try:
+            if node.type not in checked and node.kind is not Kind.NOTHING:
+                checked.add(node.type)
+                _check_type(context, node.type.base)
+        except UntranslatableError as failure:
+            place = node.name_span or node.span
+            raise UntranslatableError(failure.message, place, failure.code) from None
+    for parameter in function.tree.children[:-1]:
+        if any(r.needs_destruction for r in records_in(parameter.type, context.program.records)):
+            if not function.is_kernel:  # the host destroys a kernel's arguments
+                raise UntranslatableError(
+                    "destructors are not supported in device code", parameter.span
+                )
+    _check_static_tables(context, function.tree)
+    return function.tree
+
+
+def _check_type(context: Context, type_: Type) -> None:
+    if type_.category is Category.OTHER:
+        raise UntranslatableError(f"OpenCL C has no type like '{type_.name}'", None)
+    for record in records_in(type_, context.program.records):
+        if record.span is None:
+            context.printer.base_name(record.type)
+        elif record.obstacle:
+            raise UntranslatableError(
+                f"'{record.type.name}' {record.obstacle}, which is not supported", None
+            )
+
+
+def _check_static_tables(context: Context, tree: Node) -> None:
+    """A `static const` becomes an ordinary local, so no pointer to it may outlive the call."""
+    types = [tree.type, *(p.type.element for p in tree.children[:-1] if p.type.inner)]
+    fields = [
+        f.type for t in types for r in records_in(t, context.program.records) for f in r.fields
+    ]
+    if not any(type_.pointers() or type_.is_reference for type_ in types + fields):
+        return
+    declarations = (n for n in tree.walk() if n.kind is Kind.DECLARATION)
+    statics = {
+        variable.key
+        for node in declarations
+        if any(token.text == "static" for token in context.program.tokens(node.text_span))
+        for variable in node.children
+        if variable.storage is Storage.AUTOMATIC
+    }
+    indexed = {n.only.only for n in tree.walk() if n.kind is Kind.INDEX and n.only.children}
+    addressed = {part for n in tree.walk() if n.kind is Kind.ADDRESS for part in n.walk()}
+    for node in tree.walk():
+        escapes = (
+            node in addressed
+            or tree.type.is_reference
+            or (node.type.is_array and node not in indexed)
+        )
+        if node.kind is Kind.NAME and node.key in statics and escapes:
+            message = f"the address of the static variable '{node.name}' may leave its function"
+            raise UntranslatableError(message, node.span)
+
+
+def warn_of_lockstep(context: Context, instance: Instance) -> None:
+    """Finds the idiom of reading volatile shared memory straight after a neighbour wrote it."""
+    written = None
+    for node, is_write in _volatile_accesses(context, instance.tree):
+        if node is None:
+            written = None
+        elif is_write:
+            written = node
+        elif written:
+            message = "volatile shared memory is written and then read with no barrier between"
+            context.warn(Code.WARP_SYNCHRONOUS, message, written.where)
+            return
+
+
+def _volatile_accesses(context: Context, node: Node) -> Iterator[tuple[Node | None, bool]]:
+    """Reads and writes in the order of execution, with None for a barrier."""
+    if node.kind is Kind.ASSIGN and _is_volatile_shared(node.children[0].bare):
+        yield from _volatile_accesses(context, node.children[1])
+        yield node, True
+        return
+    for child in node.children * (2 if node.kind is Kind.LOOP else 1):
+        yield from _volatile_accesses(context, child)
+    if Effect.BARRIER in context.effects(node):
+        yield None, False
+    elif _is_volatile_shared(node):
+        yield node, False
+
+
+def _is_volatile_shared(node: Node) -> bool:
+    is_element = node.kind in (Kind.INDEX, Kind.DEREFERENCE) and node.type.volatile
+    return is_element and any(Space.LOCAL in child.type.spaces for child in node.children)

@@ -1,0 +1,224 @@
+"""Finds barriers that some threads of a block may not reach.
+
+A value is uniform if all threads that compute it agree. Branching on one that is not makes
+control diverge; so does leaving a loop or a function from under such a branch.
+"""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field
+
+from cu2cl.device.context import Context, Instance
+from cu2cl.rules.model import Effect
+from cu2cl.tree.nodes import Kind, Node, Storage
+from cu2cl.tree.types import Space
+
+
+@dataclass
+class Summaries:
+    """What a caller needs to know about each instance."""
+
+    context: Context
+    with_barriers: set[str] = field(default_factory=set)
+    varying_results: set[str] = field(default_factory=set)
+    varying_parameters: dict[str, set[int]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, context: Context) -> "Summaries":
+        summaries = cls(context)
+        for key, instance in context.instances.items():
+            if summaries.has_barrier(instance.tree):
+                summaries.with_barriers.add(key)
+            if any(summaries.is_source(node) for node in instance.tree.walk()):
+                summaries.varying_results.add(key)
+        return summaries
+
+    def is_barrier(self, node: Node) -> bool:
+        if node.kind is Kind.CALL:
+            return node.key in self.with_barriers
+        return Effect.BARRIER in self.context.effects(node)
+
+    def has_barrier(self, node: Node) -> bool:
+        return any(self.is_barrier(part) for part in node.walk())
+
+    def is_source(self, node: Node) -> bool:
+        """Whether a node can give threads different values from the same operands."""
+        if node.kind is Kind.CALL:
+            return node.key in self.varying_results
+        if node.kind in (Kind.DEREFERENCE, Kind.INDEX, Kind.MEMBER, Kind.INTRINSIC):
+            if any(Space.PRIVATE in child.type.spaces for child in node.children):
+                return True
+        return Effect.VARYING in self.context.effects(node)
+
+
+@dataclass
+class _Enclosing:
+    """A loop or a switch."""
+
+    is_loop: bool
+    entry: set[str]
+    depth: int  # of divergence, outside it
+    escaped: set[str] = field(default_factory=set)  # varying at a break or a continue
+    is_left_unevenly: bool = False
+
+
+def root_variable(target: Node) -> Node | None:
+    """The variable that an object is, or is a field of."""
+    target = target.bare
+    while target.kind is Kind.MEMBER and target.op == ".":
+        target = target.only.bare
+    return target if target.kind is Kind.NAME else None
+
+
+class Uniformity:
+    """Runs through one instance, knowing at each point which variables vary."""
+
+    def __init__(self, summaries: Summaries, instance: Instance) -> None:
+        self._summaries = summaries
+        *parameters, self._body = instance.tree.children
+        positions = summaries.varying_parameters.get(instance.key, set())
+        self._varying = {p.key for index, p in enumerate(parameters) if index in positions}
+        self._addressed = _addressed_variables(instance.tree)
+        self._enclosing: list[_Enclosing] = []
+        self._divergence = 0
+        self._has_jumped = False
+        self._current = 0
+        self._first_exit: int | None = None
+        self.first_hazard: int | None = None  # the body's statement at which the trouble starts
+        self.barrier: Node | None = None  # the first that may be missed
+
+    def run(self) -> "Uniformity":
+        has_labels = any(node.op == "label" for node in self._body.walk())
+        for _ in range(2 if has_labels else 1):  # a goto can carry values backwards
+            self._first_exit = None
+            for self._current, statement in enumerate(self._body.children):
+                self._statement(statement)
+        return self
+
+    def _statement(self, node: Node) -> None:
+        match node.kind:
+            case Kind.IF:
+                self._branches(self._value(node.children[0]), *node.children[1:])
+            case Kind.LOOP | Kind.SWITCH:
+                self._repeat(node)
+            case Kind.RETURN | Kind.JUMP:
+                self._leave(node)
+            case Kind.VARIABLE:
+                varies = any([self._value(child) for child in node.children])  # noqa: C419
+                self._set(node, varies=varies or not node.children, is_whole=True)
+            case Kind.LABEL:
+                switches = [outer for outer in self._enclosing if not outer.is_loop]
+                self._varying |= switches[-1].entry if switches else set()
+                self._statement(node.children[-1])
+            case Kind.BLOCK | Kind.DECLARATION | Kind.HINTED | Kind.EXPRESSION:
+                for child in node.children:
+                    self._statement(child)
+            case _:
+                self._value(node)
+
+    def _branches(self, diverges: bool, *arms: Node) -> None:
+        before, after = self._varying, set()
+        self._divergence += diverges
+        for arm in arms:
+            self._varying = set(before)
+            self._statement(arm)
+            after |= self._varying
+        self._divergence -= diverges
+        self._varying = after
+
+    def _repeat(self, node: Node) -> None:
+        is_loop = node.kind is Kind.LOOP
+        if is_loop:
+            self._statement(node.children[0])
+        state = _Enclosing(is_loop, set(self._varying), self._divergence)
+        self._enclosing.append(state)
+        previous = None
+        while previous != (now := (set(self._varying), state.is_left_unevenly, self._first_exit)):
+            previous = now
+            state.is_left_unevenly |= self._value(node.children[is_loop])
+            self._divergence = state.depth + state.is_left_unevenly
+            self._statement(node.children[-1])
+            self._varying |= state.escaped
+            if is_loop:
+                self._statement(node.children[2])
+            self._varying |= now[0]
+        self._divergence = state.depth
+        self._enclosing.pop()
+
+    def _leave(self, node: Node) -> None:
+        for value in node.children:
+            self._value(value)
+        if node.op in ("break", "continue"):
+            targets = [e for e in self._enclosing if e.is_loop or node.op == "break"]
+            targets[-1].escaped |= self._varying
+            targets[-1].is_left_unevenly |= self._divergence > targets[-1].depth
+        elif self._divergence:
+            self._has_jumped |= node.op == "goto"
+            self._first_exit = self._current if self._first_exit is None else self._first_exit
+        elif node.op == "goto":
+            self._addressed |= self._varying
+
+    def _set(self, variable: Node | None, *, varies: bool, is_whole: bool) -> None:
+        if variable is None or variable.storage is not Storage.AUTOMATIC:
+            return
+        if varies or self._divergence or self._has_jumped:
+            self._varying.add(variable.key)
+        elif is_whole:
+            self._varying.discard(variable.key)
+
+    def _value(self, node: Node) -> bool:
+        """Whether an expression's value varies. Notes its assignments and barriers too."""
+        if node.kind is Kind.NAME:
+            return node.key in self._varying or node.key in self._addressed
+        if node.kind is Kind.STATEMENTS:
+            self._statement(node.only)
+            return True
+        if node.kind is Kind.CONDITIONAL or (node.kind is Kind.BINARY and node.op in ("&&", "||")):
+            return self._choice(node)
+        operands = [self._value(child) for child in node.children]
+        if node.kind in (Kind.ASSIGN, Kind.INCREMENT):
+            is_whole = node.op == "=" and node.only.bare.kind is Kind.NAME
+            varies = operands[-1] if is_whole else any(operands)
+            self._set(root_variable(node.only), varies=varies, is_whole=is_whole)
+            return varies
+        if node.kind is Kind.CALL:
+            positions = self._summaries.varying_parameters.setdefault(node.key, set())
+            positions.update(index for index, varies in enumerate(operands) if varies)
+        if self._summaries.is_barrier(node):
+            self._reach(node)
+            if node.kind is Kind.INTRINSIC:
+                return False  # a vote
+        return any(operands) or self._summaries.is_source(node)
+
+    def _choice(self, node: Node) -> bool:
+        diverges = self._value(node.only)
+        before = set(self._varying)
+        self._divergence += diverges
+        arms = [self._value(arm) for arm in node.children[1:]]
+        self._divergence -= diverges
+        self._varying |= before
+        return diverges or any(arms)
+
+    def _reach(self, barrier: Node) -> None:
+        if self._divergence or self._first_exit is not None:
+            starts = (self._current, self._first_exit, self.first_hazard)
+            self.first_hazard = min(start for start in starts if start is not None)
+            self.barrier = self.barrier or barrier
+
+
+def _addressed_variables(tree: Node) -> set[str]:
+    """Private variables that a pointer may change unseen."""
+    taken = (
+        n.only
+        for n in tree.walk()
+        if n.kind is Kind.ADDRESS or (n.children and n.only.type.is_array)
+    )
+    roots = (root_variable(target) for target in taken)
+    return {root.key for root in roots if root and root.storage is Storage.AUTOMATIC}
+
+
+def analyse(context: Context) -> tuple[Summaries, Mapping[str, Uniformity]]:
+    """Analyses the instances that have barriers, callers first, as they decide the parameters."""
+    summaries = Summaries.of(context)
+    relevant: Set[str] = summaries.with_barriers
+    instances = [i for key, i in reversed(context.instances.items()) if key in relevant]
+    return summaries, {i.key: Uniformity(summaries, i).run() for i in instances}

@@ -1,0 +1,1 @@
+"""CUDA source in, the typed tree out. Only this package uses libclang."""

@@ -1,0 +1,196 @@
+"""Parsing with libclang, and the calls that its Python bindings leave out."""
+
+import os
+import shutil
+import signal
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from ctypes import POINTER, Structure, byref, c_double, c_int, c_longlong, c_uint, c_void_p
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from clang import cindex
+from clang.cindex import Cursor, CursorKind, SourceLocation, SourceRange, TranslationUnit
+
+from cu2cl.text.source import as_source
+
+cindex.Config.libcxx_dir = None  # the bundled libc++ clashes with the system's libstdc++
+
+_MOST_SECONDS = 15
+_KEEP_GOING = 0x200
+_IMPLICIT_ATTRIBUTES = 0x2000
+_EVALUATED_INTEGER, _EVALUATED_FLOAT = 1, 2
+_CONTINUE, _RECURSE = 1, 2
+UNARY_OPERATORS = ("", "x++", "x--", "++x", "--x", "&", "*", "+", "-", "~", "!")
+
+
+class _RangeList(Structure):
+    _fields_ = (("count", c_uint), ("ranges", POINTER(SourceRange)))
+
+
+_POSITION_OUTPUTS = [POINTER(c_void_p), c_void_p, c_void_p, POINTER(c_uint)]
+_SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
+    "Cursor_Evaluate": (c_void_p, [Cursor]),
+    "EvalResult_getKind": (c_int, [c_void_p]),
+    "EvalResult_getAsLongLong": (c_longlong, [c_void_p]),
+    "EvalResult_isUnsignedInt": (c_uint, [c_void_p]),
+    "EvalResult_getAsDouble": (c_double, [c_void_p]),
+    "EvalResult_dispose": (None, [c_void_p]),
+    "Cursor_getVarDeclInitializer": (Cursor, [Cursor]),
+    "getCursorUnaryOperatorKind": (c_int, [Cursor]),
+    "getFileLocation": (None, [SourceLocation, *_POSITION_OUTPUTS]),
+    "getSkippedRanges": (POINTER(_RangeList), [TranslationUnit, cindex.File]),
+    "disposeSourceRangeList": (None, [POINTER(_RangeList)]),
+    "getUnqualifiedType": (cindex.Type, [cindex.Type]),
+}
+
+
+@cache
+def _function(name: str) -> Any:
+    function = cindex.conf.lib[f"clang_{name}"]
+    function.restype, function.argtypes = _SIGNATURES[name]
+    return function
+
+
+@cache
+def compiler_include_dir() -> str | None:
+    """Where the system's compiler keeps its own headers, omp.h among them."""
+    compiler = shutil.which("g++") or shutil.which("c++")
+    if compiler is None:
+        return None
+    command = [compiler, "-print-file-name=include"]
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+
+
+def parse(path: Path, arguments: Sequence[str], texts: Mapping[str, str]) -> TranslationUnit:
+    """Parses a file. `texts` stands in for the contents of the files that it names.
+
+    A parse that takes too much processor time ends the process, as a crash would.
+    """
+    signal.setitimer(signal.ITIMER_PROF, _MOST_SECONDS)
+    try:
+        return cindex.Index.create().parse(
+            str(path),
+            [*arguments, "-ferror-limit=0", "-fno-spell-checking"],
+            [(name, text.encode("latin-1")) for name, text in texts.items()],
+            TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD | _KEEP_GOING | _IMPLICIT_ATTRIBUTES,
+        )
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+class Position(NamedTuple):
+    handle: int | None  # of the file; None for what clang made up
+    offset: int
+
+
+def position(location: SourceLocation) -> Position:
+    """Where something was written: in a macro's argument if it was, else at the macro's use."""
+    handle, offset = c_void_p(), c_uint()
+    _function("getFileLocation")(location, byref(handle), None, None, byref(offset))
+    return Position(handle.value, offset.value)
+
+
+def handle_of(file: cindex.File) -> int:
+    return c_void_p.from_buffer(file.obj).value or 0
+
+
+def normal_path(name: str) -> Path:
+    """An absolute path without `..`, which still leads through any symbolic link."""
+    path = Path(os.path.abspath(name))  # noqa: PTH100
+    return path if path.resolve() == Path(name).resolve() else Path(name).resolve()
+
+
+def skipped_ranges(unit: TranslationUnit, file: cindex.File) -> list[tuple[int, int]]:
+    listed = _function("getSkippedRanges")(unit, file)
+    ranges = [listed.contents.ranges[index] for index in range(listed.contents.count)]
+    offsets = [(position(r.start).offset, position(r.end).offset) for r in ranges]
+    _function("disposeSourceRangeList")(listed)
+    return offsets
+
+
+def _visit(cursor: Cursor, then: int) -> list[Cursor]:
+    found: list[Cursor] = []
+
+    def collect(child: Cursor, _parent: Cursor, _data: object) -> int:
+        child._tu = cursor._tu
+        found.append(child)
+        return then
+
+    cindex.conf.lib.clang_visitChildren(cursor, cindex.cursor_visit_callback(collect), None)
+    return found
+
+
+def children(cursor: Cursor) -> list[Cursor]:
+    return _visit(cursor, _CONTINUE)
+
+
+def descendants(cursor: Cursor) -> list[Cursor]:
+    """All cursors below one. The bindings' own walk drops those that lie too deep."""
+    return _visit(cursor, _RECURSE)
+
+
+def kind_of(cursor: Cursor) -> CursorKind:
+    """Like `cursor.kind`, but quick, and without raising for kinds that the bindings lack."""
+    return CursorKind._value2member_map_.get(cursor._kind_id, CursorKind.NOT_IMPLEMENTED)
+
+
+def name_of(cursor: Cursor) -> str:
+    return as_source(cursor.spelling or "")
+
+
+def evaluate(cursor: Cursor) -> int | float | None:
+    """The value of a constant expression, or of a variable's initialiser."""
+    result = _function("Cursor_Evaluate")(cursor)
+    if not result:
+        return None
+    value: int | float | None = None
+    kind = _function("EvalResult_getKind")(result)
+    if kind == _EVALUATED_INTEGER:
+        value = int(_function("EvalResult_getAsLongLong")(result))
+        if _function("EvalResult_isUnsignedInt")(result):
+            value %= 1 << 64
+    elif kind == _EVALUATED_FLOAT:
+        value = float(_function("EvalResult_getAsDouble")(result))
+    _function("EvalResult_dispose")(result)
+    return value
+
+
+def initialiser(variable: Cursor) -> Cursor | None:
+    return Cursor.from_cursor_result(_function("Cursor_getVarDeclInitializer")(variable), variable)
+
+
+def unary_operator(cursor: Cursor) -> str:
+    kind = _function("getCursorUnaryOperatorKind")(cursor)
+    return UNARY_OPERATORS[kind] if kind < len(UNARY_OPERATORS) else ""
+
+
+def unqualified(type_: cindex.Type) -> cindex.Type:
+    return cindex.Type.from_result(_function("getUnqualifiedType")(type_), type_)
+
+
+def pretty_printed(cursor: Cursor) -> str:
+    """A declaration as clang understood it, with macros expanded and without its body."""
+    policy = cindex.PrintingPolicy.create(cursor)
+    policy.set_property(cindex.PrintingPolicyProperty.TerseOutput, 1)
+    return as_source(cursor.pretty_printed(policy))
+
+
+def scopes(cursor: Cursor) -> Iterator[Cursor]:
+    """The namespaces, classes and functions around a declaration, innermost first."""
+    scope = cursor.semantic_parent
+    while scope is not None and kind_of(scope) is not CursorKind.TRANSLATION_UNIT:
+        if kind_of(scope) is not CursorKind.LINKAGE_SPEC:
+            yield scope
+        scope = scope.semantic_parent
+
+
+def qualified_name(cursor: Cursor) -> str:
+    """The name with its scopes, as code at the end of the unit can write it."""
+    named = [scope for scope in scopes(cursor) if not scope.is_anonymous()]
+    return "::".join(name_of(scope) for scope in [*reversed(named), cursor])
+
+
+def host_spelling(type_: cindex.Type) -> str:
+    return as_source(type_.get_canonical().spelling).replace("(anonymous namespace)::", "")

@@ -1,0 +1,93 @@
+"""From a unit on disk to its Program.
+
+A tree node that comes out of a macro has no text of its own to edit. So the macro uses in
+device code are expanded, and the unit is parsed again; rendering puts the uses back.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from cu2cl.frontend.errors import blame_unsupported, parse_errors, reject_bad_input
+from cu2cl.frontend.instantiations import probes
+from cu2cl.frontend.items import Relevance, find_items
+from cu2cl.frontend.parsing import Parse, read_source, text_for_clang
+from cu2cl.frontend.preprocessing import Preprocessing
+from cu2cl.frontend.program import ProgramReader
+from cu2cl.project.model import Language, Unit
+from cu2cl.rules.model import RuleTable
+from cu2cl.text.edits import Edit
+from cu2cl.text.expansions import File, expand_file
+from cu2cl.text.source import Span
+from cu2cl.tree.program import Program, Role
+
+
+def load_program(unit: Unit, rules: RuleTable) -> Program:
+    """Raises InputError if the unit does not compile."""
+    plain = _parse_as_written(unit, rules)
+    errors = parse_errors(plain)
+    reject_bad_input(plain, rules, errors)
+    preprocessing = Preprocessing(plain, rules)
+    if unit.language is not Language.CUDA:
+        program = Program(plain.files, plain.includes, macros=preprocessing.macros)
+        blame_unsupported(program, plain, rules, errors)
+        return program
+
+    items = find_items(plain)
+    regions = {found.span for found in Relevance(plain, preprocessing, items).items}
+    has_templates = any(f.role is Role.KERNEL and f.is_template for f in items)
+    indexes = range(len(plain.files))
+    extra = [probes(plain, preprocessing, items, i) if has_templates else [] for i in indexes]
+    while True:
+        files = [_expand(plain, preprocessing, i, regions, extra[i]) for i in indexes]
+        parse = plain
+        if any(file.expansions for file in files):
+            parse = Parse(unit, rules, {file.original.path: file for file in files})
+        reader = (
+            ProgramReader(plain, preprocessing, rules, items)
+            if parse is plain
+            else ProgramReader(parse, Preprocessing(parse, rules), rules, find_items(parse))
+        )
+        program = reader.read()
+        # The tree can lead to a type that no device code names, such as a template's argument.
+        missed = {_in_original(parse, item.span) for item in program.items if not item.is_member}
+        missed = {span for span in missed if not any(_overlap(span, done) for done in regions)}
+        if not any(True for span in missed for _ in preprocessing.uses_in(span)):
+            blame_unsupported(program, parse, rules, parse_errors(parse))
+            return program
+        regions |= missed
+
+
+def _parse_as_written(unit: Unit, rules: RuleTable) -> Parse:
+    source = read_source(unit.path)
+    known: dict[Path, File] = {unit.path: File(source, source)}
+    parse = Parse(unit, rules, known)
+    # A header's launch brackets can be put right only once it is known to be included.
+    if any(text_for_clang(file.parsed) != file.parsed.text for file in parse.files[1:]):
+        parse = Parse(unit, rules, {file.original.path: file for file in parse.files})
+    return parse
+
+
+def _expand(
+    parse: Parse,
+    preprocessing: Preprocessing,
+    file: int,
+    regions: Iterable[Span],
+    extra: list[Edit],
+) -> File:
+    uses = []
+    reached = 0
+    for span in sorted(region for region in regions if region.file == file):
+        for first, use in preprocessing.uses_in(span):
+            if first >= reached:
+                uses.append((first, use))
+                reached = first + use.consumed
+    return expand_file(parse.files[file].original, uses, extra)
+
+
+def _in_original(parse: Parse, span: Span) -> Span:
+    file = parse.files[span.file]
+    return Span(span.file, file.to_original(span.start), file.to_original(span.end, is_end=True))
+
+
+def _overlap(first: Span, second: Span) -> bool:
+    return first.file == second.file and first.start < second.end and second.start < first.end

@@ -1,0 +1,184 @@
+"""One parse of a unit: clang's arguments, and which of the files it read are the project's."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from clang.cindex import Cursor, CursorKind, TranslationUnitLoadError
+
+from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
+from cu2cl.frontend import declarations, libclang
+from cu2cl.project.model import Language, Unit
+from cu2cl.rules.model import RuleTable
+from cu2cl.text.edits import Edit, apply_edits
+from cu2cl.text.expansions import File
+from cu2cl.text.launches import find_launches
+from cu2cl.text.macros import Macro, parse_macro
+from cu2cl.text.source import Source, Span, as_source
+
+# What GCC and nvcc accept, with a warning at most, is not an error here either.
+_LENIENCE = ("-w", "-Wno-everything", "-fbracket-depth=2048")
+_CUDA = (
+    *("-x", "cuda", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent"),
+    *("--cuda-device-only", "--cuda-gpu-arch=sm_70", "-Xclang", "-fcuda-allow-variadic-functions"),
+)
+
+
+def clang_arguments(unit: Unit) -> list[str]:
+    flags = unit.flags
+    dialect = "-std=" + flags.std.replace("c++", "gnu++")
+    arguments = {
+        Language.C: ["-x", "c", "-std=gnu11"],
+        Language.CXX: ["-x", "c++", dialect],
+        Language.CUDA: [*_CUDA, dialect, "-include", str(declarations.PRELUDE)],
+    }[unit.language]
+    arguments += [f"-I{folder}" for folder in flags.include_dirs]
+    for folder in (declarations.INCLUDE_DIR, *flags.system_include_dirs):
+        arguments += ["-isystem", str(folder)]
+    if compiler_headers := libclang.compiler_include_dir():
+        arguments += ["-idirafter", compiler_headers]
+    if flags.openmp:
+        # Without -fopenmp, clang shows the statements under a pragma as the plain C++ they are.
+        arguments.append("-D_OPENMP=201511")
+    return [*arguments, *_LENIENCE, *(f"-D{name}={value}" for name, value in flags.defines)]
+
+
+def read_source(path: Path) -> Source:
+    try:
+        content = path.read_bytes()
+    except OSError as error:
+        message = f"cannot read the file: {error.strerror}"
+        raise InputError(Diagnostic(Code.UNREADABLE_INPUT, message, Location(path))) from error
+    if b"\0" in content:
+        message = "the file holds NUL bytes, so it is binary or UTF-16"
+        raise InputError(Diagnostic(Code.NOT_SOURCE_TEXT, message, Location(path)))
+    return Source(path, content.decode("latin-1"))
+
+
+def text_for_clang(source: Source) -> str:
+    """The text with `<< <` and `>> >`, which only nvcc takes, closed up at the same offsets."""
+    edits = []
+    for tokens in (source.tokens, *(d.operands for d in source.directives if d.name == "define")):
+        for launch in find_launches(tokens):
+            for bracket, text in ((launch.opening, "<<<"), (launch.closing, ">>>")):
+                start, end = tokens[bracket[0]].start, tokens[bracket[-1]].end
+                edits.append(Edit(start, end, text.ljust(end - start)))
+    return apply_edits(source.text, edits)
+
+
+class Parse:
+    """Clang's view of a unit. `known` holds files whose text is not simply what is on disk."""
+
+    def __init__(self, unit: Unit, rules: RuleTable, known: Mapping[Path, File]) -> None:
+        texts = declarations.virtual_headers(rules)
+        texts = {name: as_source(text) for name, text in texts.items()}
+        texts |= {str(path): text_for_clang(file.parsed) for path, file in known.items()}
+        try:
+            self.clang = libclang.parse(unit.path, clang_arguments(unit), texts)
+        except TranslationUnitLoadError as error:
+            message = "clang cannot parse the file with these options"
+            raise InputError(Diagnostic(Code.SYNTAX, message, Location(unit.path))) from error
+        self.unit = unit
+        self.files: list[File] = []
+        self.includes: dict[tuple[int, int], int] = {}
+        self.declarations: list[Cursor] = []
+        # The system's macros, by the #include of the project's that brought them in.
+        self.system_macros: dict[tuple[int, int] | None, dict[str, Cursor]] = {None: {}}
+        self._known = known
+        self._indexes: dict[int | None, int] = {}
+        self._add_file(self.clang.get_file(str(unit.path)))
+        self._read_top_level()
+
+    def _add_file(self, clang_file: object) -> int:
+        handle = libclang.handle_of(clang_file)
+        if handle not in self._indexes:
+            path = libclang.normal_path(str(clang_file))
+            file = self._known.get(path)
+            if file is None:
+                source = read_source(path)
+                file = File(source, source)
+            file.parsed.skip(libclang.skipped_ranges(self.clang, clang_file))
+            self._indexes[handle] = len(self.files)
+            self.files.append(file)
+        return self._indexes[handle]
+
+    def _read_top_level(self) -> None:
+        macros = self.system_macros[None]
+        for cursor in libclang.children(self.clang.cursor):
+            kind = libclang.kind_of(cursor)
+            if kind is CursorKind.MACRO_INSTANTIATION:
+                continue
+            handle, offset = libclang.position(cursor.location)
+            file = self._indexes.get(handle)
+            if kind is CursorKind.MACRO_DEFINITION:
+                if file is None:
+                    macros[cursor.spelling] = cursor
+            elif kind is CursorKind.INCLUSION_DIRECTIVE:
+                if file is not None:
+                    macros = self.system_macros.setdefault((file, offset), {})
+                    self._follow(cursor, file, offset)
+            elif file is not None:
+                self.declarations.append(cursor)
+
+    def _follow(self, directive: Cursor, file: int, offset: int) -> None:
+        try:
+            included = directive.get_included_file()
+        except AssertionError:  # how the bindings report a header that was not found
+            return
+        if included and self._is_project_header(included.name, self.files[file].parsed.path):
+            self.includes[file, offset] = self._add_file(included)
+
+    def _is_project_header(self, name: str, includer: Path) -> bool:
+        """Whether it was found beside the includer or through -I, rather than in the system."""
+        flags = self.unit.flags
+        path = Path(os.path.normpath(name))
+        own = [includer.parent, *flags.include_dirs]
+        system = [declarations.INCLUDE_DIR, *flags.system_include_dirs]
+        if any(path.is_relative_to(folder) for folder in system):
+            return False
+        if any(path.is_relative_to(folder) and folder != Path("/") for folder in own):
+            return True
+        file = self.clang.get_file(name)
+        return not libclang.SourceLocation.from_offset(self.clang, file, 0).is_in_system_header
+
+    def file_index(self, handle: int | None) -> int | None:
+        return self._indexes.get(handle)
+
+    def span(self, cursor: Cursor) -> Span | None:
+        """A cursor's text, if it lies in one of the project's files."""
+        extent = cursor.extent
+        start, end = libclang.position(extent.start), libclang.position(extent.end)
+        file = self._indexes.get(start.handle)
+        if file is None or start.handle != end.handle:
+            return None
+        return Span(file, start.offset, max(start.offset, end.offset))
+
+    def name_span(self, cursor: Cursor) -> Span | None:
+        """The token at a cursor's location, which for a declaration is its name."""
+        handle, offset = libclang.position(cursor.location)
+        file = self._indexes.get(handle)
+        if file is None:
+            return None
+        source = self.files[file].parsed
+        index = min(source.code_index(offset), len(source.code) - 1)
+        return Span(file, offset, source.code[index].end if cursor.spelling else offset)
+
+    def outer_span(self, cursor: Cursor) -> Span | None:
+        """Like `span`, but taking in the whole of a macro use that the cursor starts or ends in."""
+        extent = cursor.extent
+        file = self._indexes.get(libclang.position(cursor.location).handle)
+        if file is None or extent.start.file is None or extent.end.file is None:
+            return None
+        if libclang.handle_of(extent.start.file) != libclang.handle_of(extent.end.file):
+            return self.name_span(cursor)
+        return Span(file, extent.start.offset, max(extent.start.offset + 1, extent.end.offset))
+
+
+def system_macro(definition: Cursor) -> Macro:
+    """Reads a definition that is in none of the project's files."""
+    text, end = "", None
+    for token in definition.get_tokens():
+        extent = token.extent
+        text += ("" if end in (None, extent.start.offset) else " ") + as_source(token.spelling)
+        end = extent.end.offset
+    return parse_macro(text or definition.spelling, system=True)

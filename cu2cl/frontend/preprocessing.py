@@ -1,0 +1,114 @@
+"""Follows a unit's includes and #defines, to know what each macro means where it is used."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+
+from clang.cindex import Cursor
+
+from cu2cl.frontend.parsing import Parse, system_macro
+from cu2cl.rules.model import RuleKind, RuleTable
+from cu2cl.text.macros import Expanded, Expander, Macro, MalformedUseError, parse_macro
+from cu2cl.text.source import Span, as_source
+from cu2cl.text.tokens import words
+
+_DEVICE_RULES = (RuleKind.QUALIFIER, RuleKind.BUILTIN, RuleKind.TYPE, RuleKind.FUNCTION)
+
+
+class Preprocessing:
+    """The order in which a unit's text is read, and its macros at each moment."""
+
+    def __init__(self, parse: Parse, rules: RuleTable) -> None:
+        self._parse = parse
+        self._rules = rules
+        self._clock = 0
+        self._moments: dict[int, list[tuple[int, int]]] = {}  # file: (offset, time), ascending
+        self._history: dict[str, list[tuple[int, Macro | Cursor | None]]] = {}
+        self.macros: dict[str, list[Macro]] = {}  # the project's, in inactive arms too
+        self.active_macros: set[str] = set()
+        self._define_all(parse.system_macros[None])
+        for name, value in parse.unit.flags.defines:
+            self._define(parse_macro(as_source(f"{name} {value}")), active=True)
+        self._read(0)
+
+    def _define_all(self, definitions: Mapping[str, Cursor]) -> None:
+        for name, definition in definitions.items():
+            self._history.setdefault(name, []).append((self._clock, definition))
+
+    def _define(self, macro: Macro, *, active: bool) -> None:
+        self.macros.setdefault(macro.name, []).append(macro)
+        if active:
+            self.active_macros.add(macro.name)
+            self._history.setdefault(macro.name, []).append((self._clock, macro))
+
+    def _read(self, file: int) -> None:
+        source = self._parse.files[file].parsed
+        self._clock += 1
+        moments = self._moments[file] = [(0, self._clock)]
+        for directive in source.directives:
+            active = source.is_active(directive.start)
+            self._clock += 1
+            if directive.name == "define" and directive.operands:
+                text = source.text[directive.operands[0].start : directive.end]
+                self._define(parse_macro(text), active=active)
+            elif directive.name == "undef" and active:
+                self._history.setdefault(directive.subject, []).append((self._clock, None))
+            elif directive.name.startswith("include"):
+                self._define_all(self._parse.system_macros.get((file, directive.start), {}))
+                included = self._parse.includes.get((file, directive.start))
+                if included is not None and included not in self._moments:
+                    self._read(included)
+                    self._clock += 1
+            moments.append((directive.end, self._clock))
+
+    def time(self, file: int, offset: int) -> int:
+        """A number that grows at each directive, as the unit is read with its includes."""
+        moments = self._moments.get(file, [(0, 0)])
+        return moments[bisect_right(moments, offset, key=lambda moment: moment[0]) - 1][1]
+
+    def macro(self, name: str, time: int | None = None) -> Macro | None:
+        """What a name stands for at a time, or last. A name that has a rule is not a macro."""
+        history = self._history.get(name, [])
+        index = bisect_right(history, time or self._clock, key=lambda entry: entry[0]) - 1
+        meaning = history[index][1] if index >= 0 else None
+        if meaning is None or isinstance(meaning, Macro):
+            return meaning
+        if any(self._rules.find(kind, name) for kind in _DEVICE_RULES):
+            return None
+        macro = system_macro(meaning)
+        history[index] = (history[index][0], macro)
+        return macro
+
+    def uses_in(self, span: Span) -> Iterator[tuple[int, Expanded]]:
+        """The outermost macro uses that start in a span, each with its first token's index."""
+        source = self._parse.files[span.file].parsed
+        index = source.code_index(span.start)
+        while index < len(source.code) and source.code[index].start < span.end:
+            use = self._use_at(span.file, index)
+            if use:
+                yield index, use
+            index += use.consumed if use else 1
+
+    def _use_at(self, file: int, index: int) -> Expanded | None:
+        source = self._parse.files[file].parsed
+        if source.code[index].text not in self._history:
+            return None
+        time = self.time(file, source.code[index].start)
+        try:
+            return Expander(lambda name: self.macro(name, time)).expand(
+                source.text, source.code, index
+            )
+        except MalformedUseError:  # clang has reported it
+            return None
+
+    def through_macros(self, names: Iterable[str], known: set[str]) -> set[str]:
+        """Adds to `known` the names, and those in the macros among them; returns what was new."""
+        pending = list(names)
+        added = set()
+        while pending:
+            name = pending.pop()
+            if name not in known:
+                known.add(name)
+                added.add(name)
+                macros = self.macros.get(name) or [self.macro(name)]
+                pending += [word for macro in macros if macro for word in words(macro.text)]
+        return added

@@ -1,0 +1,186 @@
+"""Reads clang's types, and the records that they mention."""
+
+from dataclasses import replace
+
+from clang import cindex
+from clang.cindex import Cursor, CursorKind, TypeKind
+
+from cu2cl.frontend import libclang
+from cu2cl.frontend.items import RECORDS
+from cu2cl.frontend.libclang import kind_of
+from cu2cl.frontend.parsing import Parse
+from cu2cl.text.source import Span
+from cu2cl.tree.program import Field, Record
+from cu2cl.tree.types import INT, Category, Type, pointer_to
+
+_CATEGORIES = {
+    "VOID": Category.VOID,
+    "BOOL": Category.BOOL,
+    "NULLPTR": Category.NULL,
+    "POINTER": Category.POINTER,
+    **dict.fromkeys(("LVALUEREFERENCE", "RVALUEREFERENCE"), Category.REFERENCE),
+    **dict.fromkeys(("CONSTANTARRAY", "INCOMPLETEARRAY"), Category.ARRAY),
+    **dict.fromkeys(("FLOAT", "DOUBLE"), Category.FLOAT),
+    **dict.fromkeys(("CHAR_S", "CHAR_U", "SCHAR", "SHORT", "INT", "LONG"), Category.INTEGER),
+    **dict.fromkeys(
+        ("UCHAR", "USHORT", "UINT", "ULONG", "LONGLONG", "ULONGLONG"), Category.INTEGER
+    ),
+}
+_SIZE_TYPEDEFS = frozenset({"size_t", "ptrdiff_t", "intptr_t", "uintptr_t"})
+
+
+def decayed(type_: Type) -> Type:
+    """Libclang shows a parameter that was written as an array, and its uses, as arrays."""
+    return pointer_to(type_.element) if type_.is_array else type_
+
+
+def is_size_typedef(type_: cindex.Type) -> bool:
+    """Whether a type is spelled through a name that OpenCL forbids for a kernel's parameter."""
+    while (declaration := type_.get_declaration()) and declaration.spelling not in _SIZE_TYPEDEFS:
+        if kind_of(declaration) not in (CursorKind.TYPEDEF_DECL, CursorKind.TYPE_ALIAS_DECL):
+            return False
+        type_ = declaration.underlying_typedef_type
+    return declaration is not None
+
+
+class TypeReader:
+    def __init__(self, parse: Parse) -> None:
+        self._parse = parse
+        self._types: dict[int, Type] = {}
+        self._unread: list[tuple[Record, Cursor]] = []
+        self._reading = False
+        self.records: dict[str, Record] = {}
+        self.declarations: list[Span] = []  # of the records and enums met so far
+
+    def read(self, clang_type: cindex.Type) -> Type:
+        canonical = clang_type.get_canonical()
+        identity = canonical.data[0]
+        if identity not in self._types:
+            type_ = self._unqualified(libclang.unqualified(canonical))
+            self._types[identity] = _qualified(type_, canonical)
+            self._read_records()
+        return self._types[identity]
+
+    def _unqualified(self, type_: cindex.Type) -> Type:
+        name = libclang.host_spelling(type_)
+        kind = TypeKind._value2member_map_.get(type_._kind_id, TypeKind.INVALID)
+        if kind is TypeKind.ENUM:
+            return self._enum(type_.get_declaration())
+        category = Category.RECORD if kind is TypeKind.RECORD else _CATEGORIES.get(kind.name)
+        if category is None:
+            return Type(Category.OTHER, name)
+        read = Type(category, name, max(type_.get_size(), 0), max(type_.get_align(), 1))
+        if category is Category.RECORD:
+            return self._record(read, type_.get_declaration())
+        if category is Category.ARRAY:
+            count = type_.get_array_size() if kind is TypeKind.CONSTANTARRAY else None
+            return replace(read, inner=self.read(type_.get_array_element_type()), count=count)
+        if category in (Category.POINTER, Category.REFERENCE):
+            return replace(read, size=8, alignment=8, inner=self.read(type_.get_pointee()))
+        return read
+
+    def _enum(self, declaration: Cursor) -> Type:
+        """An enum is the integer type that C++ promotes it to, where that has its size."""
+        definition = declaration.get_definition() or declaration
+        integer = self.read(definition.enum_type)
+        span = self._parse.outer_span(definition)
+        values = [
+            c.enum_value for c in libclang.children(definition) if kind_of(c).is_declaration()
+        ]
+        is_fixed = " : " in libclang.pretty_printed(definition).partition("{")[0]
+        if not is_fixed and all(-(2**31) <= value < 2**31 for value in values):
+            integer = INT
+        if span:
+            self.declarations.append(span)
+        return replace(integer, key=definition.get_usr())
+
+    def _record(self, type_: Type, declaration: Cursor) -> Type:
+        definition = declaration.get_definition() or declaration
+        span = self._parse.outer_span(definition)
+        # Clang gives all the unnamed records in one scope the same USR.
+        key = definition.get_usr() + (
+            f"@{span.start}" if span and definition.is_anonymous() else ""
+        )
+        type_ = replace(type_, key=key)
+        if key not in self.records:
+            name = "" if definition.is_anonymous() else libclang.name_of(definition)
+            in_namespace = all(
+                kind_of(scope) is CursorKind.NAMESPACE for scope in libclang.scopes(definition)
+            )
+            reference = type_.name if name and in_namespace else ""
+            is_union = kind_of(definition) is CursorKind.UNION_DECL
+            self.records[key] = Record(key, name, type_, span, reference, is_union)
+            self._unread.append((self.records[key], definition))
+            self.declarations += [span] if span else []
+        return type_
+
+    def _read_records(self) -> None:
+        """Reads fields after the type that led to them is known, since they may point to it."""
+        if self._reading:
+            return
+        self._reading = True
+        while self._unread:
+            self._read_members(*self._unread.pop())
+        self._reading = False
+
+    def _read_members(self, record: Record, definition: Cursor) -> None:
+        if definition.type.get_num_template_arguments() > 0:
+            record.obstacle = "is an instance of a class template"
+        fields = []
+        for field in definition.type.get_fields() if definition.is_definition() else ():
+            name = "" if _is_anonymous_member(field) else libclang.name_of(field)
+            type_ = self.read(field.type)
+            fields.append(Field(name, type_, field.get_field_offsetof() // 8))
+            if field.is_bitfield():
+                record.obstacle = "has bit-fields"
+            elif any(t.category in (Category.REFERENCE, Category.OTHER) for t in type_.layers()):
+                record.obstacle = f"has a field of type '{type_.name}'"
+            record.needs_construction |= self._has_initialiser(field)
+        record.fields = tuple(fields)
+        for member in libclang.children(definition):
+            _note_member(record, member)
+        if "(lambda" in record.type.name:
+            record.obstacle = "is a lambda"
+
+    def _has_initialiser(self, field: Cursor) -> bool:
+        span, name = self._parse.span(field), self._parse.name_span(field)
+        if span is None or name is None:
+            return False
+        tokens = self._parse.files[span.file].parsed.code_in(name.end, span.end)
+        return any(token.text in ("=", "{") for token in tokens)
+
+
+def _is_anonymous_member(field: Cursor) -> bool:
+    declaration = field.type.get_declaration()
+    is_record = declaration is not None and kind_of(declaration) in RECORDS
+    return is_record and bool(declaration.is_anonymous_record_decl())
+
+
+def _note_member(record: Record, member: Cursor) -> None:
+    kind = kind_of(member)
+    if kind is CursorKind.CXX_BASE_SPECIFIER:
+        record.obstacle = "has a base class"
+    elif kind in (CursorKind.CXX_METHOD, CursorKind.DESTRUCTOR) and member.is_virtual_method():
+        record.obstacle = "has virtual functions"
+    elif member.is_default_method():
+        return
+    elif kind is CursorKind.DESTRUCTOR:
+        record.needs_destruction = True
+    elif kind is CursorKind.CONSTRUCTOR and member.is_default_constructor():
+        record.needs_construction = True
+    elif kind is CursorKind.CONSTRUCTOR:
+        record.needs_custom_copy |= member.is_copy_constructor() or member.is_move_constructor()
+    elif kind is CursorKind.CXX_METHOD:
+        record.needs_custom_copy |= member.spelling == "operator="
+
+
+def _qualified(type_: Type, qualifiers: cindex.Type) -> Type:
+    """Clang qualifies an array as a whole; C, and this tree, its elements."""
+    if type_.is_array:
+        return replace(type_, inner=_qualified(type_.element, qualifiers))
+    return replace(
+        type_,
+        const=type_.const or qualifiers.is_const_qualified(),
+        volatile=type_.volatile or qualifiers.is_volatile_qualified(),
+        restrict=type_.restrict or qualifiers.is_restrict_qualified(),
+    )

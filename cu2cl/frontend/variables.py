@@ -1,0 +1,137 @@
+"""Decides where each variable lives."""
+
+from clang.cindex import Cursor, CursorKind
+
+from cu2cl.diagnostics import Code
+from cu2cl.frontend import libclang
+from cu2cl.frontend.items import CLASSES, FUNCTIONS, attributes, declared_storage, is_constant
+from cu2cl.frontend.libclang import kind_of
+from cu2cl.frontend.parsing import Parse
+from cu2cl.frontend.types import TypeReader, decayed
+from cu2cl.text.source import Span
+from cu2cl.text.tokens import lex, text_at
+from cu2cl.tree.nodes import Storage, UntranslatableError
+from cu2cl.tree.program import Variable, records_in
+from cu2cl.tree.types import Type
+
+K = CursorKind
+_ARRAY_INITIALISERS = (K.INIT_LIST_EXPR, K.STRING_LITERAL, K.CALL_EXPR, K.PAREN_EXPR)
+_WIDEST_ALIGNMENT = 16
+
+
+class VariableReader:
+    def __init__(self, parse: Parse, types: TypeReader) -> None:
+        self._parse = parse
+        self._types = types
+        self._known: dict[str, tuple[str, Storage, Type] | None] = {}
+        self.variables: dict[str, Variable] = {}
+        self.constants: list[Span] = []  # where the file's constants that were met are declared
+
+    def key(self, declaration: Cursor) -> str:
+        if _is_local(declaration):
+            offset = libclang.position(declaration.location).offset
+            return f"{declaration.semantic_parent.get_usr()}@{offset}"
+        return str(declaration.get_usr())
+
+    def declare(self, declaration: Cursor) -> tuple[str, Storage, Type] | None:
+        """The key, storage and type of a variable, or None if it is the host's alone."""
+        key = self.key(declaration)
+        if key not in self._known:
+            self._known[key] = self._read(key, declaration)
+        return self._known[key]
+
+    def _read(self, key: str, declaration: Cursor) -> tuple[str, Storage, Type] | None:
+        declaration = declaration.get_definition() or declaration
+        name = self._parse.name_span(declaration)
+        type_ = self._type(declaration)
+        storage = self._storage(declaration) if name else None
+        if name is None or storage is None:
+            return None
+        if storage is Storage.FILE_CONSTANT:
+            self.constants.append(name)
+        elif storage is not Storage.AUTOMATIC:
+            self.variables[key] = self._variable(key, declaration, storage, name)
+        return key, storage, type_
+
+    def _type(self, declaration: Cursor) -> Type:
+        type_ = self._types.read(declaration.type)
+        if kind_of(declaration) is K.PARM_DECL:
+            return decayed(type_)
+        value = libclang.initialiser(declaration) if type_.is_array else None
+        # `auto p = a`, where the parameter `a` was written as an array, is shown as an array too.
+        is_deduced = value is not None and kind_of(value) not in _ARRAY_INITIALISERS
+        return decayed(type_) if is_deduced else type_
+
+    def _storage(self, declaration: Cursor) -> Storage | None:
+        if kind_of(declaration) is K.PARM_DECL:
+            return Storage.AUTOMATIC
+        in_class = any(kind_of(scope) in CLASSES for scope in libclang.scopes(declaration))
+        is_template = "<" in declaration.displayname or "template" in self._head(declaration)
+        if not _is_local(declaration) and (in_class or is_template):
+            return None
+        if storage := declared_storage(declaration):
+            if storage is not Storage.DYNAMIC_SHARED and not declaration.is_definition():
+                message = f"'{declaration.spelling}' is not defined in this source file"
+                span = self._parse.name_span(declaration)
+                raise UntranslatableError(message, span, Code.UNDEFINED_ON_DEVICE)
+            return storage
+        if _is_local(declaration):
+            is_static = declaration.storage_class.name == "STATIC" and not is_constant(declaration)
+            return Storage.DEVICE if is_static else Storage.AUTOMATIC
+        has_value = is_constant(declaration) and libclang.initialiser(declaration) is not None
+        return Storage.FILE_CONSTANT if has_value else None
+
+    def _head(self, declaration: Cursor) -> list[str]:
+        span = self._parse.span(declaration)
+        code = (
+            self._parse.files[span.file].parsed.code_in(span.start, span.start + 1) if span else []
+        )
+        return [token.text for token in code]
+
+    def _variable(self, key: str, declaration: Cursor, storage: Storage, name: Span) -> Variable:
+        type_ = self._types.read(declaration.type)
+        value = libclang.initialiser(declaration)
+        is_local = _is_local(declaration)
+        is_given = value is not None and self._parse.span(value) != name
+        number = libclang.evaluate(declaration) if is_local and is_given else None
+        records = list(records_in(type_, self._types.records))
+        has_pointers = any(
+            t.pointers() for t in [type_, *(f.type for r in records for f in r.fields)]
+        )
+        parts = libclang.descendants(declaration) if is_given and has_pointers else []
+        if any(kind_of(part) is K.STRING_LITERAL for part in parts):
+            message = f"'{declaration.spelling}' holds pointers and is initialised with a string"
+            raise UntranslatableError(message, name)
+        if is_local and is_given and number is None:
+            message = "a static variable in device code must start as a number, or as zero"
+            raise UntranslatableError(message, name)
+        return Variable(
+            key,
+            libclang.name_of(declaration),
+            type_,
+            storage,
+            self._parse.span(declaration) or name,
+            name,
+            reference="" if is_local else libclang.qualified_name(declaration),
+            alignment=_alignment(declaration),
+            holds_addresses=bool(parts),
+            initial_value=number,
+        )
+
+
+def _is_local(declaration: Cursor) -> bool:
+    parent = declaration.semantic_parent
+    return parent is not None and kind_of(parent) in FUNCTIONS
+
+
+def _alignment(declaration: Cursor) -> int:
+    """What `__align__(n)` asks for. Libclang gives the number only as part of the text."""
+    if K.ALIGNED_ATTR not in attributes(declaration):
+        return 0
+    tokens = lex(libclang.pretty_printed(declaration))
+    numbers = [
+        text_at(tokens, index + 2)
+        for index, token in enumerate(tokens)
+        if token.text in ("aligned", "alignas") and text_at(tokens, index + 3) == ")"
+    ]
+    return max((int(number) for number in numbers if number.isdigit()), default=_WIDEST_ALIGNMENT)

@@ -1,0 +1,1 @@
+"""The host half: runtime calls, launches, kernel stubs and their registration."""

@@ -1,0 +1,134 @@
+"""Rewrites host text by name: runtime calls, qualifiers and launches.
+
+Names map one to one, so this needs no tree, and reaches macro bodies and inactive arms too.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from cu2cl.rules.model import Grade, RuleKind, RuleTable
+from cu2cl.text.edits import Edit, apply_edits, removal
+from cu2cl.text.launches import Launch, find_launches
+from cu2cl.text.source import Source
+from cu2cl.text.tokens import Token, partner, text_at
+
+# What nvcc defines, under the names that the output defines them by.
+COMPILER_MACROS = {
+    "__CUDACC__": ("CU2CL_CUDACC", 1),
+    "__NVCC__": ("CU2CL_NVCC", 1),
+    "__CUDACC_VER_MAJOR__": ("CU2CL_CUDACC_VER_MAJOR", 12),
+    "__CUDACC_VER_MINOR__": ("CU2CL_CUDACC_VER_MINOR", 0),
+}
+_KEPT_QUALIFIERS = frozenset({"__restrict__", "__restrict", "constexpr", "register"})
+
+
+class CallRewriter:
+    def __init__(self, rules: RuleTable) -> None:
+        self._rules = rules
+        self.libraries: set[str] = set()  # the parts of the support library that were needed
+
+    def rewrite(self, source: Source) -> str:
+        """Launches go first, since their parts move and may hold names of their own."""
+        launches = [edit for tokens in _code(source) for edit in _launch_edits(source, tokens)]
+        if launches:
+            source = Source(source.path, apply_edits(source.text, launches))
+        edits = [edit for tokens in _code(source) for edit in self._code_edits(source, tokens)]
+        for directive in source.directives:
+            if not directive.name.startswith(("include", "error", "warning")):
+                heads = directive.operands[:1] if directive.name == "define" else directive.operands
+                edits += filter(None, map(self._renamed, heads))
+        return apply_edits(source.text, edits)
+
+    def _renamed(self, token: Token) -> Edit | None:
+        if token.text in COMPILER_MACROS:
+            return Edit(token.start, token.end, COMPILER_MACROS[token.text][0])
+        rule = self._rules.find(RuleKind.RUNTIME, token.text)
+        if rule is None or rule.grade is Grade.UNSUPPORTED:
+            return None
+        self.libraries.update([rule.library] if rule.library else [])
+        return Edit(token.start, token.end, rule.replacement)
+
+    def _code_edits(self, source: Source, tokens: Sequence[Token]) -> Iterator[Edit]:
+        position = 0
+        for index, token in enumerate(tokens):
+            if not token.is_word or token.start < position:
+                continue
+            has_list = text_at(tokens, index + 1) == "("
+            close = partner(tokens, index + 1) if has_list and token.text[:2] == "__" else None
+            if edit := self._renamed(token):
+                yield edit
+            elif text_at(tokens, index + 1) == "##" and token.text.startswith("cuda"):
+                yield from self._pasted(token)
+            elif token.text == "__forceinline__":
+                yield Edit(token.start, token.end, "inline")
+            elif token.text == "__align__" and close:
+                yield Edit(token.start, token.end, "__attribute__((aligned")
+                yield Edit(tokens[close].end, tokens[close].end, "))")
+            elif token.text not in _KEPT_QUALIFIERS and self._rules.find(
+                RuleKind.QUALIFIER, token.text
+            ):
+                dropped = removal(source.text, token.start, tokens[close or index].end)
+                position = dropped.end
+                yield dropped
+
+    def _pasted(self, prefix: Token) -> Iterator[Edit]:
+        """Renames the `cudaMemcpy` of `cudaMemcpy##kind`, if runtime names begin so."""
+        rows = [
+            r
+            for r in self._rules.rules
+            if r.kind is RuleKind.RUNTIME and r.name.startswith(prefix.text)
+        ]
+        if rows:
+            self.libraries.update(rule.library for rule in rows if rule.library)
+            yield Edit(prefix.start, prefix.start + len("cuda"), "cu2cl")
+
+
+def _code(source: Source) -> Iterator[Sequence[Token]]:
+    """The file's tokens, and the body of each of its macros."""
+    yield source.tokens
+    for directive in source.directives:
+        if directive.name == "define":
+            yield directive.operands[1:]
+
+
+def _launch_edits(source: Source, tokens: Sequence[Token]) -> Iterator[Edit]:
+    """`k<<<g, b>>>(x)` becomes `cu2clLaunch(g, b), k(x)`."""
+    for launch in find_launches(tokens):
+        callee, opening, closing = (
+            tokens[launch.callee],
+            tokens[launch.opening[-1]],
+            tokens[launch.closing[0]],
+        )
+        before = tokens[launch.opening[0] - 1].end
+        name = source.text[callee.start : before]
+        if _needs_parentheses(tokens, launch) and launch.last is not None:
+            yield Edit(callee.start, callee.start, "(")
+            yield Edit(tokens[launch.last].end, tokens[launch.last].end, ")")
+        spacing = source.text[before : tokens[launch.opening[0]].start]
+        start = _past_blanks(source.text, opening.end, 1)
+        end = max(start, _past_blanks(source.text, closing.start, -1))
+        yield Edit(callee.start, start, "cu2clLaunch(" + (spacing if spacing.strip() else ""))
+        yield Edit(end, tokens[launch.closing[-1]].end, f"), {name}")
+
+
+def _past_blanks(text: str, offset: int, step: int) -> int:
+    """Skips the blanks that pad `<<< g, b >>>`, but not those that indent a line."""
+    position = offset
+    while text[position if step > 0 else position - 1] in " \t":
+        position += step
+    return offset if text[position if step > 0 else position - 1] in "\r\n\\" else position
+
+
+def _needs_parentheses(tokens: Sequence[Token], launch: Launch) -> bool:
+    """Whether the launch is an operand or a macro's argument, where a comma would split it."""
+    depth = 0
+    for token in reversed(tokens[max(launch.callee - 200, 0) : launch.callee]):
+        depth += (token.text == ")") - (token.text == "(")
+        if depth < 0:
+            return True
+        if token.text in ("{", "}") and depth == 0:
+            break
+    before = text_at(tokens, launch.callee - 1)
+    return before in ("?", ":", ",", "&&", "||") or text_at(tokens, (launch.last or 0) + 1) in (
+        ":",
+        ",",
+    )

@@ -1,0 +1,88 @@
+"""Writes the block that tells the support library about a unit's kernels and variables."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from cu2cl.host.stubs import initial_name
+from cu2cl.text.source import string_literal
+from cu2cl.translation import Kernel
+from cu2cl.tree.nodes import Storage
+from cu2cl.tree.program import Function, Program, Record, Variable
+from cu2cl.tree.types import Category
+
+_IN_DEVICE_MEMORY = (Storage.DEVICE, Storage.CONSTANT, Storage.MANAGED)
+_FLAGS = {
+    "dynamic_shared": "withDynamicShared",
+    "log": "withLog",
+    "indirect": "withIndirectAccess",
+    "packed": "withPackedArguments",
+    "doubles": "withDoubles",
+}
+_WIDTH = 100
+
+
+def variable_names(program: Program) -> dict[str, str]:
+    """The name by which the library knows each variable in device memory."""
+    names = {}
+    seen: Counter[str] = Counter()
+    for key, variable in program.variables.items():
+        if variable.storage in _IN_DEVICE_MEMORY:
+            name = variable.reference or f"cu2cl_static_{variable.name}"
+            seen[name] += 1
+            names[key] = name if seen[name] == 1 else f"{name}_{seen[name]}"
+    return names
+
+
+def with_variable_names(program: Program, kernel: Kernel) -> Kernel:
+    names = variable_names(program)
+    return replace(kernel, variables=tuple(names[key] for key in kernel.variables))
+
+
+def registration(
+    program: Program, kernels: Sequence[tuple[Function, Kernel]], records: Sequence[Record]
+) -> list[str]:
+    """The statements of the CU2CL_MODULE block; none if the unit needs no module."""
+    lines = []
+    for key, name in variable_names(program).items():
+        lines += _variable(program.variables[key], name)
+    for function, kernel in kernels:
+        if function.item.head and "(lambda" not in function.reference + function.signature:
+            lines.append(_kernel(function, kernel))
+    sizes = [
+        f'static_assert(sizeof({r.reference}) == {r.type.size}, "the kernels assume this size");'
+        for r in records
+        if r.reference
+    ]
+    return sizes + lines if lines else []
+
+
+def _variable(variable: Variable, name: str) -> Iterator[str]:
+    if variable.storage is Storage.MANAGED and variable.reference:
+        call = f"addManaged({string_literal(name)}, {initial_name(variable)})"
+    else:
+        call = f"addVariable({string_literal(name)}, {variable.reference or name})"
+    if not variable.reference:  # a static variable in a device function
+        type_, value = variable.type, variable.initial_value
+        is_number = value is not None and type_.category is not Category.POINTER
+        yield (
+            f"static {type_.name} {name} = {value!r};"
+            if is_number
+            else f"static char {name}[{type_.size}];"
+        )
+    yield f"cu2cl_module.{call}{'.withAddresses()' * variable.holds_addresses};"
+
+
+def _kernel(function: Function, kernel: Kernel) -> str:
+    signature = f"<{function.signature}>" if function.is_overloaded else ""
+    calls = [
+        f"cu2cl_module.addKernel{signature}({string_literal(kernel.name)}, {function.reference})"
+    ]
+    if kernel.variables:
+        calls.append(f".withVariables({{{', '.join(map(string_literal, kernel.variables))}}})")
+    calls += [f".{method}()" for flag, method in _FLAGS.items() if getattr(kernel, flag)]
+    if kernel.max_threads:
+        calls.append(f".withMaxThreads({kernel.max_threads})")
+    if kernel.failure:
+        calls.append(f".notTranslated({string_literal(kernel.failure)})")
+    return ("" if len("".join(calls)) < _WIDTH - 5 else "\n        ").join(calls) + ";"

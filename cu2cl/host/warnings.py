@@ -1,0 +1,45 @@
+"""Warnings that need only a unit's tokens: unchecked #if arms, and approximate runtime calls."""
+
+from collections.abc import Iterator
+
+from cu2cl.diagnostics import Code
+from cu2cl.rules.model import RuleKind, RuleTable
+from cu2cl.text.source import Span
+from cu2cl.text.tokens import lex
+from cu2cl.tree.program import Program, Remark, Role
+
+# No -D can switch on an arm that these rule out.
+_DECIDED = frozenset({"__CUDA_ARCH__", "__CUDACC__", "__NVCC__", "__cplusplus"})
+
+
+def token_warnings(program: Program, rules: RuleTable) -> Iterator[Remark]:
+    for index, file in enumerate(program.files):
+        source = file.parsed
+        for group, directive, end in source.inactive_arms():
+            arm = Span(index, directive.end, end)
+            is_never = [token.text for token in directive.operands] == ["0"]
+            if not is_never and not group.words & _DECIDED and _holds_cuda(program, rules, arm):
+                message = "this arm is inactive, so it was rewritten by name and not checked"
+                yield Remark(
+                    Code.UNCHECKED_ARM, message, Span(index, directive.start, directive.end)
+                )
+        for token in source.code:
+            rule = rules.find(RuleKind.RUNTIME, token.text)
+            if rule and rule.warn:
+                message = f"'{rule.name}': {rule.note}"
+                yield Remark(Code.APPROXIMATE, message, Span(index, token.start, token.end))
+
+
+def _holds_cuda(program: Program, rules: RuleTable, arm: Span) -> bool:
+    in_device_code = any(i.role is not Role.DATA and i.span.holds(arm) for i in program.items)
+    if in_device_code and program.source(arm).has_tokens(arm.start, arm.end):
+        return True
+    for token in lex(program.text(arm)):
+        is_cuda_spelling = token.text.startswith("__") or token.text.endswith(("Idx", "Dim"))
+        kinds = [
+            RuleKind.RUNTIME,
+            *(RuleKind.QUALIFIER, RuleKind.BUILTIN, RuleKind.FUNCTION) * is_cuda_spelling,
+        ]
+        if token.text == "<<<" or any(rules.find(kind, token.text) for kind in kinds):
+            return token.text not in _DECIDED
+    return False

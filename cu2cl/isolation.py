@@ -1,0 +1,101 @@
+"""Runs each unit in a child process, since libclang crashes or hangs on very deep nesting."""
+
+import faulthandler
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import TypeVar
+
+from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
+from cu2cl.project.model import Unit
+
+Result = TypeVar("Result")
+_STACK_BYTES = 256 << 20
+_RECURSION_LIMIT = 30_000
+
+
+@dataclass
+class _Child:
+    index: int
+    process: BaseProcess
+
+
+def run_isolated(work: Callable[[Unit], Result], units: Sequence[Unit], jobs: int) -> list[Result]:
+    """Raises one InputError for all the units that could not be read."""
+    context = multiprocessing.get_context("fork")
+    outcomes: dict[int, Result | Exception] = {}
+    running: dict[Connection, _Child] = {}
+    waiting = list(enumerate(units))
+    try:
+        while waiting or running:
+            while waiting and len(running) < jobs:
+                index, unit = waiting.pop(0)
+                receiver, sender = context.Pipe(duplex=False)
+                process = context.Process(target=_serve, args=(work, unit, sender), daemon=True)
+                process.start()
+                sender.close()
+                running[receiver] = _Child(index, process)
+            for receiver in [r for r in running if r in wait(list(running))]:
+                child = running.pop(receiver)
+                outcomes[child.index] = _receive(receiver, child, units[child.index])
+    finally:
+        for child in running.values():
+            child.process.kill()
+    return _results([outcomes[index] for index in range(len(units))])
+
+
+def _results(outcomes: Sequence[Result | Exception]) -> list[Result]:
+    errors = [outcome for outcome in outcomes if isinstance(outcome, Exception)]
+    for error in errors:
+        if not isinstance(error, InputError):
+            raise error
+    if errors:
+        found = (d for error in errors if isinstance(error, InputError) for d in error.diagnostics)
+        raise InputError(*dict.fromkeys(found))
+    return [outcome for outcome in outcomes if not isinstance(outcome, Exception)]
+
+
+def _receive(receiver: Connection, child: _Child, unit: Unit) -> object:
+    try:
+        return receiver.recv()
+    except EOFError:
+        return _too_deep(unit, "the parser crashed or gave up")
+    finally:
+        receiver.close()
+        child.process.join()
+
+
+def _too_deep(unit: Unit, what: str) -> InputError:
+    message = f"{what}; the code is probably nested too deeply"
+    return InputError(Diagnostic(Code.PARSER_GAVE_UP, message, Location(unit.path)))
+
+
+def _serve(work: Callable[[Unit], object], unit: Unit, sender: Connection) -> None:
+    """The child. Its work runs on a thread, because only a thread's stack can be chosen."""
+
+    def run() -> None:
+        try:
+            sender.send(work(unit))
+        except RecursionError:
+            sender.send(_too_deep(unit, "the translator ran out of stack"))
+        except Exception as error:
+            error.add_note(f"while translating {unit.path}\n{traceback.format_exc()}")
+            sender.send(error)
+
+    os.environ["LIBCLANG_NOTHREADS"] = os.environ["LIBCLANG_DISABLE_CRASH_RECOVERY"] = "1"
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    faulthandler.disable()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    threading.stack_size(_STACK_BYTES)
+    thread = threading.Thread(target=run)
+    thread.start()
+    thread.join()

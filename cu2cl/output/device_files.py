@@ -1,0 +1,60 @@
+"""Writes the .cl files. Units share a header's file when they need the same from it."""
+
+from collections.abc import Hashable, Sequence
+from pathlib import Path, PurePosixPath
+
+from cu2cl.output.halves import FileHalves, UnitHalves
+from cu2cl.output.layout import Layout, path_from
+from cu2cl.text.source import Source, as_source
+from cu2cl.translation import TranslatedFile
+
+
+def device_files(
+    units: Sequence[UnitHalves], layout: Layout
+) -> tuple[list[TranslatedFile], list[PurePosixPath | None]]:
+    """All .cl files, and the main one of each unit."""
+    names: dict[Hashable, PurePosixPath] = {}
+    named: set[Path] = set()
+    by_unit = [{f.path: f for f in unit.files if f.device is not None} for unit in units]
+    identities = [{path: _identity(path, files, ()) for path in files} for files in by_unit]
+    for index, unit in enumerate(units):  # a unit's own file has the first claim to its name
+        if unit.unit.path in identities[index]:
+            identities[index][unit.unit.path] = index
+            names[index] = layout.claim(unit.unit.path, ".cl")
+            named.add(unit.unit.path)
+    written: dict[PurePosixPath, TranslatedFile] = {}
+    for unit, files, identity in zip(units, by_unit, identities, strict=True):
+        for path in files:
+            if identity[path] not in names:
+                variant = f".{unit.unit.path.stem}" if path in named else ""
+                names[identity[path]] = layout.claim(path, ".cl", variant)
+                named.add(path)
+        own_names = {path: names[identity[path]] for path in files}
+        for path, file in files.items():
+            text = _text(file, own_names, unit.libraries if path == unit.unit.path else [])
+            written[own_names[path]] = TranslatedFile(own_names[path], layout.relative(path), text)
+    return list(written.values()), [names.get(index) for index in range(len(units))]
+
+
+def _identity(path: Path, files: dict[Path, FileHalves], within: tuple[Path, ...]) -> Hashable:
+    """Equal for two units' versions of a file if the text and all that it includes are."""
+    if path in within:
+        return path
+    parts = files[path].device or ()
+    inner = (_identity(p, files, (*within, path)) if isinstance(p, Path) else p for p in parts)
+    return path, hash(tuple(inner))
+
+
+def _text(file: FileHalves, names: dict[Path, PurePosixPath], libraries: Sequence[str]) -> bytes:
+    source = Source(file.path, file.text)
+    body = "".join(
+        f'#include "{as_source(path_from(names[file.path], names[part]))}"'
+        if isinstance(part, Path)
+        else part
+        for part in file.device or ()
+    )
+    opening = source.text[source.first_offset : source.opening_comments_end()].rstrip()
+    blocks = [opening if opening.strip() not in body else ""]
+    blocks.append("\n".join(f'#include "cu2cl/{name}.cl"' for name in libraries))
+    text = "\n\n".join([*filter(None, blocks), body]).replace("\r\n", "\n").rstrip("\n") + "\n"
+    return text.replace("\n", source.newline).encode("latin-1")

@@ -1,0 +1,1 @@
+"""The typed tree that front ends produce and passes transform."""

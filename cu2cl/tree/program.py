@@ -1,0 +1,174 @@
+"""All that a front end knows about one unit."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from cu2cl.diagnostics import Code, Diagnostic, Location
+from cu2cl.text.expansions import File
+from cu2cl.text.macros import Macro
+from cu2cl.text.source import Source, Span
+from cu2cl.text.tokens import Token
+from cu2cl.tree.nodes import Node, Storage, UntranslatableError
+from cu2cl.tree.types import Type
+
+
+class Role(Enum):
+    """Which half of the output a declaration belongs to."""
+
+    HOST = auto()
+    KERNEL = auto()
+    DEVICE = auto()  # a function or __shared__ variable that only the device has
+    BOTH = auto()  # a function that is __host__ __device__ or constexpr
+    DATA = auto()  # a type or constant that device code mentions
+
+
+@dataclass(eq=False)
+class Item:
+    """A declaration outside any function, up to its `;` or `}`."""
+
+    span: Span
+    role: Role
+    name: str = ""
+    order: int = 0  # its rank once all includes are inlined
+    key: str = ""  # of the function or function template that it declares
+    head: Node | None = None  # a FUNCTION without a body, or a DECLARATION
+    body: Span | None = None  # of a function's definition
+    reference: str = ""  # how a kernel's stub names itself
+    is_template: bool = False
+    is_member: bool = False
+    has_device_variable: bool = False
+    failure: UntranslatableError | None = None
+
+
+@dataclass(frozen=True)
+class TemplateArgument:
+    parameter: str
+    type: Type
+    value: int | None = None  # None when the argument is the type
+
+
+@dataclass(eq=False)
+class Function:
+    """A device function or kernel. Each instance of a template is a function of its own."""
+
+    key: str
+    name: str
+    item: Item  # its definition, or its template's
+    reference: str  # how host code names it from the end of the unit
+    signature: str  # its C++ type
+    tree: Node | None = None
+    template_arguments: tuple[TemplateArgument, ...] = ()
+    is_overloaded: bool = False
+    max_threads: int | None = None
+    failure: UntranslatableError | None = None
+
+    @property
+    def is_kernel(self) -> bool:
+        return self.item.role is Role.KERNEL
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A variable that outlives one thread's call."""
+
+    key: str
+    name: str
+    type: Type
+    storage: Storage
+    declaration: Span
+    name_span: Span
+    reference: str = ""  # how host code names it; empty inside a function
+    alignment: int = 0  # if it asks for one
+    holds_addresses: bool = False
+    initial_value: int | float | None = None  # of a static variable in a function
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: Type
+    offset: int
+
+
+@dataclass
+class Record:
+    key: str
+    name: str  # empty if it has none
+    type: Type
+    span: Span | None  # None for one of CUDA's or the system's
+    reference: str = ""  # how host code names it; empty if it cannot
+    is_union: bool = False
+    fields: tuple[Field, ...] = ()
+    obstacle: str = ""  # what keeps it from being a C struct
+    needs_construction: bool = False
+    needs_custom_copy: bool = False
+    needs_destruction: bool = False
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A diagnostic whose place is still a span."""
+
+    code: Code
+    message: str
+    span: Span
+
+
+def parameter_name(parameter: Node, position: int) -> str:
+    """Both C and a kernel's stub need a name for every parameter."""
+    return parameter.name or f"cu2cl_unnamed{position + 1}"
+
+
+def records_in(type_: Type, records: Mapping[str, Record]) -> Iterator[Record]:
+    """The records that an object of a type consists of, outermost first."""
+    while type_.is_array:
+        type_ = type_.element
+    if type_.is_record:
+        yield records[type_.key]
+        for member in records[type_.key].fields:
+            yield from records_in(member.type, records)
+
+
+def field_path(
+    record: Record, name: str, records: Mapping[str, Record]
+) -> list[tuple[Record, Field]]:
+    """The way to a field, through any anonymous structs and unions."""
+    for member in record.fields:
+        if member.name == name:
+            return [(record, member)]
+        if not member.name and (rest := field_path(records[member.type.key], name, records)):
+            return [(record, member), *rest]
+    return []
+
+
+@dataclass
+class Program:
+    files: list[File]  # the unit's own comes first
+    includes: dict[tuple[int, int], int] = field(default_factory=dict)  # file, line: file
+    items: list[Item] = field(default_factory=list)
+    functions: dict[str, Function] = field(default_factory=dict)
+    variables: dict[str, Variable] = field(default_factory=dict)
+    records: dict[str, Record] = field(default_factory=dict)
+    macros: dict[str, list[Macro]] = field(default_factory=dict)  # all definitions, active or not
+    active_macros: set[str] = field(default_factory=set)
+    system_macros: dict[str, Macro] = field(default_factory=dict)  # those that device code uses
+    diagnostics: list[Diagnostic] = field(default_factory=list)
+
+    def source(self, span: Span) -> Source:
+        return self.files[span.file].parsed
+
+    def text(self, span: Span) -> str:
+        return self.source(span).text[span.start : span.end]
+
+    def tokens(self, span: Span) -> list[Token]:
+        return self.source(span).code_in(span.start, span.end)
+
+    def written(self, span: Span) -> str:
+        return self.files[span.file].written(span.start, span.end)
+
+    def diagnose(self, remark: Remark) -> Diagnostic:
+        return Diagnostic(remark.code, remark.message, self.locate(remark.span))
+
+    def locate(self, span: Span) -> Location:
+        return self.files[span.file].locate(span.start)

@@ -1,0 +1,113 @@
+"""Canonical types, with an address space for each pointer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+
+class Space(Enum):
+    GLOBAL = "global"
+    LOCAL = "local"
+    CONSTANT = "constant"
+    PRIVATE = "private"
+
+
+Spaces = frozenset[Space]
+GLOBAL: Spaces = frozenset({Space.GLOBAL})
+LOCAL: Spaces = frozenset({Space.LOCAL})
+CONSTANT: Spaces = frozenset({Space.CONSTANT})
+PRIVATE: Spaces = frozenset({Space.PRIVATE})
+
+
+class Category(Enum):
+    VOID = auto()
+    BOOL = auto()
+    INTEGER = auto()
+    FLOAT = auto()
+    POINTER = auto()
+    REFERENCE = auto()
+    ARRAY = auto()
+    RECORD = auto()
+    NULL = auto()  # the type of nullptr
+    OTHER = auto()  # functions, member pointers and whatever else OpenCL C lacks
+
+
+@dataclass(frozen=True)
+class Type:
+    category: Category
+    name: str = ""  # as C++ spells it, without qualifiers; an enum has its integer type's
+    size: int = 0
+    alignment: int = 1
+    const: bool = False
+    volatile: bool = False
+    restrict: bool = False
+    key: str = ""  # of a record or an enum
+    inner: "Type | None" = None  # what is pointed to, or an array's element
+    count: int | None = None
+    spaces: Spaces = frozenset()  # where a pointer may point; empty until inferred
+
+    @property
+    def element(self) -> "Type":
+        assert self.inner is not None
+        return self.inner
+
+    @property
+    def is_pointer(self) -> bool:
+        return self.category is Category.POINTER
+
+    @property
+    def is_reference(self) -> bool:
+        return self.category is Category.REFERENCE
+
+    @property
+    def is_array(self) -> bool:
+        return self.category is Category.ARRAY
+
+    @property
+    def is_record(self) -> bool:
+        return self.category is Category.RECORD
+
+    @property
+    def is_void(self) -> bool:
+        return self.category is Category.VOID
+
+    @property
+    def is_tagged(self) -> bool:
+        """Whether this is a pointer whose space is known only at run time."""
+        return len(self.spaces) > 1
+
+    @property
+    def unqualified(self) -> "Type":
+        return replace(self, const=False, volatile=False, restrict=False)
+
+    @property
+    def base(self) -> "Type":
+        """What remains under all pointers and arrays."""
+        return self.inner.base if self.inner else self
+
+    def layers(self) -> Iterator["Type"]:
+        yield self
+        if self.inner:
+            yield from self.inner.layers()
+
+    def pointers(self) -> list["Type"]:
+        """The pointers that the type is made of, outermost first."""
+        return [layer for layer in self.layers() if layer.is_pointer]
+
+    def with_spaces(self, spaces: Sequence[Spaces]) -> "Type":
+        """The type with one set of spaces for each of its `pointers`."""
+        if not spaces or self.inner is None:
+            return self
+        if self.is_pointer:
+            return replace(self, spaces=spaces[0], inner=self.inner.with_spaces(spaces[1:]))
+        return replace(self, inner=self.inner.with_spaces(spaces))
+
+
+def pointer_to(target: Type, spaces: Spaces = frozenset()) -> Type:
+    return Type(Category.POINTER, f"{target.name} *", 8, 8, inner=target, spaces=spaces)
+
+
+VOID = Type(Category.VOID, "void")
+BOOL = Type(Category.BOOL, "bool", 1)
+INT = Type(Category.INTEGER, "int", 4, 4)
+ULONG = Type(Category.INTEGER, "unsigned long", 8, 8)
