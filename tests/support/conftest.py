@@ -17,7 +17,7 @@ import pytest
 NATIVE = Path(__file__).parents[2] / "cu2cl" / "native"
 CASES = Path(__file__).parent / "cases"
 
-_HUNG_SECONDS = int(os.environ.get("HUNG_SECONDS", "300"))
+_HUNG_SECONDS = 300
 
 Result = subprocess.CompletedProcess[str]
 

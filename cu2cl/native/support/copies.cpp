@@ -13,7 +13,11 @@ bool isIn(const Range &range, Memory kind) {
     return range.allocation && range.allocation->kind == kind;
 }
 
-std::shared_ptr<char[]> newBuffer(size_t bytes) { return std::shared_ptr<char[]>(new char[bytes]); }
+bool isOnHost(const Range &range) { return !range.allocation || range.allocation->isHost(); }
+
+void moveOnHost(Stream &stream, void *to, const void *from, size_t bytes) {
+    runOnHost(stream, [=] { std::memmove(to, from, bytes); });
+}
 
 void claim(const Range &range, Stream &stream) {
     if (range.allocation) moveToDevice(*range.allocation, stream);
@@ -32,7 +36,11 @@ void copy(void *to, const void *from, size_t bytes, cu2clMemcpyKind kind, cu2clS
     }
     transfer({to, bytes}, {from, bytes}, kind, stream, timing,
              [](Stream &stream, const Range &to, const Range &from) {
-                 enqueueCopy(stream, to.address, from.address, to.bytes);
+                 if (isOnHost(to) && isOnHost(from)) {
+                     moveOnHost(stream, to.address, from.address, to.bytes);
+                 } else {
+                     enqueueCopy(stream, to.address, from.address, to.bytes);
+                 }
              });
 }
 
@@ -105,10 +113,10 @@ void enqueueCopy(Stream &stream, void *to, const void *from, size_t bytes) {
         check(stream.tryEnqueue(clEnqueueSVMMemcpy, CL_FALSE, to, from, bytes), "copying memory");
         return;
     }
-    auto between = newBuffer(bytes);  // OpenCL refuses ranges that overlap
-    enqueueCopy(stream, between.get(), from, bytes);
-    enqueueCopy(stream, to, between.get(), bytes);
-    keepUntil({stream.last}, between);
+    AllocationPtr between = allocate(Memory::Device, bytes, stream.device);  // they overlap
+    enqueueCopy(stream, between->start, from, bytes);
+    enqueueCopy(stream, to, between->start, bytes);
+    keepUntil({stream.end()}, between);
 }
 
 void enqueueFill(Stream &stream, void *to, int value, size_t bytes) {
@@ -134,6 +142,24 @@ void clearNow(Device &device, void *to, size_t bytes) {
     check(clFinish(device.service->queue), "filling memory");
 }
 
+Range readInOrder(Stream &stream, const Range &from) {
+    bool unpinned = !from.allocation || isIn(from, Memory::Registered);
+    if (!unpinned || state().sharesAllMemory || stream.end().done()) return from;
+    Range pinned = from;
+    if (const AllocationPtr &registered = from.allocation) {
+        if (!registered->pinnedCopy) {
+            registered->pinnedCopy = allocate(Memory::Pinned, registered->bytes, stream.device);
+        }
+        pinned.allocation = registered->pinnedCopy;
+        pinned.address = pinned.allocation->start + (from.address - registered->start);
+    } else {
+        pinned.allocation = allocate(Memory::Pinned, from.bytes, stream.device);
+        pinned.address = pinned.allocation->start;
+    }
+    moveOnHost(stream, pinned.address, from.address, from.bytes);
+    return pinned;
+}
+
 void transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t handle, Timing timing,
               const Copier &copier) {
     StreamPtr stream = findStream(handle);
@@ -144,24 +170,28 @@ void transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t handle, 
     require((to.allocation || !toDevice) && (from.allocation || !fromDevice));
 
     bool capturing = bool(stream->captured.capture);
-    bool bothOnHost = (!to.allocation || to.allocation->isHost()) &&
-                      (!from.allocation || from.allocation->isHost());
-    bool waits = timing == Timing::Blocking || !to.allocation || bothOnHost ||
+    bool waits = timing == Timing::Blocking || !to.allocation || (isOnHost(to) && isOnHost(from)) ||
                  (!from.allocation && from.bytes > stagingLimit);
     std::shared_ptr<char[]> staged;
     if (!capturing && !waits && !from.allocation) {
-        staged = newBuffer(from.bytes);
+        staged.reset(new char[from.bytes]);
         from.address = static_cast<char *>(std::memcpy(staged.get(), from.address, from.bytes));
+    }
+    if (!capturing && waits && isOnHost(from)) {  // waiting first spares `readInOrder` its work
+        orderWithDefault(*stream);
+        waitFor({stream->end()});
     }
     submit(*stream, [=](Stream &stream) {
         claim(to, stream);
         claim(from, stream);
-        copier(stream, to, from);
+        Range source = staged ? from : readInOrder(stream, from);
+        copier(stream, to, source);
+        if (source.allocation != from.allocation) keepUntil({stream.end()}, source.allocation);
         release(to, stream);
         release(from, stream);
     });
-    if (staged) keepUntil({stream->last}, staged);
-    if (waits && !capturing) synchronize(stream->device, {stream->last});
+    if (staged) keepUntil({stream->end()}, staged);
+    if (waits && !capturing) synchronize(stream->device, {stream->end()});
 }
 
 void fill(Range to, cu2clStream_t handle, Timing timing,
@@ -175,7 +205,7 @@ void fill(Range to, cu2clStream_t handle, Timing timing,
     });
     // Even the plain call returns early, unless the host could see the memory.
     if (timing == Timing::Blocking && !isIn(to, Memory::Device)) {
-        synchronize(stream->device, {stream->last});
+        synchronize(stream->device, {stream->end()});
     }
 }
 

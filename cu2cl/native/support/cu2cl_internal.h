@@ -133,7 +133,8 @@ struct Stream {
     const uintptr_t id;  // also its handle
     const unsigned flags;
     cl_command_queue queue;
-    Event last;
+    Event last;             // of the latest command that has an event
+    bool unmarked = false;  // there are later ones
     Event followedByDefault, followedDefault;  // spare the default stream's ordering repeated waits
     CapturePoint captured;
     bool destroyed = false;  // the program has done with it, but it may still have work
@@ -207,6 +208,8 @@ struct Allocation {
     bool needsTwin = false;
     std::shared_ptr<Allocation> twin;
     std::weak_ptr<Allocation> original;  // set in the twin
+
+    std::shared_ptr<Allocation> pinnedCopy;  // of registered memory; see `readInOrder`
 };
 
 using AllocationPtr = std::shared_ptr<Allocation>;
@@ -254,6 +257,10 @@ void transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t stream, 
               const Copier &copier);
 void fill(Range to, cu2clStream_t stream, Timing timing,
           const std::function<void(Stream &, const Range &)> &filler);
+
+// A driver may read ordinary host memory as soon as a copy is enqueued, before the stream's earlier
+// work has written it. Where that could happen, this gives a pinned copy that is made in order.
+Range readInOrder(Stream &stream, const Range &from);
 
 void requireDirection(cu2clMemcpyKind kind);
 void enqueueCopy(Stream &stream, void *to, const void *from, size_t bytes);

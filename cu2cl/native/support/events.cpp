@@ -83,7 +83,7 @@ cu2clError_t cu2clEventRecordWithFlags(cu2clEvent_t event, cu2clStream_t handle,
         if (!(marker.flags & cu2clEventDisableTiming)) {
             // A real command, because NVIDIA gives a marker no time.
             enqueueFill(*stream, stream->device.scratch->start, 0, sizeof(cl_uint));
-            marker.event = stream->last;
+            marker.event = stream->end();
         } else {
             marker.event = stream->end();
         }

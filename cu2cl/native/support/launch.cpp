@@ -104,7 +104,8 @@ public:
 
     void pointer(const void *address) {
         if (addresses_) return value(&address, sizeof address);
-        if (!address) return value(nullptr, sizeof(cl_mem));  // NVIDIA refuses a null SVM pointer
+        const cl_mem none = nullptr;
+        if (!address) return value(&none, sizeof none);
         advance(clSetKernelArgSVMPointer(target_, index_, address));
     }
 
@@ -144,26 +145,22 @@ std::shared_ptr<_cl_mem> packedBuffer(std::vector<char> &bytes) {
     return {buffer, clReleaseMemObject};
 }
 
-void enqueueGrid(Stream &stream, Kernel &kernel, cl_kernel target, const Configuration &launch) {
+cl_int enqueueGrid(Stream &stream, cl_kernel target, const Configuration &launch) {
     const dim3 &grid = launch.grid, &block = launch.block;
     const size_t local[] = {block.x, block.y, block.z};
     const size_t global[] = {grid.x * local[0], grid.y * local[1], grid.z * local[2]};
-    cl_int status = stream.tryEnqueue(clEnqueueNDRangeKernel, target, 3, nullptr, global, local);
-    if (status == CL_SUCCESS) return;
-    std::string doing = "launching kernel " + kernel.name + " on " + stream.device.name + " with " +
-                        std::to_string(local[0] * local[1] * local[2]) + " threads and " +
-                        std::to_string(build(kernel, stream.device).staticShared +
-                                       launch.sharedBytes) +
-                        " bytes of shared memory per block";
-    check(status, doing.c_str());
+    // Without an event, which would add half to its cost. `Stream::end` makes one when needed.
+    cl_int status = clEnqueueNDRangeKernel(stream.queue, target, 3, nullptr, global, local, 0,
+                                           nullptr, nullptr);
+    stream.unmarked = true;
+    clFlush(stream.queue);
+    return status;
 }
 
-void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments arguments) {
+cl_int setAndEnqueue(Stream &stream, Kernel &kernel, const Configuration &launch,
+                     Arguments &arguments, const Reach &reach, bool addresses) {
     Device &device = stream.device;
-    Reach reach = findReach(kernel, arguments);
-    bool addresses = needsAddresses(kernel, arguments);
     cl_kernel target = addresses ? addressKernel(kernel, device) : build(kernel, device).kernel;
-
     ArgumentSetter set(kernel, target, addresses);
     std::shared_ptr<_cl_mem> packed;
     if (kernel.packed) {
@@ -184,15 +181,34 @@ void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments 
     if (kernel.indirect || kernel.packed || addresses) {
         declareReach(target, reach, device, kernel.log);
     }
+    return enqueueGrid(stream, target, launch);
+}
 
+std::string describeLaunch(Kernel &kernel, Device &device, const Configuration &launch) {
+    size_t shared = build(kernel, device).staticShared + launch.sharedBytes;
+    return "launching kernel " + kernel.name + " on " + device.name + " with " +
+           std::to_string(launch.block.x * launch.block.y * launch.block.z) + " threads and " +
+           std::to_string(shared) + " bytes of shared memory per block";
+}
+
+void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments arguments) {
+    Reach reach = findReach(kernel, arguments);
     std::vector<Operation> afterwards;
     for (auto &[allocation, owner] : reach) {
         moveToDevice(*allocation, stream);
         if (allocation->twin) afterwards.push_back(lendTwin(owner, stream));
     }
-    enqueueGrid(stream, kernel, target, launch);
+
+    bool addresses = needsAddresses(kernel, arguments);
+    cl_int status = setAndEnqueue(stream, kernel, launch, arguments, reach, addresses);
+    if (status == CL_INVALID_KERNEL_ARGS && state().nvidia && !addresses && !kernel.packed) {
+        // NVIDIA's driver can refuse a null pointer, whether it is given as SVM or as a buffer.
+        status = setAndEnqueue(stream, kernel, launch, arguments, reach, true);
+    }
+    if (status) check(status, describeLaunch(kernel, stream.device, launch).c_str());
+
     for (auto &[allocation, owner] : reach) noteUse(*allocation, stream);
-    if (kernel.log) remember(device.log.writers, stream.last);
+    if (kernel.log) remember(stream.device.log.writers, stream.end());
     for (const Operation &operation : afterwards) operation(stream);
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: 0BSD
 // What CU2CL_MODULE blocks register: building their programs, and storage for their variables.
+#include <cstdio>
+#include <cstdlib>
+
 #include "cu2cl_internal.h"
 
 namespace cu2cl_detail {
@@ -8,13 +11,40 @@ namespace {
 constexpr int everyDevice = -1;  // the key of a managed variable's one copy
 
 std::string buildOptions(const Module &module, const Device &device) {
-    std::string options = "-cl-std=CL1.2 -w";
+    // 1.2 is NVIDIA's default too, but naming it there forbids variadic macros.
+    std::string options = state().nvidia ? "-w -DCU2CL_NVIDIA=1" : "-w -cl-std=CL1.2";
     auto single = deviceInfo<cl_device_fp_config>(device.id, CL_DEVICE_SINGLE_FP_CONFIG);
     if (!module.source.fastMath && (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)) {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
-    if (state().nvidia) options += " -DCU2CL_NVIDIA=1";
     return options;
+}
+
+// The file and line that the embedded source's #line directives give to one of its lines.
+std::string placeOf(const Source &source, long wanted) {
+    std::string file = source.path;
+    long number = 1;
+    for (const char *line = source.text; line && --wanted > 0; ++number) {
+        char name[512];
+        if (*line == '#' && std::sscanf(line, "#line %ld \"%511[^\"]", &number, name) == 2) {
+            file = name;
+            --number;
+        }
+        line = std::strchr(line, '\n');
+        if (line) ++line;
+    }
+    return file + ":" + std::to_string(number);
+}
+
+// NVIDIA's compiler ignores #line in its messages, and writes `<kernel>:LINE`.
+std::string withFileNames(std::string log, const Source &source) {
+    const std::string mark = "<kernel>:";
+    for (size_t at = log.find(mark); at != log.npos; at = log.find(mark, at + 1)) {
+        char *end;
+        long line = std::strtol(&log[at + mark.size()], &end, 10);
+        if (line > 0) log.replace(at, end - &log[at], placeOf(source, line));
+    }
+    return log;
 }
 
 // A failure is kept for the launch of one of its kernels. The rest of the program may not need it.
@@ -28,9 +58,10 @@ Program &programOf(Module &module, Device &device) {
     status = clBuildProgram(made.program, 1, &device.id, buildOptions(module, device).c_str(),
                             nullptr, nullptr);
     if (status != CL_SUCCESS) {
-        made.failure = "(OpenCL error " + std::to_string(status) + "):\n" +
-                       textInfo(clGetProgramBuildInfo, made.program, device.id,
-                                CL_PROGRAM_BUILD_LOG);
+        std::string log =
+            textInfo(clGetProgramBuildInfo, made.program, device.id, CL_PROGRAM_BUILD_LOG);
+        made.failure =
+            "(OpenCL error " + std::to_string(status) + "):\n" + withFileNames(log, module.source);
     }
     return made;
 }

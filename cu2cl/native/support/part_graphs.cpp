@@ -168,7 +168,7 @@ cu2clError_t cu2clGraphLaunch(cu2clGraphExec_t exec, cu2clStream_t handle) {
         submit(*stream, [operations = graph.operations](Stream &stream) {
             for (const Operation &operation : *operations) operation(stream);
         });
-        graph.lastLaunch = stream->last;
+        graph.lastLaunch = stream->end();
     });
 }
 

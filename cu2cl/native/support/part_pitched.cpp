@@ -140,7 +140,7 @@ void fillBox(Stream &stream, const Range &to, Layout layout, int value, cu2clExt
         part.allocation = to.allocation;
         copyBox(stream, part, layout, {slice->data(), bytes}, {box.width, bytes}, flat);
     }
-    keepUntil({stream.last}, slice);
+    keepUntil({stream.end()}, slice);
 }
 
 cu2clError_t set(cu2clPitchedPtr pointer, int value, cu2clExtent box, cu2clStream_t stream,

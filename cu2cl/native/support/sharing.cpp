@@ -56,7 +56,7 @@ void moveToHost(Allocation &allocation, Stream &stream) {
     check(stream.tryEnqueue(clEnqueueSVMMap, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, allocation.block,
                             allocation.blockBytes),
           "mapping managed memory");
-    allocation.moved = stream.last;
+    allocation.moved = stream.end();
     allocation.mapped = true;
 }
 
@@ -85,12 +85,12 @@ void moveToDevice(Allocation &allocation, Stream &stream) {
     stream.follow(allocation.moved);
     if (!allocation.mapped) return;
     check(stream.tryEnqueue(clEnqueueSVMUnmap, allocation.block), "unmapping managed memory");
-    allocation.moved = stream.last;
+    allocation.moved = stream.end();
     allocation.mapped = false;
 }
 
 void noteUse(Allocation &allocation, Stream &stream) {
-    if (allocation.migrates) remember(allocation.uses, stream.last);
+    if (allocation.migrates) remember(allocation.uses, stream.end());
 }
 
 void returnManagedMemory(Device &device) {
@@ -138,13 +138,13 @@ Operation lendTwin(const AllocationPtr &allocation, Stream &stream) {
     std::shared_ptr<char[]> before(new char[bytes]), after(new char[bytes]);
 
     stream.follow(allocation->moved);  // one kernel at a time has the twin
-    enqueueCopy(stream, twin, host, bytes);
+    enqueueCopy(stream, twin, readInOrder(stream, {host, bytes}).address, bytes);
     enqueueCopy(stream, before.get(), twin, bytes);
-    keepUntil({stream.last}, before);
+    keepUntil({stream.end()}, before);
     return [=](Stream &stream) {
         enqueueCopy(stream, after.get(), twin, bytes);
         runOnHost(stream, [=] { mergeChanges(host, before.get(), after.get(), bytes); });
-        allocation->moved = stream.last;
+        allocation->moved = stream.end();
     };
 }
 

@@ -119,7 +119,7 @@ void callBack(Stream &stream, const std::function<void(cu2clError_t)> &callback)
 void check(cl_int status, const char *doing) {
     if (status == CL_SUCCESS) return;
     for (auto &[id, stream] : state().streams) {
-        cl_int outcome = stream->last.status();
+        cl_int outcome = stream->end().status();
         if (outcome < 0) noteCrash(stream->device, outcome);
         if (stream->device.failure) fail(stream->device.failure);
     }
@@ -149,6 +149,7 @@ Stream::~Stream() { clReleaseCommandQueue(queue); }
 
 void Stream::append(cl_event event) {
     last = Event(event, id, device.index);
+    unmarked = false;
     clFlush(queue);  // CUDA starts work at once, and other queues may wait for it
 }
 
@@ -160,8 +161,8 @@ void Stream::follow(const Event &event) {
 }
 
 const Event &Stream::end() {
-    // The program's own commands are unknown, so only a new marker is sure to be behind them.
-    if (handedOut) tryEnqueue(clEnqueueMarkerWithWaitList);
+    if (!unmarked && !handedOut) return last;
+    if (cl_int status = tryEnqueue(clEnqueueMarkerWithWaitList)) noteCrash(device, status);
     return last;
 }
 

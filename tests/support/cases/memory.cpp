@@ -188,6 +188,29 @@ CASE(kernels_use_host_memory_while_the_host_does) {
     OK(cu2clFreeHost(pinned));
 }
 
+CASE(host_memory_is_read_in_stream_order) {
+    int registered[2] = {}, pageable = 0, *d = zeros(3);
+    OK(cu2clHostRegister(registered, sizeof registered, 0));
+    cu2clStream_t s = newStream();
+    cu2clLaunch(1, 1, 0, s), step(d, 1, 1);
+    OK(cu2clMemcpyAsync(registered, d, sizeof(int), down, s));
+    cu2clLaunch(1, 1, 0, s), step(registered, 10, 2);
+    cu2clLaunch(1, 1, 0, s), step(registered, 10, 3);
+    OK(cu2clMemcpyAsync(d + 1, registered, sizeof(int), up, s));
+
+    cu2clGraph_t graph;
+    cu2clGraphExec_t exec;
+    OK(cu2clStreamBeginCapture(s, cu2clStreamCaptureModeGlobal));
+    OK(cu2clMemcpyAsync(&pageable, d + 1, sizeof(int), down, s));
+    OK(cu2clMemcpyAsync(registered + 1, &pageable, sizeof(int), cu2clMemcpyHostToHost, s));
+    OK(cu2clMemcpyAsync(d + 2, &pageable, sizeof(int), up, s));
+    OK(cu2clStreamEndCapture(s, &graph));
+    OK(cu2clGraphInstantiate(&exec, graph));
+    OK(cu2clGraphLaunch(exec, s));
+    OK(cu2clMemcpy(d, registered + 1, sizeof(int), up));
+    EXPECT(fetch(d) == 123 && fetch(d + 2) == 123);
+}
+
 CASE(stream_ordered_memory_outlives_its_work) {
     cu2clStream_t s = newStream();
     int *result;
