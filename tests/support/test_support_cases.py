@@ -122,6 +122,6 @@ def test_a_failed_assertion_is_reported_and_lasts_until_reset(cases):
     result = cases.run("asserts")
     assert (result.returncode, result.stdout) == (0, "device 2\n")
     assert result.stderr == (
-        "printing.cl:27: expect: block: [1,0,0], thread: [2,0,0] "
+        "printing.cl:28: expect: block: [1,0,0], thread: [2,0,0] "
         "Assertion `get_global_id(0) < limit` failed.\n"
     )

@@ -16,7 +16,8 @@ __kernel void formats(__global char *text, __global cu2cl_log_t *cu2cl_log) {
     cu2cl_printf("%d %d\n", count, i);
     cu2cl_printf(text);
     cu2cl_printf("%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d%d\n", 1, 2, 3, 4,
-                 5, 6, 7, 8, 9, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2);
+                 5, 6, 7, 8, 9, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 0, 1,
+                 2);
 }
 
 __kernel void say(int number, __global cu2cl_log_t *cu2cl_log) {
