@@ -11,7 +11,7 @@ import pytest
 
 Files = Mapping[str, str | bytes]
 
-_HUNG_SECONDS = 600
+_HUNG_SECONDS = 180
 
 
 @dataclass(frozen=True)

@@ -247,6 +247,9 @@ class _Builder:
             if self._summaries.has_barrier(step):
                 raise _UnstructuredError
             work += [line + _STEP, f"if ({looping}) ", Operand(step, Precedence.COMMA), ";"]
+        if node.op != "do":
+            # PoCL hangs if threads may go back to a loop's top along different paths.
+            work += [line + _STEP, "barrier(CLK_LOCAL_MEM_FENCE);"]
         first, second = (work, test) if node.op == "do" else (test, work)
         loop: list[Part] = [f"for (bool {looping} = {masks.current};;) {{", line + _STEP]
         loop += [*first, line + _STEP, *second, line, "}"]

@@ -136,9 +136,10 @@ class DeclarationLowering:
         if not node.children:
             has_default = following in ("=", "{") and node.text_span.end > start
             return node.edited(Edit(start, node.text_span.end)) if has_default else node
-        if following not in ("(", "{"):
+        if following == "=":
             return node
-        place = Span(node.text_span.file, start, code[partner(code, stop) or stop].end)
+        end = code[partner(code, stop) or stop].end if following in ("(", "{") else start
+        place = Span(node.text_span.file, start, end)
         return replace(node, children=(compose(Kind.TEXT, VOID, " = ", node.only).at(place),))
 
     def _tag(self, node: Node, *, in_union: bool, is_member: bool) -> Node:

@@ -55,8 +55,8 @@ class ExpressionLowering:
             case Kind.LIST:
                 return self._list(node)
             case Kind.TEMPORARY:
-                name = self._printer.declare(node.type.element.unqualified, "[]")
-                return compose(Kind.TEXT, node.type, f"({name}){{", node.only, "}", op="braced")
+                name = self._printer.declare(node.type.element.unqualified, "__private []")
+                return compose(Kind.TEXT, node.type, f"({name}){{", node.only, "}")
             case Kind.CONDITIONAL:
                 return node.with_children([self._condition(node.only), *node.children[1:]])
         return self._statement(node)
@@ -64,8 +64,11 @@ class ExpressionLowering:
     def _statement(self, node: Node) -> Node:
         if node.kind is Kind.NOTHING and node.op == "omitted":
             return node.spelled("")
-        if node.kind is Kind.EXPRESSION and node.only.op == "step":
-            return node.with_children([node.only.only])  # nothing uses the value that `p++` had
+        if node.kind is Kind.EXPRESSION:
+            return node.map(_for_effect)
+        if node.kind is Kind.LOOP:
+            start, condition, step, body = node.children
+            return node.with_children([start, condition, _for_effect(step), body])
         if node.kind is Kind.LABEL and node.children[-1].kind is Kind.DECLARATION:
             labelled = compose(Kind.TEXT, VOID, "; ", node.children[-1])
             return node.with_children([*node.children[:-1], labelled])
@@ -135,7 +138,8 @@ class ExpressionLowering:
             type_ = operand.type
             is_promoted = type_.size < 4 and operand.kind not in _HAVE_THEIR_SIZE_IN_C
             is_same = not (is_promoted or type_.pointers() or operand.op in ("tagged", "whole"))
-            is_same &= tokens[1].text == "(" and operand.storage is not Storage.ENUMERATOR
+            is_same &= operand.storage is not Storage.ENUMERATOR
+            is_same &= tokens[1].text == "(" or operand.kind is not Kind.BUILTIN
         else:
             is_same = self._scope.is_spellable(tokens[1:]) and all(
                 t.text not in "*&" for t in tokens
@@ -175,4 +179,11 @@ class ExpressionLowering:
         if inner.kind is not Kind.LIST:
             return node
         name = self._printer.declare(inner.type.unqualified)
-        return compose(Kind.TEXT, inner.type, f"({name})", inner, op="braced")
+        return compose(Kind.TEXT, inner.type, f"({name})", inner)
+
+
+def _for_effect(node: Node) -> Node:
+    """Drops the arithmetic that gives a tagged `p++` its old value, where nothing uses that."""
+    if node.kind is Kind.BINARY and node.op == ",":
+        return node.map(_for_effect)
+    return node.only if node.op == "step" else node

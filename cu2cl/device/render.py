@@ -160,11 +160,19 @@ class Renderer:
     def _is_rewritten_alike(self, file: File, expansion: Expansion) -> bool:
         """Whether rewriting by name does to the #define and the use what it does to the result."""
         lexicon, substitutions = self._scope.context.lexicon, self._scope.substitutions
-        text = file.parsed.text[expansion.start : expansion.end]
-        for edit in lexicon.edits(text, substitutions):
-            pieces = expansion.pieces_of(
-                Edit(edit.start + expansion.start, edit.end + expansion.start)
-            )
+        code = file.parsed.code  # a pattern such as `long long` may reach past the expansion
+        start = min(
+            code[max(file.parsed.code_index(expansion.start) - 1, 0)].start, expansion.start
+        )
+        end = max(
+            code[min(file.parsed.code_index(expansion.end), len(code) - 1)].end, expansion.end
+        )
+        for edit in lexicon.edits(file.parsed.text[start:end], substitutions):
+            placed = Edit(edit.start + start, edit.end + start)
+            if not (pieces := expansion.pieces_of(placed)):
+                continue
+            if len(pieces) < len(file.parsed.code_in(placed.start, placed.end)):
+                return False
             if not are_neighbours(pieces) or (pieces[0].macro and pieces[0].text in substitutions):
                 return False
         spelled = " ".join(file.original.code[index].text for index in sorted(expansion.spelled))

@@ -16,6 +16,7 @@ from cu2cl.tree.nodes import UntranslatableError
 from cu2cl.tree.program import Program
 
 _MOST_REPORTED = 20
+_DEVICE_ONLY = frozenset({"__global__", "__device__", "__constant__", "__managed__"})
 # Clang compiles the unit as the device sees it, and holds host code to rules that nvcc does not.
 _HARMLESS = ("variable-length arrays in __host__", "is not supported on this target")
 
@@ -115,3 +116,20 @@ def blame_unsupported(
             program.diagnostics.append(Diagnostic(failure.code, failure.message, error.location))
     for function in program.functions.values():
         function.failure = function.item.failure or function.failure
+
+
+def report_overlooked(program: Program) -> None:
+    """No CUDA qualifier may be dropped from the host's text without its code being accounted for."""
+    for index, file in enumerate(program.files):
+        code = file.parsed.code
+        spans = [item.span for item in program.items if item.span.file == index]
+        covered = {token for span in spans for token in file.parsed.code_in(span.start, span.end)}
+        for position, token in enumerate(code):
+            if token.text in _DEVICE_ONLY and token not in covered:
+                nearby = {each.text for each in code[max(position - 3, 0) : position + 4]}
+                if not nearby & {"__host__", "template"}:  # a member, or an explicit instantiation
+                    message = f"{token.text} is not supported on this kind of declaration"
+                    where = file.locate(token.start)
+                    program.diagnostics.append(
+                        Diagnostic(Code.UNSUPPORTED_CONSTRUCT, message, where)
+                    )

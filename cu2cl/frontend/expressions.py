@@ -115,6 +115,10 @@ class ExpressionReader:
         source = self._parse.files[span.file].parsed
         return source.code[source.code_index(span.start)]
 
+    def _text(self, node: Node) -> str:
+        file, start, end = node.text_span
+        return self._parse.files[file].parsed.text[start:end]
+
     def _with_operands(self, cursor: Cursor, node: Node, kind: Kind, op: str = "") -> Node:
         children = tuple(self.read(child) for child in operands(cursor))
         return replace(node, kind=kind, op=op, children=children)
@@ -149,12 +153,8 @@ class ExpressionReader:
             return replace(node, kind=Kind.STRING)
         if first == "offsetof":
             return node
-        if (
-            not inner
-            and self._parse.files[node.text_span.file].parsed.text[node.text_span.end - 1] == ")"
-        ):
-            if node.type.category is not Category.OTHER and libclang.evaluate(cursor) in (0, None):
-                return replace(node, kind=Kind.LIST, op="zero")  # `T()`
+        if not inner and self._text(node).replace(" ", "").endswith("()"):
+            return replace(node, kind=Kind.LIST, op="zero")  # `T()`
         return self.constant(cursor, node, unsupported(cursor, node.span))
 
     def _name(self, cursor: Cursor, node: Node) -> Node:
@@ -245,7 +245,7 @@ class ExpressionReader:
         return replace(node, kind=Kind.STATEMENTS, children=(block,))
 
     def _call(self, cursor: Cursor, node: Node) -> Node:
-        callee = cursor.referenced
+        callee = cursor.referenced or innermost(operands(cursor)[0]).referenced
         if callee is None or kind_of(callee) not in METHODS | {K.FUNCTION_DECL}:
             raise UntranslatableError(
                 "calls through function pointers are not supported", node.span
@@ -265,16 +265,12 @@ class ExpressionReader:
         function_type = callee.type.get_canonical()
         arguments = list(cursor.get_arguments())
         written = next(c for c in operands(cursor) if all(c != a for a in arguments))
-        is_call_syntax = self._first_token(node.text_span).start == written.extent.start.offset
-        is_call_syntax &= (
-            self._parse.files[node.text_span.file].parsed.text[node.text_span.end - 1] == ")"
-        )
         is_operator = name.startswith("operator") and not name[8:9].isidentifier()
         return replace(
             node,
             kind=Kind.INTRINSIC if key is None else Kind.CALL,
             name=name,
-            name_span=None if is_operator or not is_call_syntax else self._parse.span(written),
+            name_span=None if is_operator else self._parse.span(written),
             key=key or "",
             parameters=tuple(self._types.read(t) for t in function_type.argument_types()),
             op="reference" if self._types.read(callee.result_type).is_reference else "",

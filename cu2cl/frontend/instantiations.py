@@ -1,6 +1,6 @@
 """Finds the instances of kernel templates, which clang shows only where they are referred to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from clang.cindex import Cursor, CursorKind
 
@@ -10,7 +10,7 @@ from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
 from cu2cl.frontend.preprocessing import Preprocessing
 from cu2cl.text.edits import Edit
-from cu2cl.text.source import Span
+from cu2cl.text.source import Source, Span
 from cu2cl.text.tokens import Token, angle_partner, lex, partner, text_at
 from cu2cl.tree.program import Role
 
@@ -41,34 +41,53 @@ def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[Cursor]:
 def probes(
     parse: Parse, preprocessing: Preprocessing, items: Sequence[Found], file: int
 ) -> list[Edit]:
-    """Text that takes the address of each explicit instantiation, which has no cursor itself."""
+    """Insertions, for the parser alone, that bring out the instances that libclang hides."""
     source = parse.files[file].parsed
+    kernels = {name for item in items if item.is_kernel_template for name in item.names}
+    if not kernels:
+        return []
     spans = sorted(item.span for item in items if item.span.file == file and not item.is_member)
     starts = [0, *(span.end for span in spans)]
     ends = [*(span.start for span in spans), len(source.text)]
-    edits = []
-    for gap in (Span(file, start, end) for start, end in zip(starts, ends, strict=True)):
-        uses = dict(preprocessing.uses_in(gap))
-        index, pending = source.code_index(gap.start), ""
-        while index < len(source.code) and source.code[index].start < gap.end:
-            use = uses.get(index)
-            pending += (
-                " " + " ".join(p.text for p in use.pieces) if use else " " + source.code[index].text
-            )
-            index += use.consumed if use else 1
-            if pending.endswith(";"):
-                end = source.code[index - 1].end
-                found = [
-                    _probe(lex(text), f"{file}_{end}_{n}")
-                    for n, text in enumerate(pending.split(";"))
-                ]
-                edits += [Edit(end, end, "".join(found))] if any(found) else []
-                pending = ""
+    edits = list(_resolved_in_lists(source.code, kernels))
+    for start, end in zip(starts, ends, strict=True):
+        for offset, text in _statements(source, preprocessing, Span(file, start, end)):
+            parts = enumerate(text.split(";"))
+            if probe := "".join(_probe(lex(part), f"{file}_{offset}_{n}") for n, part in parts):
+                edits.append(Edit(offset, offset, probe))
     return edits
 
 
+def _resolved_in_lists(tokens: Sequence[Token], kernels: Set[str]) -> Iterator[Edit]:
+    """In a braced list, `fold<2>` is shown unresolved. A `+` in front makes it one function."""
+    for index, token in enumerate(tokens):
+        if token.text in kernels and text_at(tokens, index + 1) == "<":
+            first = index
+            while text_at(tokens, first - 1) == "::":
+                first -= 2
+            first -= text_at(tokens, first - 1) == "&"
+            after = text_at(tokens, (angle_partner(tokens, index + 1) or index) + 1)
+            if text_at(tokens, first - 1) in ("{", ",", "=") and after in (",", "}"):
+                yield Edit(tokens[first].start, tokens[first].start, "+")
+
+
+def _statements(
+    source: Source, preprocessing: Preprocessing, gap: Span
+) -> Iterator[tuple[int, str]]:
+    """The text up to each `;` between declarations, macros expanded, and where it ends."""
+    uses = dict(preprocessing.uses_in(gap))
+    index, texts = source.code_index(gap.start), []
+    while index < len(source.code) and source.code[index].start < gap.end:
+        use = uses.get(index)
+        texts += [piece.text for piece in use.pieces] if use else [source.code[index].text]
+        index += use.consumed if use else 1
+        if texts[-1:] == [";"]:
+            yield source.code[index - 1].end, " ".join(texts)
+            texts = []
+
+
 def _probe(tokens: Sequence[Token], suffix: str) -> str:
-    """Declares a pointer to what `template R f<A>(P)` instantiates."""
+    """Declares a pointer to what `template R f<A>(P)` instantiates, which has no cursor."""
     texts = [token.text for token in tokens]
     if "template" not in texts or "extern" in texts or texts[-1] != ")":
         return ""

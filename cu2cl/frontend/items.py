@@ -42,6 +42,10 @@ class Found:
     def is_template(self) -> bool:
         return kind_of(self.cursors[-1]) is K.FUNCTION_TEMPLATE
 
+    @property
+    def is_kernel_template(self) -> bool:
+        return self.role is Role.KERNEL and self.is_template
+
 
 def attributes(cursor: Cursor) -> dict[CursorKind, Cursor]:
     return {kind_of(c): c for c in libclang.children(cursor) if kind_of(c).is_attribute()}

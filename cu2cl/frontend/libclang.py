@@ -5,7 +5,7 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from ctypes import POINTER, Structure, byref, c_double, c_int, c_longlong, c_uint, c_void_p
+from ctypes import POINTER, Structure, byref, c_double, c_int, c_longlong, c_uint, c_void_p, cast
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -94,6 +94,10 @@ def position(location: SourceLocation) -> Position:
 
 def handle_of(file: cindex.File) -> int:
     return c_void_p.from_buffer(file.obj).value or 0
+
+
+def file_name(handle: int | None) -> str:
+    return str(cindex.File(cast(c_void_p(handle), cindex.c_object_p)).name)
 
 
 def normal_path(name: str) -> Path:

@@ -7,7 +7,12 @@ device code are expanded, and the unit is parsed again; rendering puts the uses 
 from collections.abc import Iterable
 from pathlib import Path
 
-from cu2cl.frontend.errors import blame_unsupported, parse_errors, reject_bad_input
+from cu2cl.frontend.errors import (
+    blame_unsupported,
+    parse_errors,
+    reject_bad_input,
+    report_overlooked,
+)
 from cu2cl.frontend.instantiations import probes
 from cu2cl.frontend.items import Relevance, find_items
 from cu2cl.frontend.parsing import Parse, read_source, text_for_clang
@@ -18,7 +23,7 @@ from cu2cl.rules.model import RuleTable
 from cu2cl.text.edits import Edit
 from cu2cl.text.expansions import File, expand_file
 from cu2cl.text.source import Span
-from cu2cl.tree.program import Program, Role
+from cu2cl.tree.program import Program
 
 
 def load_program(unit: Unit, rules: RuleTable) -> Program:
@@ -34,9 +39,8 @@ def load_program(unit: Unit, rules: RuleTable) -> Program:
 
     items = find_items(plain)
     regions = {found.span for found in Relevance(plain, preprocessing, items).items}
-    has_templates = any(f.role is Role.KERNEL and f.is_template for f in items)
     indexes = range(len(plain.files))
-    extra = [probes(plain, preprocessing, items, i) if has_templates else [] for i in indexes]
+    extra = [probes(plain, preprocessing, items, i) for i in indexes]
     while True:
         files = [_expand(plain, preprocessing, i, regions, extra[i]) for i in indexes]
         parse = plain
@@ -53,6 +57,7 @@ def load_program(unit: Unit, rules: RuleTable) -> Program:
         missed = {span for span in missed if not any(_overlap(span, done) for done in regions)}
         if not any(True for span in missed for _ in preprocessing.uses_in(span)):
             blame_unsupported(program, parse, rules, parse_errors(parse))
+            report_overlooked(program)
             return program
         regions |= missed
 

@@ -84,23 +84,23 @@ class Parse:
         self.declarations: list[Cursor] = []
         # The system's macros, by the #include of the project's that brought them in.
         self.system_macros: dict[tuple[int, int] | None, dict[str, Cursor]] = {None: {}}
-        self._known = known
-        self._indexes: dict[int | None, int] = {}
+        self._known = {os.path.realpath(path): file for path, file in known.items()}
+        self._by_real_path: dict[str, int] = {}
+        self._real_paths: dict[int | None, str] = {None: ""}
         self._add_file(self.clang.get_file(str(unit.path)))
         self._read_top_level()
 
     def _add_file(self, clang_file: object) -> int:
-        handle = libclang.handle_of(clang_file)
-        if handle not in self._indexes:
-            path = libclang.normal_path(str(clang_file))
-            file = self._known.get(path)
+        real_path = os.path.realpath(str(clang_file))
+        if real_path not in self._by_real_path:
+            file = self._known.get(real_path)
             if file is None:
-                source = read_source(path)
+                source = read_source(libclang.normal_path(str(clang_file)))
                 file = File(source, source)
             file.parsed.skip(libclang.skipped_ranges(self.clang, clang_file))
-            self._indexes[handle] = len(self.files)
+            self._by_real_path[real_path] = len(self.files)
             self.files.append(file)
-        return self._indexes[handle]
+        return self._by_real_path[real_path]
 
     def _read_top_level(self) -> None:
         macros = self.system_macros[None]
@@ -109,7 +109,7 @@ class Parse:
             if kind is CursorKind.MACRO_INSTANTIATION:
                 continue
             handle, offset = libclang.position(cursor.location)
-            file = self._indexes.get(handle)
+            file = self.file_index(handle)
             if kind is CursorKind.MACRO_DEFINITION:
                 if file is None:
                     macros[cursor.spelling] = cursor
@@ -142,21 +142,24 @@ class Parse:
         return not libclang.SourceLocation.from_offset(self.clang, file, 0).is_in_system_header
 
     def file_index(self, handle: int | None) -> int | None:
-        return self._indexes.get(handle)
+        """Which of the project's files it is. Clang has a handle for each name of a file."""
+        if handle not in self._real_paths:
+            self._real_paths[handle] = os.path.realpath(libclang.file_name(handle))
+        return self._by_real_path.get(self._real_paths[handle])
 
     def span(self, cursor: Cursor) -> Span | None:
         """A cursor's text, if it lies in one of the project's files."""
         extent = cursor.extent
         start, end = libclang.position(extent.start), libclang.position(extent.end)
-        file = self._indexes.get(start.handle)
-        if file is None or start.handle != end.handle:
+        file = self.file_index(start.handle)
+        if file is None or file != self.file_index(end.handle):
             return None
         return Span(file, start.offset, max(start.offset, end.offset))
 
     def name_span(self, cursor: Cursor) -> Span | None:
         """The token at a cursor's location, which for a declaration is its name."""
         handle, offset = libclang.position(cursor.location)
-        file = self._indexes.get(handle)
+        file = self.file_index(handle)
         if file is None:
             return None
         source = self.files[file].parsed
@@ -166,10 +169,12 @@ class Parse:
     def outer_span(self, cursor: Cursor) -> Span | None:
         """Like `span`, but taking in the whole of a macro use that the cursor starts or ends in."""
         extent = cursor.extent
-        file = self._indexes.get(libclang.position(cursor.location).handle)
+        file = self.file_index(libclang.position(cursor.location).handle)
         if file is None or extent.start.file is None or extent.end.file is None:
             return None
-        if libclang.handle_of(extent.start.file) != libclang.handle_of(extent.end.file):
+        if any(
+            self.file_index(libclang.handle_of(e.file)) != file for e in (extent.start, extent.end)
+        ):
             return self.name_span(cursor)
         return Span(file, extent.start.offset, max(extent.start.offset + 1, extent.end.offset))
 

@@ -54,7 +54,7 @@ class ProgramReader:
         self.relevance = Relevance(parse, preprocessing, found)
 
     def read(self) -> Program:
-        if any(f.role is Role.KERNEL and f.is_template for f in self._found):
+        if any(found.is_kernel_template for found in self._found):
             for instance in kernel_instances(self._parse, self._found):
                 self.function(instance)
         while self._read_more():

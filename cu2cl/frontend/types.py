@@ -55,6 +55,8 @@ class TypeReader:
     def read(self, clang_type: cindex.Type) -> Type:
         canonical = clang_type.get_canonical()
         identity = canonical.data[0]
+        if identity is None:  # a template, for one, has no type
+            return Type(Category.OTHER, "template")
         if identity not in self._types:
             type_ = self._unqualified(libclang.unqualified(canonical))
             self._types[identity] = _qualified(type_, canonical)

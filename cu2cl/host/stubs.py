@@ -47,7 +47,11 @@ def _stub(source: Source, item: Item) -> Iterator[Edit]:
         statement = f"fputs({message}, stderr); exit(EXIT_FAILURE);"
     else:
         names = [parameter_name(p, position) for position, p in enumerate(item.head.children)]
-        statement = f"cu2clEnqueue({', '.join([item.reference, *names])});"
+        stub = item.reference
+        if any(parameter.type.is_reference for parameter in item.head.children):
+            # The arguments do not show the references, so they cannot choose among overloads.
+            stub = f"(void (*)({', '.join(f'decltype({name})' for name in names)})){stub}"
+        statement = f"cu2clEnqueue({', '.join([stub, *names])});"
         for parameter, name in zip(item.head.children, names, strict=True):
             if not parameter.name and parameter.name_span:
                 yield Edit(parameter.name_span.start, parameter.name_span.start, f" {name}")
