@@ -5,262 +5,190 @@ translation: their value was written out, or they choose between declarations.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from cu2cl.device.assembly import Assembly
-from cu2cl.device.context import Context, Instance
+from cu2cl.device.context import TYPE_KEYWORDS, Context, Instance
 from cu2cl.device.lexicon import DEVICE_RULES
 from cu2cl.device.lowering import Lowered
+from cu2cl.device.macro_uses import MacroUses, is_include_guard
 from cu2cl.device.spaces import host_visible_records
-from cu2cl.rules.model import Grade
+from cu2cl.rules.model import Grade, RuleKind
 from cu2cl.text.launches import find_launches
-from cu2cl.text.source import Conditional, Source, Span, between
+from cu2cl.text.source import Conditional, Span, between
 from cu2cl.text.tokens import lex, words
 from cu2cl.translation import FixedMacro
 from cu2cl.tree.nodes import Kind, Storage
-from cu2cl.tree.program import Role
 
-_TYPE_WORDS = frozenset({"float", "double", "int", "long", "short", "char", "unsigned", "bool"})
 _QUALIFIERS = frozenset({"__global__", "__device__", "__constant__", "__shared__", "__managed__"})
+_NEED_LOWERING = _QUALIFIERS | {"::", "auto", "static", "asm", "goto", "enum"}
+Finding = tuple[Iterable[str], str]  # names, and the reason
 
 
 def fixed_macros(
     context: Context, lowered: Mapping[str, Lowered], assembly: Assembly
 ) -> tuple[FixedMacro, ...]:
-    finder = _Finder(context)
-    for key, text in lowered.items():
-        finder.in_instance(context.instances[key], text)
-    finder.in_declarations(assembly)
-    finder.in_launches()
-    finder.in_inactive_arms(lowered, assembly)
-    return finder.result()
+    program = context.program
+    uses = MacroUses(program)
+    finder = _Finder(context, uses, [context.instances[key] for key in lowered], assembly)
+    reasons: dict[str, str] = {}
+    for names, reason in (
+        *finder.in_values(lowered),
+        *finder.in_types(),
+        *finder.in_conditionals(),
+        *finder.in_launches(),
+        *finder.in_inactive_arms(),
+    ):
+        reasons |= dict.fromkeys(uses.deciding(names, skipping=reasons), reason)
+    settable = (program.macros.keys() | uses.tested) - program.system_macros.keys()
+    settable -= {"__CUDA_ARCH__", "__CUDACC__"}
+    return tuple(FixedMacro(*entry) for entry in sorted(reasons.items()) if entry[0] in settable)
 
 
 class _Finder:
-    def __init__(self, context: Context) -> None:
+    def __init__(
+        self, context: Context, uses: MacroUses, instances: Sequence[Instance], assembly: Assembly
+    ) -> None:
         self._context = context
-        self._program = program = context.program
-        self._reasons: dict[str, str] = {}
-        self._uses: dict[str, set[str]] = {}  # the names on which a name's meaning depends
-        self._conditions: set[str] = set()
-        for name, macros in program.macros.items():
-            self._depend(name, (word for macro in macros for word in words(macro.text)))
-        for item in program.items:
-            for node in item.head.walk() if item.head and item.role is Role.DATA else ():
-                if node.name and node.kind is not Kind.NAME:
-                    self._depend(node.name, words(program.written(item.span)))
-        for file in program.files:
-            for group in file.parsed.conditionals:
-                if not _is_include_guard(file.parsed, group):
-                    self._conditions |= group.words
-                    for directive in file.parsed.directives_in(group.start, group.end):
-                        if directive.name in ("define", "undef"):
-                            self._depend(directive.subject, group.words)
-
-    def _depend(self, name: str, others: Iterable[str]) -> None:
-        self._uses.setdefault(name, set()).update(others)
-
-    def _fix(self, names: Iterable[str], reason: str) -> None:
-        for name in self._closure(names, self._reasons.keys()):
-            self._reasons[name] = reason
-
-    def _closure(self, names: Iterable[str], known: Iterable[str] = ()) -> set[str]:
-        found: set[str] = set()
-        pending = list(names)
-        while pending:
-            name = pending.pop()
-            if name not in found and name not in known:
-                found.add(name)
-                pending += self._uses.get(name, ())
-        return found
+        self._program = context.program
+        self._uses = uses
+        self._instances = instances
+        self._assembly = assembly
+        heads = (node for item in self._program.items if item.head for node in item.head.walk())
+        is_type = (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM)
+        self._type_names = TYPE_KEYWORDS.union(
+            (node.name for node in heads if node.kind in is_type),
+            (rule.name for rule in context.rules.rules if rule.kind is RuleKind.TYPE),
+        )
 
     def _at(self, span: Span) -> str:
         location = self._program.locate(span)
         return f"{location.path.name}:{location.line}"
 
-    def in_instance(self, instance: Instance, lowered: Lowered) -> None:
-        program, item = self._program, instance.function.item
-        written = Counter(words(program.written(item.span)))
-        kept = Counter(words(lowered.definition))
+    def _words(self, span: Span) -> list[str]:
+        return words(self._program.written(span))
+
+    def in_values(self, lowered: Mapping[str, Lowered]) -> Iterator[Finding]:
+        """A name that the output has less often than the original was replaced by its value."""
         own_name = self._context.lexicon.own_name
-        lost = {
-            name
-            for name, count in written.items()
-            if kept[own_name(name)] < count * len(instance.forms)
-        }
-        variables = [n for n in instance.tree.walk() if n.kind in (Kind.NAME, Kind.VARIABLE)]
-        for node in variables:
-            if node.kind is Kind.VARIABLE and node.type.const and node.name in lost and node.span:
-                lost.update(words(program.written(node.span)))
-        self._fix(lost, f"its value was written into the translation of {self._at(item.span)}")
-        if lowered.wrote_a_size:
-            spans = [
-                program.variables[n.key].declaration
-                for n in variables
-                if n.key in program.variables
-            ]
-            names = {word for span in (item.span, *spans) for word in words(program.written(span))}
-            self._fix(names, f"the translation of {self._at(item.span)} depends on a size")
-        types = (
-            n
-            for n in self._closure(written)
-            if any(self._is_type(m.text) for m in program.macros.get(n, ()))
-        )
-        self._fix(types, f"it names a type in {self._at(item.span)}")
-        source = program.source(item.span)
-        end = (
-            item.body.start
-            if item.body and not (instance.converged or instance.is_masked)
-            else item.span.end
-        )
-        for group in source.conditionals:
-            if any(item.span.start <= directive.start < end for directive in group.directives):
-                self._fix(group.words, f"it changes the structure of {self._at(item.span)}")
+        for instance in self._instances:
+            span, text = instance.function.item.span, lowered[instance.key]
+            kept, written = Counter(words(text.definition)), Counter(self._words(span))
+            copies = len(instance.forms)
+            lost = {name for name, n in written.items() if kept[own_name(name)] < n * copies}
+            nodes = list(instance.tree.walk())
+            for node in reversed(nodes):
+                is_constant = node.kind is Kind.VARIABLE and node.type.const and not node.type.inner
+                if (
+                    (is_constant or node.kind is Kind.ENUMERATOR)
+                    and node.name in lost
+                    and node.span
+                ):
+                    lost.update(self._words(node.span))
+            yield lost, f"its value was written into the translation of {self._at(span)}"
+            if text.wrote_a_size:
+                reason = f"the translation of {self._at(span)} depends on a size"
+                yield written, reason
+                for variable in text.variables:
+                    yield self._words(variable.declaration), reason
 
-    def _is_type(self, definition: str) -> bool:
-        body = [token.text for token in lex(definition)[1:]]
-        names = self._context.names.spellable - self._constants()
-        return bool(body) and all(
-            text in _TYPE_WORDS or text in names or self._context.is_type_name(text)
-            for text in body
-        )
-
-    def _constants(self) -> set[str]:
-        heads = (item.head for item in self._program.items if item.head and item.role is Role.DATA)
-        return {
-            n.name
-            for head in heads
-            for n in head.walk()
-            if n.kind in (Kind.VARIABLE, Kind.ENUMERATOR)
-        }
-
-    def in_declarations(self, assembly: Assembly) -> None:
+    def in_types(self) -> Iterator[Finding]:
+        """Casts, overloads and layouts were chosen for the types that macros then stood for."""
         program = self._program
+        macros = {
+            name
+            for name, definitions in program.macros.items()
+            for macro in definitions
+            if macro.body and all(token.text in self._type_names for token in macro.body)
+        }
+        for item in program.items:
+            named = self._uses.in_expansions(self._words(item.span))
+            yield named & macros, f"it names a type at {self._at(item.span)}"
         for record in host_visible_records(program):
             if record.span:
                 reason = f"it decides the layout of the struct at {self._at(record.span)}"
-                self._fix(words(program.written(record.span)), reason)
-        for variable in program.variables.values():
-            names = self._closure(words(program.written(variable.declaration)))
-            types = [
-                n for n in names if any(self._is_type(m.text) for m in program.macros.get(n, ()))
-            ]
-            self._fix(types, f"it names a type in {self._at(variable.declaration)}")
-        for index, file in enumerate(program.files):
-            source = file.parsed
-            starts = [item.span.start for item in program.items if item.span.file == index]
-            for group in source.conditionals:
-                is_inner = any(
-                    i.span.holds(Span(index, group.start, group.end)) for i in program.items
-                )
-                if not is_inner and not _is_include_guard(source, group):
-                    if any(
-                        group.start < start < group.end for start in starts
-                    ) or self._may_declare(index, group, assembly):
-                        place = self._at(Span(index, group.start, group.end))
-                        self._fix(group.words, f"it chooses between declarations at {place}")
+                yield self._words(record.span), reason
 
-    def _may_declare(self, file: int, group: Conditional, assembly: Assembly) -> bool:
-        """Whether a group holds device code or a project header, in an arm that is active or not."""
+    def in_conditionals(self) -> Iterator[Finding]:
+        """Only an #if among a function's statements can go the other way afterwards."""
+        restructured = {i.function.item for i in self._instances if i.converged or i.is_masked}
+        for index, file in enumerate(self._program.files):
+            items = [item for item in self._program.items if item.span.file == index]
+            for group in file.parsed.conditionals:
+                span = Span(index, group.start, group.end)
+                touched = [i for i in items if i.span.start < span.end and span.start < i.span.end]
+                if any(i.body and i.body.holds(span) and i not in restructured for i in touched):
+                    continue
+                has_declarations = touched or self._may_declare(index, group)
+                if has_declarations and not is_include_guard(file.parsed, group):
+                    yield group.words, f"it chooses between declarations at {self._at(span)}"
+
+    def _may_declare(self, file: int, group: Conditional) -> bool:
+        """Whether a group holds device code or a project header, in an arm active or not."""
         source = self._program.files[file].parsed
         for directive in source.directives_in(group.start, group.end):
             included = self._program.includes.get((file, directive.start))
             is_unread = not source.is_active(directive.start) and directive.subject.startswith('"')
-            if included in assembly.files or (directive.name == "include" and is_unread):
+            if included in self._assembly.files or (directive.name == "include" and is_unread):
                 return True
-        return any(
-            token.text in _QUALIFIERS for token in between(source.tokens, group.start, group.end)
-        )
+        return any(t.text in _QUALIFIERS for t in between(source.tokens, group.start, group.end))
 
-    def in_launches(self) -> None:
+    def in_launches(self) -> Iterator[Finding]:
         for index, file in enumerate(self._program.files):
             tokens = file.parsed.code
             for launch in find_launches(tokens):
                 callee = tokens[launch.callee : launch.opening.start]
                 if any(token.text == "<" for token in callee):
                     span = Span(index, callee[0].start, callee[-1].end)
-                    reason = f"it is a template argument at {self._at(span)}"
-                    self._fix(words(self._program.written(span)), reason)
+                    yield self._words(span), f"it is a template argument at {self._at(span)}"
 
-    def in_inactive_arms(self, lowered: Mapping[str, Lowered], assembly: Assembly) -> None:
+    def in_inactive_arms(self) -> Iterator[Finding]:
         """An arm can be switched on only if rewriting by name is all that it needs."""
-        risky = set(self._names_that_need_the_tree(lowered))
-        spans = [self._context.instances[key].function.item.span for key in lowered]
-        outer = {(file, group.start) for file, group in assembly.conditionals}
+        risky = _NEED_LOWERING.union(self._risky_rules(), self._risky_declarations())
         for index, file in enumerate(self._program.files):
             source = file.parsed
             for group, directive, end in source.inactive_arms():
                 arm = Span(index, directive.end, end)
-                if any(span.holds(arm) for span in spans):
-                    tokens = lex(source.text[arm.start : arm.end])
-                elif (index, group.start) in outer:
-                    lines = source.directives_in(arm.start, arm.end)
-                    tokens = [
-                        t for line in lines if line.name == "define" for t in line.operands[1:]
-                    ]
-                else:
-                    continue
-                texts = [token.text for token in tokens]
-                has_pointer = any(
-                    a in _TYPE_WORDS and b in "*&" for a, b in zip(texts, texts[1:], strict=False)
-                )
-                if has_pointer or "::" in texts or risky & self._macro_closure(texts):
+                texts = self._device_tokens(arm, group)
+                pairs = pairwise(texts)
+                has_pointer = any(a in self._type_names and b in ("*", "&") for a, b in pairs)
+                if has_pointer or risky & self._uses.in_expansions(texts):
+                    nested = (g.words for g in source.conditionals if arm.start < g.start < end)
                     reason = f"the arm at {self._at(arm)} needs more than rewriting by name"
-                    nested = (g.words for g in source.conditionals if arm.start < g.start < arm.end)
-                    self._fix(group.words.union(*nested), reason)
+                    yield group.words.union(*nested), reason
 
-    def _macro_closure(self, names: Iterable[str]) -> set[str]:
-        return self._closure(names, self._uses.keys() - self._program.macros.keys()) | set(names)
+    def _device_tokens(self, arm: Span, group: Conditional) -> list[str]:
+        """What an inactive arm would add to the device code."""
+        if any(instance.function.item.span.holds(arm) for instance in self._instances):
+            return [token.text for token in lex(self._program.text(arm))]
+        if (arm.file, group) not in self._assembly.conditionals:
+            return []
+        lines = self._program.source(arm).directives_in(arm.start, arm.end)
+        return [t.text for line in lines if line.name == "define" for t in line.operands[1:]]
 
-    def _names_that_need_the_tree(self, lowered: Mapping[str, Lowered]) -> Iterator[str]:
-        context = self._context
-        yield from (
-            _QUALIFIERS | context.lexicon.depends_on_types | {"auto", "static", "asm", "goto"}
-        )
-        yield from (
-            variable.name
-            for variable in self._program.variables.values()
-            if variable.storage is not Storage.SHARED or variable.reference
-        )
-        for rule in context.rules.rules:
-            is_call = rule.kind.value == "function"
-            if rule.kind in DEVICE_RULES and (
-                (is_call and rule.effects) or rule.grade is Grade.UNSUPPORTED
-            ):
+    def _risky_rules(self) -> Iterator[str]:
+        yield from self._context.lexicon.depends_on_types
+        for rule in self._context.rules.rules:
+            needs_passes = rule.kind is RuleKind.FUNCTION and rule.effects
+            if rule.kind in DEVICE_RULES and (needs_passes or rule.grade is Grade.UNSUPPORTED):
                 yield rule.name
-        for function in self._program.functions.values():
-            yield function.name
-            nodes = function.tree.walk() if function.tree else ()
-            yield from (node.name for node in nodes if node.type.is_reference)
-        yield from (item.name for item in self._program.items if item.key)
-        for key in lowered:
-            for node in context.instances[key].tree.walk():
-                if any(pointer.is_tagged for pointer in node.type.pointers()):
-                    yield node.name
-                if (
-                    node.kind is Kind.VARIABLE
-                    and node.storage is Storage.SHARED
-                    and not context.instances[key].function.is_kernel
-                ):
-                    yield node.name
-                if node.name == "__syncthreads":
-                    yield from ("return", "break", "continue")
 
-    def result(self) -> tuple[FixedMacro, ...]:
+    def _risky_declarations(self) -> Iterator[str]:
+        """The names whose uses the passes rewrite."""
         program = self._program
-        names = (program.macros.keys() | self._conditions) - program.system_macros.keys()
-        names -= {"__CUDA_ARCH__", "__CUDACC__"}
-        return tuple(
-            FixedMacro(n, reason) for n, reason in sorted(self._reasons.items()) if n in names
+        yield from (item.name for item in program.items if item.key)
+        yield from (
+            self._context.names.contested - self._context.names.spellable - set(program.macros)
         )
-
-
-def _is_include_guard(source: Source, group: Conditional) -> bool:
-    first, second, *_ = source.directives_in(group.start, group.end)
-    is_whole_file = first is source.directives[0] and group.directives[-1] is source.directives[-1]
-    return (
-        is_whole_file
-        and second.name == "define"
-        and group.words == {second.subject}
-        and len(second.operands) == 1
-    )
+        for instance in self._instances:
+            written = instance.function.tree or instance.tree
+            yield from (node.name for node in written.walk() if node.type.is_reference)
+            for node in instance.tree.walk():
+                is_passed_down = node.storage is Storage.SHARED and not instance.function.is_kernel
+                if is_passed_down or any(pointer.is_tagged for pointer in node.type.pointers()):
+                    yield node.name
+                if node.name.startswith("__syncthreads"):
+                    yield from ("return", "break", "continue")
+        variables = program.variables.values()
+        yield from (v.name for v in variables if v.storage is not Storage.SHARED or v.reference)

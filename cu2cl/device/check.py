@@ -51,7 +51,8 @@ def _errors(
     for offset, message in compile_("".join(piece.text for piece in pieces), [f"-I{_LIBRARY}"]):
         index = min(bisect_right(starts, offset or 0), len(pieces)) - 1
         owner = pieces[index].owner
-        span = owner and _source_line(context, pieces[index], owner, (offset or 0) - starts[index])
+        inside = (offset or 0) - starts[index]
+        span = _source_line(context, pieces[index], owner, inside) if owner else None
         found.setdefault(owner, UntranslatableError(message, span, Code.INVALID_OPENCL))
     return found
 

@@ -13,7 +13,7 @@ from cu2cl.text.tokens import Token, partner, text_at
 from cu2cl.tree.nodes import Kind, Node, Storage
 from cu2cl.tree.program import Function, Program, Remark
 
-_TYPE_KEYWORDS = frozenset(
+TYPE_KEYWORDS = frozenset(
     {"void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"}
 )
 _OTHER_KEYWORDS = frozenset(
@@ -66,9 +66,6 @@ class Context:
     def warn(self, code: Code, message: str, span: Span | None) -> None:
         if span:
             self.remarks[Remark(code, message, span)] = None
-
-    def is_type_name(self, word: str) -> bool:
-        return self.rules.find(RuleKind.TYPE, word) is not None
 
     def effects(self, node: Node) -> frozenset[Effect]:
         kinds = {Kind.INTRINSIC: RuleKind.FUNCTION, Kind.BUILTIN: RuleKind.BUILTIN}
@@ -123,7 +120,7 @@ class Scope:
         context = self.context
         if word in self._unspellable:
             return False
-        if word in _TYPE_KEYWORDS or word in _OTHER_KEYWORDS or word in self.substitutions:
+        if word in TYPE_KEYWORDS or word in _OTHER_KEYWORDS or word in self.substitutions:
             return True
         if word in self._spellable or word in context.names.spellable:
             return True

@@ -152,7 +152,7 @@ class _Builder:
         def mask_exits(node: Node) -> Node:
             if node not in exits:
                 return node.map(mask_exits)
-            value = [f"{_RESULT} = ", node.only, "; "] if node.children else []
+            value: list[Part] = [f"{_RESULT} = ", node.only, "; "] if node.children else []
             if node.children and node.only.type.is_void:
                 value = value[1:]
             cleared = " = ".join(masks.cleared_by(node)) + " = false;"
@@ -233,7 +233,7 @@ class _Builder:
             return node.with_children([start, condition, step, self._block(body, masks)])
         line, looping = self._line(node), self._name("looping")
         inner = replace(masks.inside(looping), loop=len(masks.names))
-        test: list[Part] = [f"if (!", self._vote(looping), ") break;"]
+        test: list[Part] = ["if (!", self._vote(looping), ") break;"]
         if condition.kind is not Kind.NOTHING:
             test = [f"{looping} = ", *self._condition(condition, inner), ";", line + _STEP, *test]
         work: list[Part] = []

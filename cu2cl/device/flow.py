@@ -40,7 +40,7 @@ def is_null(node: Node) -> bool:
         if node.kind is Kind.CONVERT and not node.only.type.inner:
             return True
         node = node.only
-    return node.kind is Kind.LITERAL and node.value is None or node.op == "zero"
+    return (node.kind is Kind.LITERAL and node.value is None) or node.op == "zero"
 
 
 class Cell:

@@ -1,4 +1,4 @@
-"""Names the instances. One that is alone keeps its function's name; the rest say how they differ."""
+"""Names instances. One that is alone keeps its function's name; the rest say how they differ."""
 
 from collections.abc import Callable, Sequence
 

@@ -66,9 +66,6 @@ def stop_at_failed_assertions(scope: Scope, function: Node) -> Node:
         is_call = statement.kind is Kind.EXPRESSION and statement.only.kind is Kind.INTRINSIC
         if not is_call or statement.only.name != "assert" or statement.span is None:
             return statement
-        if scope.program.files[statement.span.file].expansions_in(*statement.span[1:]):
-            if scope.program.written(statement.span).split("(")[0].strip() != "assert":
-                return statement  # a macro of the user's, which should stay one
         return compose(Kind.TEXT, statement.type, "if (!", statement.only, f") return{value};")
 
     return function.rewrite(lambda node: node.map(stop) if node.kind is Kind.BLOCK else node)

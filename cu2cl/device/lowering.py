@@ -16,7 +16,7 @@ from cu2cl.device.tagged import TaggedLowering, nullable_spaces
 from cu2cl.device.uniformity import Summaries
 from cu2cl.translation import Kernel
 from cu2cl.tree.nodes import Node
-from cu2cl.tree.program import Item
+from cu2cl.tree.program import Item, Variable
 
 PLAIN_BARRIERS = "CU2CL_EXITED_THREADS_SKIP_BARRIERS"
 _CONVERGED_NOTE = "// Here a thread that has finished must still pass the barriers, doing nothing."
@@ -29,6 +29,7 @@ class Lowered:
     definition: str
     prototypes: dict[Item, str]
     kernel: Kernel | None
+    variables: tuple[Variable, ...]  # that it receives or declares for its callees
     wrote_a_size: bool
 
 
@@ -45,12 +46,12 @@ class Lowering:
         for item in context.program.items:
             if item.key and item.head and not item.body:
                 self._prototypes.setdefault(item.key, []).append(item)
-        self.needs = find_needs(context)
+        self._needs = find_needs(context)
 
     def instance(self, instance: Instance) -> Lowered:
         self._context.printer.wrote_a_size = False
         scope = Scope(self._context, instance.tree, instance.function)
-        hidden = HiddenVariables(scope, instance, self.needs, self._inference)
+        hidden = HiddenVariables(scope, instance, self._needs, self._inference)
         signature, kernel = self._signature(scope, instance, hidden)
         signature.prologue += hidden.prologue()
         renderer = Renderer(scope, self._marks, keeps_comments=True)
@@ -70,7 +71,9 @@ class Lowering:
             if item.head and kernel is None
         }
         definition = "\n".join([*signature.preamble, _choose_form(instance, texts)])
-        return Lowered(definition, prototypes, kernel, self._context.printer.wrote_a_size)
+        variables = tuple(hidden.needs.variables.values())
+        wrote_a_size = self._context.printer.wrote_a_size
+        return Lowered(definition, prototypes, kernel, variables, wrote_a_size)
 
     def _signature(
         self, scope: Scope, instance: Instance, hidden: HiddenVariables

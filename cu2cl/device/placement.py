@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from cu2cl.device.context import Context, Instance
-from cu2cl.device.hidden import Needs
 from cu2cl.device.lowering import Lowered
 from cu2cl.tree.nodes import Kind
 from cu2cl.tree.program import Item
@@ -19,9 +18,7 @@ class Piece:
     owner: Instance | Item | None = None  # None for text that is never compiled
 
 
-def place_instances(
-    context: Context, lowered: Mapping[str, Lowered], needs: Mapping[str, Needs]
-) -> dict[Item, list[Piece]]:
+def place_instances(context: Context, lowered: Mapping[str, Lowered]) -> dict[Item, list[Piece]]:
     """An instance replaces its function, unless it needs a type or a callee from further down."""
     items = context.program.items
     defined_at = {
@@ -40,7 +37,7 @@ def place_instances(
     declared_at: dict[str, int] = {}
     for key, text in lowered.items():
         instance = context.instances[key]
-        hidden = [variable.type for variable in needs[key].variables.values()]
+        hidden = [variable.type for variable in text.variables]
         head = after([instance.tree.type, *(p.type for p in instance.tree.children[:-1]), *hidden])
         body = after(node.type for node in instance.tree.walk())
         callees = (declared_at[callee] for callee in instance.callees())

@@ -23,14 +23,31 @@ def check_supported(context: Context, function: Function) -> Node:
         except UntranslatableError as failure:
             place = node.name_span or node.span
             raise UntranslatableError(failure.message, place, failure.code) from None
-    for parameter in function.tree.children[:-1]:
-        if any(r.needs_destruction for r in records_in(parameter.type, context.program.records)):
-            if not function.is_kernel:  # the host destroys a kernel's arguments
-                raise UntranslatableError(
-                    "destructors are not supported in device code", parameter.span
-                )
+    if function.is_kernel:
+        _check_nameable(context, function)
+    else:  # a kernel's arguments are destroyed by the host
+        _check_parameters(context, function.tree)
     _check_static_tables(context, function.tree)
     return function.tree
+
+
+def _check_nameable(context: Context, kernel: Function) -> None:
+    """The host registers each instance by name, at the end of the unit."""
+    for argument in kernel.template_arguments:
+        record = context.program.records.get(argument.type.base.key)
+        if record and not record.reference:
+            message = (
+                f"'{record.name}' is a kernel's template argument, but is a local or nested type"
+            )
+            raise UntranslatableError(message, record.span)
+
+
+def _check_parameters(context: Context, function: Node) -> None:
+    for parameter in function.children[:-1]:
+        if any(r.needs_destruction for r in records_in(parameter.type, context.program.records)):
+            raise UntranslatableError(
+                "destructors are not supported in device code", parameter.span
+            )
 
 
 def _check_type(context: Context, type_: Type) -> None:

@@ -16,7 +16,7 @@ _SUM = Precedence.SUM
 def nullable_spaces(context: Context) -> set[Space]:
     """The spaces that a null pointer is given somewhere. In the others, address 0 is an object."""
     nodes = (node for instance in context.instances.values() for node in instance.tree.walk())
-    stores = (n.children[-1] for n in nodes if n.kind is not Kind.BINARY and n.children)
+    stores = (child for node in nodes if node.kind is not Kind.BINARY for child in node.children)
     nulls = (n.type for n in stores if n.type.is_pointer and not n.type.is_tagged and is_null(n))
     return {space for type_ in nulls for space in type_.spaces}
 

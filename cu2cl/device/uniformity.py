@@ -4,7 +4,7 @@ A value is uniform if all threads that compute it agree. Branching on one that i
 control diverge; so does leaving a loop or a function from under such a branch.
 """
 
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from cu2cl.device.context import Context, Instance
@@ -44,9 +44,9 @@ class Summaries:
         """Whether a node can give threads different values from the same operands."""
         if node.kind is Kind.CALL:
             return node.key in self.varying_results
-        if node.kind in (Kind.DEREFERENCE, Kind.INDEX, Kind.MEMBER, Kind.INTRINSIC):
-            if any(Space.PRIVATE in child.type.spaces for child in node.children):
-                return True
+        may_load = node.kind in (Kind.DEREFERENCE, Kind.INDEX, Kind.MEMBER, Kind.INTRINSIC)
+        if may_load and any(Space.PRIVATE in child.type.spaces for child in node.children):
+            return True
         return Effect.VARYING in self.context.effects(node)
 
 
@@ -90,7 +90,8 @@ class Uniformity:
         has_labels = any(node.op == "label" for node in self._body.walk())
         for _ in range(2 if has_labels else 1):  # a goto can carry values backwards
             self._first_exit = None
-            for self._current, statement in enumerate(self._body.children):
+            for index, statement in enumerate(self._body.children):
+                self._current = index
                 self._statement(statement)
         return self
 
@@ -219,6 +220,7 @@ def _addressed_variables(tree: Node) -> set[str]:
 def analyse(context: Context) -> tuple[Summaries, Mapping[str, Uniformity]]:
     """Analyses the instances that have barriers, callers first, as they decide the parameters."""
     summaries = Summaries.of(context)
-    relevant: Set[str] = summaries.with_barriers
-    instances = [i for key, i in reversed(context.instances.items()) if key in relevant]
+    instances = [
+        i for key, i in reversed(context.instances.items()) if key in summaries.with_barriers
+    ]
     return summaries, {i.key: Uniformity(summaries, i).run() for i in instances}

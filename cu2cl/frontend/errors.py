@@ -29,7 +29,7 @@ class ParseError:
 
 
 def parse_errors(parse: Parse) -> list[ParseError]:
-    errors = []
+    errors: list[ParseError] = []
     for diagnostic in parse.clang.diagnostics:
         is_error = diagnostic.severity >= cindex.Diagnostic.Error
         if is_error and not any(part in diagnostic.spelling for part in _HARMLESS):
@@ -58,9 +58,9 @@ def _unsupported_headers(parse: Parse, rules: RuleTable) -> Iterator[tuple[Rule,
         for directive in file.parsed.directives:
             rule = rules.header(directive.header) if directive.header else None
             is_foreign = (index, directive.start) not in parse.includes
-            if rule and rule.grade is Grade.UNSUPPORTED and is_foreign:
-                if file.parsed.is_active(directive.start):
-                    yield rule, Span(index, directive.start, directive.end)
+            is_read = is_foreign and file.parsed.is_active(directive.start)
+            if rule and rule.grade is Grade.UNSUPPORTED and is_read:
+                yield rule, Span(index, directive.start, directive.end)
 
 
 def _unsupported_name(error: ParseError, rules: RuleTable) -> Rule | None:
@@ -119,7 +119,7 @@ def blame_unsupported(
 
 
 def report_overlooked(program: Program) -> None:
-    """No CUDA qualifier may be dropped from the host's text without its code being accounted for."""
+    """Reports each CUDA qualifier whose declaration the front end did not take up."""
     for index, file in enumerate(program.files):
         code = file.parsed.code
         spans = [item.span for item in program.items if item.span.file == index]

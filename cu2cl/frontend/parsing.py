@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from clang.cindex import Cursor, CursorKind, TranslationUnitLoadError
+from clang.cindex import Cursor, CursorKind, SourceLocation, TranslationUnitLoadError
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.frontend import declarations, libclang
@@ -15,6 +15,7 @@ from cu2cl.text.expansions import File
 from cu2cl.text.launches import find_launches
 from cu2cl.text.macros import Macro, parse_macro
 from cu2cl.text.source import Source, Span, as_source
+from cu2cl.text.tokens import partner, text_at, top_level
 
 # What GCC and nvcc accept, with a warning at most, is not an error here either.
 _LENIENCE = ("-w", "-Wno-everything", "-fbracket-depth=2048")
@@ -56,13 +57,24 @@ def read_source(path: Path) -> Source:
 
 
 def text_for_clang(source: Source) -> str:
-    """The text with `<< <` and `>> >`, which only nvcc takes, closed up at the same offsets."""
+    """Respells, at the same offsets, what only nvcc takes in a launch: `<< <`, and `{x, y}`."""
     edits = []
     for tokens in (source.tokens, *(d.operands for d in source.directives if d.name == "define")):
         for launch in find_launches(tokens):
             for bracket, text in ((launch.opening, "<<<"), (launch.closing, ">>>")):
                 start, end = tokens[bracket[0]].start, tokens[bracket[-1]].end
                 edits.append(Edit(start, end, text.ljust(end - start)))
+            configuration = tokens[launch.opening.stop : launch.closing.start]
+            for index in top_level(configuration):
+                if configuration[index].text == "{" and text_at(configuration, index - 1) in (
+                    "",
+                    ",",
+                ):
+                    first, last = (
+                        configuration[index],
+                        configuration[partner(configuration, index) or -1],
+                    )
+                    edits += [Edit(first.start, first.end, "("), Edit(last.start, last.end, ")")]
     return apply_edits(source.text, edits)
 
 
@@ -139,7 +151,7 @@ class Parse:
         if any(path.is_relative_to(folder) and folder != Path("/") for folder in own):
             return True
         file = self.clang.get_file(name)
-        return not libclang.SourceLocation.from_offset(self.clang, file, 0).is_in_system_header
+        return not SourceLocation.from_offset(self.clang, file, 0).is_in_system_header
 
     def file_index(self, handle: int | None) -> int | None:
         """Which of the project's files it is. Clang has a handle for each name of a file."""
@@ -157,14 +169,16 @@ class Parse:
         return Span(file, start.offset, max(start.offset, end.offset))
 
     def name_span(self, cursor: Cursor) -> Span | None:
-        """The token at a cursor's location, which for a declaration is its name."""
+        """The token at a cursor's location, a declaration's name, or where that would be."""
         handle, offset = libclang.position(cursor.location)
         file = self.file_index(handle)
         if file is None:
             return None
         source = self.files[file].parsed
         index = min(source.code_index(offset), len(source.code) - 1)
-        return Span(file, offset, source.code[index].end if cursor.spelling else offset)
+        if cursor.spelling:
+            return Span(file, offset, source.code[index].end)
+        return Span(file, source.code[index - 1].end, source.code[index - 1].end)
 
     def outer_span(self, cursor: Cursor) -> Span | None:
         """Like `span`, but taking in the whole of a macro use that the cursor starts or ends in."""

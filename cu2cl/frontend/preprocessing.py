@@ -109,6 +109,6 @@ class Preprocessing:
             if name not in known:
                 known.add(name)
                 added.add(name)
-                macros = self.macros.get(name) or [self.macro(name)]
-                pending += [word for macro in macros if macro for word in words(macro.text)]
+                macros = [*self.macros.get(name, ())] or filter(None, [self.macro(name)])
+                pending += [word for macro in macros for word in words(macro.text)]
         return added

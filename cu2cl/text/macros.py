@@ -90,7 +90,7 @@ class Expander:
         return constant and _is_parenthesised(body)
 
     def _flatten(self, macro: Macro, within: frozenset[str]) -> list[Token]:
-        tokens = []
+        tokens: list[Token] = []
         for token in macro.body:
             inner = None if token.text in within else self._lookup(token.text)
             if inner and inner.parameters is None and len(tokens) < 1000:

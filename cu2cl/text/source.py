@@ -144,7 +144,7 @@ class Source:
         return len(BOM) if self.text.startswith(BOM) else 0
 
     def opening_comments_end(self) -> int:
-        """The first line past the comments that head the file, unless they describe what follows."""
+        """The first line past the file's opening comments, unless they describe what follows."""
         first = min(
             [len(self.text), *(each[0].start for each in (self.tokens, self.directives) if each)]
         )

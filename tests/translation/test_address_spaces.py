@@ -33,7 +33,10 @@ def test_pointer_typedefs_rows_and_array_parameters(kernel):
         typedef int Row[4];
         using Rows = int (*)[4];
         __device__ int at(Cursor c, int i) { return c[i]; }
-        __device__ int corner(int m[][4], Row r) { auto p = r; return m[1][3] + *(p + 1) + sizeof(r); }
+        __device__ int corner(int m[][4], Row r) {
+            auto p = r;
+            return m[1][3] + *(p + 1) + sizeof(r);
+        }
     """
     body = """
         __shared__ Row tile[2];
@@ -124,7 +127,8 @@ def test_null_pointers_and_out_parameters(kernel):
         if (t % 2) maybe = p;
         __syncthreads();
         const int *any = t < 4 ? maybe : in;
-        out[t] = or_else(maybe, -1) + or_else(NULL, 1000) + *kept * 10000 + or_else(any, 7) * 1000000;
+        out[t] = or_else(maybe, -1) + or_else(NULL, 1000) + *kept * 10000;
+        out[t] += or_else(any, 7) * 1000000;
     """
     maybe = [50 + t if t % 2 else None for t in T]
     anywhere = [(maybe[t] or 7) if t < 4 else 1 for t in T]

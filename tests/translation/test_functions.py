@@ -35,14 +35,17 @@ def test_overloads_defaults_and_operators(kernel):
         __device__ int kind(long) { return 2; }
         __device__ int kind(long long) { return 3; }
         __device__ int kind(float, int extra = threadIdx.x) { return 4 + 10 * extra; }
-        __device__ float3 operator+(float3 a, const float3 &b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+        __device__ float3 operator+(float3 a, const float3 &b) {
+            return {a.x + b.x, a.y + b.y, a.z + b.z};
+        }
         __device__ void operator*=(float3 &a, float k) { a.x *= k; }
         __device__ float3 make_float3(float all) { return make_float3(all, all, all); }
     """
     body = """
         float3 v = make_float3(1) + make_float3(t, 0, 0);
         v *= 2;
-        out[t] = kind('a') + 10 * kind(1L) + 100 * kind(1LL) + 1000 * kind(1.f) + 1000000 * (int)v.x;
+        out[t] = kind('a') + 10 * kind(1L) + 100 * kind(1LL) + 1000 * kind(1.f);
+        out[t] += 1000000 * (int)v.x;
     """
     assert kernel.run(code, body) == [4321 + 10000 * t + 2 * (t + 1) * 10**6 for t in T]
 
@@ -133,7 +136,7 @@ def test_overloaded_kernels_and_unusual_parameters(cuda):
         #include <cstdio>
         struct Big { int values[700]; bool flag; int *out; };
         namespace a { __global__ void put(int *out, int, int v = 5) { out[0] = v; } }
-        __global__ void put(int *out, float v) { out[1] = v * 2; }
+        __global__ void put(int *out, float v, char = 0) { out[1] = v * 2; }
         __global__ void put(int *out, const size_t &v) { out[2] = v; }
         __global__ void step(int step, int rows[][2]) { rows[1][1] = step; }
         __device__ int bias = 1000;
@@ -148,7 +151,7 @@ def test_overloaded_kernels_and_unusual_parameters(cuda):
             a::put<<<1, 1>>>(out, 0);
             put<<<1, 1>>>(out, 1.5f);
             put<<<1, 1>>>(out, *n);
-            step<<<1, 1>>>(4, (int (*)[2])out);
+            step<<<{1, 1}, {1}>>>(4, (int (*)[2])out);
             big<<<1, 1>>>(2, b);
             cudaDeviceSynchronize();
             for (int i = 0; i < 5; i++) printf("%d ", out[i]);
