@@ -1,5 +1,6 @@
 """Runs each unit in a child process, since libclang crashes or hangs on very deep nesting."""
 
+import ctypes
 import faulthandler
 import multiprocessing
 import os
@@ -12,7 +13,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.project.model import Unit
@@ -43,7 +44,8 @@ def run_isolated(work: Callable[[Unit], Result], units: Sequence[Unit], jobs: in
                 process.start()
                 sender.close()
                 running[receiver] = _Child(index, process)
-            for receiver in [r for r in running if r in wait(list(running))]:
+            ready = wait(list(running))
+            for receiver in [each for each in running if each in ready]:
                 child = running.pop(receiver)
                 outcomes[child.index] = _receive(receiver, child, units[child.index])
     finally:
@@ -63,7 +65,7 @@ def _results(outcomes: Sequence[Result | Exception]) -> list[Result]:
     return [outcome for outcome in outcomes if not isinstance(outcome, Exception)]
 
 
-def _receive(receiver: Connection, child: _Child, unit: Unit) -> object:
+def _receive(receiver: Connection, child: _Child, unit: Unit) -> Any:
     try:
         return receiver.recv()
     except EOFError:
@@ -84,9 +86,13 @@ def _serve(work: Callable[[Unit], object], unit: Unit, sender: Connection) -> No
     def run() -> None:
         try:
             sender.send(work(unit))
-        except RecursionError:
-            sender.send(_too_deep(unit, "the translator ran out of stack"))
         except Exception as error:
+            # Ctypes reports a RecursionError as an ArgumentError, with only its name left.
+            if isinstance(error, RecursionError) or (
+                isinstance(error, ctypes.ArgumentError) and "RecursionError" in str(error)
+            ):
+                sender.send(_too_deep(unit, "the translator ran out of stack"))
+                return
             error.add_note(f"while translating {unit.path}\n{traceback.format_exc()}")
             sender.send(error)
 

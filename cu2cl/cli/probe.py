@@ -49,7 +49,8 @@ def _try_device(cl: Any, device: Any) -> bool:
 
     context = cl.Context([device])
     queue = cl.CommandQueue(context)
-    kernel = cl.Kernel(cl.Program(context, _KERNEL).build(["-cl-std=CL1.2"]), "square")
+    options = [] if "NVIDIA" in device.platform.name else ["-cl-std=CL1.2"]  # as the library does
+    kernel = cl.Kernel(cl.Program(context, _KERNEL).build(options), "square")
 
     def check(memory: Any) -> None:
         result = numpy.zeros(len(_SQUARES), numpy.int32)

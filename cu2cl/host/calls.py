@@ -3,12 +3,12 @@
 Names map one to one, so this needs no tree, and reaches macro bodies and inactive arms too.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from cu2cl.host.launches import configuration_macros, launch_edits
 from cu2cl.rules.model import Grade, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, apply_edits, removal
-from cu2cl.text.launches import Launch, find_launches
-from cu2cl.text.source import Source
+from cu2cl.text.source import Source, between
 from cu2cl.text.tokens import Token, partner, text_at
 
 # What nvcc defines, under the names that the output defines them by.
@@ -22,14 +22,14 @@ _KEPT_QUALIFIERS = frozenset({"__restrict__", "__restrict", "constexpr", "regist
 
 
 class CallRewriter:
-    def __init__(self, rules: RuleTable) -> None:
+    def __init__(self, rules: RuleTable, sources: Iterable[Source]) -> None:
         self._rules = rules
+        self._configurations = configuration_macros(sources)
         self.libraries: set[str] = set()  # the parts of the support library that were needed
 
     def rewrite(self, source: Source) -> str:
         """Launches go first, since their parts move and may hold names of their own."""
-        launches = [edit for tokens in _code(source) for edit in _launch_edits(source, tokens)]
-        if launches:
+        if launches := list(launch_edits(source, self._configurations)):
             source = Source(source.path, apply_edits(source.text, launches))
         edits = [edit for tokens in _code(source) for edit in self._code_edits(source, tokens)]
         for directive in source.directives:
@@ -68,7 +68,8 @@ class CallRewriter:
             ):
                 dropped = removal(source.text, token.start, tokens[close or index].end)
                 position = dropped.end
-                yield dropped
+                notes = between(source.comments, dropped.start, dropped.end)
+                yield dropped._replace(text="".join(_set_off(note, source) for note in notes))
 
     def _pasted(self, prefix: Token) -> Iterator[Edit]:
         """Renames the `cudaMemcpy` of `cudaMemcpy##kind`, if runtime names begin so."""
@@ -82,53 +83,13 @@ class CallRewriter:
             yield Edit(prefix.start, prefix.start + len("cuda"), "cu2cl")
 
 
+def _set_off(comment: Token, source: Source) -> str:
+    return comment.text + (source.newline if comment.text.startswith("//") else " ")
+
+
 def _code(source: Source) -> Iterator[Sequence[Token]]:
-    """The file's tokens, and the body of each of its macros."""
+    """The file's tokens, and the parameters and body of each of its macros."""
     yield source.tokens
     for directive in source.directives:
         if directive.name == "define":
             yield directive.operands[1:]
-
-
-def _launch_edits(source: Source, tokens: Sequence[Token]) -> Iterator[Edit]:
-    """`k<<<g, b>>>(x)` becomes `cu2clLaunch(g, b), k(x)`."""
-    for launch in find_launches(tokens):
-        callee, opening, closing = (
-            tokens[launch.callee],
-            tokens[launch.opening[-1]],
-            tokens[launch.closing[0]],
-        )
-        before = tokens[launch.opening[0] - 1].end
-        name = source.text[callee.start : before]
-        if _needs_parentheses(tokens, launch) and launch.last is not None:
-            yield Edit(callee.start, callee.start, "(")
-            yield Edit(tokens[launch.last].end, tokens[launch.last].end, ")")
-        spacing = source.text[before : tokens[launch.opening[0]].start]
-        start = _past_blanks(source.text, opening.end, 1)
-        end = max(start, _past_blanks(source.text, closing.start, -1))
-        yield Edit(callee.start, start, "cu2clLaunch(" + (spacing if spacing.strip() else ""))
-        yield Edit(end, tokens[launch.closing[-1]].end, f"), {name}")
-
-
-def _past_blanks(text: str, offset: int, step: int) -> int:
-    """Skips the blanks that pad `<<< g, b >>>`, but not those that indent a line."""
-    position = offset
-    while text[position if step > 0 else position - 1] in " \t":
-        position += step
-    return offset if text[position if step > 0 else position - 1] in "\r\n\\" else position
-
-
-def _needs_parentheses(tokens: Sequence[Token], launch: Launch) -> bool:
-    """Whether the launch is an operand or a macro's argument, where a comma would split it."""
-    depth = 0
-    for token in reversed(tokens[max(launch.callee - 200, 0) : launch.callee]):
-        depth += (token.text == ")") - (token.text == "(")
-        if depth < 0:
-            return True
-        if token.text in ("{", "}") and depth == 0:
-            break
-    before = text_at(tokens, launch.callee - 1)
-    return before in ("?", ":", ",", "&&", "||") or text_at(tokens, (launch.last or 0) + 1) in (
-        ":",
-        ",",
-    )

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from cu2cl.host.stubs import initial_name
+from cu2cl.host.variables import IN_DEVICE_MEMORY, initial_name
 from cu2cl.text.source import string_literal
+from cu2cl.text.tokens import words
 from cu2cl.translation import Kernel
 from cu2cl.tree.nodes import Storage
 from cu2cl.tree.program import Function, Program, Record, Variable
 from cu2cl.tree.types import Category
 
-_IN_DEVICE_MEMORY = (Storage.DEVICE, Storage.CONSTANT, Storage.MANAGED)
 _FLAGS = {
     "dynamic_shared": "withDynamicShared",
     "log": "withLog",
@@ -27,7 +27,7 @@ def variable_names(program: Program) -> dict[str, str]:
     names = {}
     seen: Counter[str] = Counter()
     for key, variable in program.variables.items():
-        if variable.storage in _IN_DEVICE_MEMORY:
+        if variable.storage in IN_DEVICE_MEMORY:
             name = variable.reference or f"cu2cl_static_{variable.name}"
             seen[name] += 1
             names[key] = name if seen[name] == 1 else f"{name}_{seen[name]}"
@@ -43,7 +43,7 @@ def registration(
     program: Program, kernels: Sequence[tuple[Function, Kernel]], records: Sequence[Record]
 ) -> list[str]:
     """The statements of the CU2CL_MODULE block; none if the unit needs no module."""
-    lines = []
+    lines: list[str] = []
     for key, name in variable_names(program).items():
         lines += _variable(program.variables[key], name)
     for function, kernel in kernels:
@@ -54,7 +54,9 @@ def registration(
         for r in records
         if r.reference
     ]
-    return sizes + lines if lines else []
+    # The block ends the file, where a macro may have taken over one of the names in it.
+    hidden = program.macros.keys() & words("\n".join(sizes + lines))
+    return [*(f"#undef {name}" for name in sorted(hidden)), *sizes, *lines] if lines else []
 
 
 def _variable(variable: Variable, name: str) -> Iterator[str]:

@@ -2,31 +2,30 @@
 
 from collections.abc import Iterator
 
+from cu2cl.host.placeholders import names_left_behind, placeholder
+from cu2cl.host.variables import variable_edits
 from cu2cl.text.edits import Edit, indentation
 from cu2cl.text.source import Source, string_literal
-from cu2cl.text.tokens import text_at
-from cu2cl.tree.nodes import Storage
-from cu2cl.tree.program import Item, Program, Role, Variable, parameter_name
+from cu2cl.tree.program import Item, Program, Role, parameter_name
 
 
 def host_edits(program: Program) -> dict[int, list[Edit]]:
     """The edits of each file, as offsets in its original text."""
     edits: dict[int, list[Edit]] = {}
+    still_named = names_left_behind(program)
     for item in program.items:
-        source = program.source(item.span)
+        source, own = program.source(item.span), edits.setdefault(item.span.file, [])
         if item.role is Role.DEVICE:
-            edits.setdefault(item.span.file, []).append(_removal(source, item))
+            removal = _removal(source, item)
+            if item.key and item.name in still_named and not item.is_member:
+                # An edit of its own, so that units which do not need it agree on the removal.
+                own.append(Edit(removal.start, removal.start, placeholder(program, item)))
+            own.append(removal)
         elif item.role is Role.KERNEL:
-            edits.setdefault(item.span.file, []).extend(_stub(source, item))
-    for variable in program.variables.values():
-        if variable.storage is Storage.MANAGED and variable.reference:
-            edits.setdefault(variable.name_span.file, []).extend(_managed(program, variable))
+            own.extend(_stub(source, item))
+    for file, edit in variable_edits(program):
+        edits.setdefault(file, []).append(edit)
     return {index: program.files[index].restore(each) for index, each in edits.items()}
-
-
-def initial_name(variable: Variable) -> str:
-    """The host object that holds a __managed__ variable's first value."""
-    return f"{variable.reference}_initial"
 
 
 def _removal(source: Source, item: Item) -> Edit:
@@ -68,18 +67,3 @@ def _stub(source: Source, item: Item) -> Iterator[Edit]:
     yield Edit(
         start, end, f"{{{source.newline}{directives}{indent}{statement}{source.newline}{closing}}}"
     )
-
-
-def _managed(program: Program, variable: Variable) -> Iterator[Edit]:
-    """The name becomes a reference into managed memory, which starts as a copy of the original."""
-    name = variable.name_span
-    source = program.source(name)
-    item = next(item for item in program.items if item.span.holds(name))
-    is_static = text_at(program.tokens(item.span), 0) == "static" or any(
-        token.text == "static" for token in source.code_in(item.span.start, name.start)
-    )
-    yield Edit(name.end, name.end, "_initial")
-    reference = (
-        f" {'static ' * is_static}auto &{variable.name} = cu2clManaged({variable.name}_initial);"
-    )
-    yield Edit(item.span.end, item.span.end, reference)

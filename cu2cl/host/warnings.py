@@ -1,8 +1,9 @@
-"""Warnings that need only a unit's tokens: unchecked #if arms, and approximate runtime calls."""
+"""Remarks that need only a unit's tokens: unchecked arms, approximate calls, split launches."""
 
 from collections.abc import Iterator
 
 from cu2cl.diagnostics import Code
+from cu2cl.host.launches import split_launches
 from cu2cl.rules.model import RuleKind, RuleTable
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import lex
@@ -22,6 +23,12 @@ def token_warnings(program: Program, rules: RuleTable) -> Iterator[Remark]:
                 message = "this arm is inactive, so it was rewritten by name and not checked"
                 yield Remark(
                     Code.UNCHECKED_ARM, message, Span(index, directive.start, directive.end)
+                )
+        for token in split_launches(source):
+            if source.is_active(token.start):
+                message = "a macro or an #if separates this launch from the name of its kernel"
+                yield Remark(
+                    Code.UNSUPPORTED_CONSTRUCT, message, Span(index, token.start, token.end)
                 )
         for token in source.code:
             rule = rules.find(RuleKind.RUNTIME, token.text)

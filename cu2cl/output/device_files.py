@@ -56,5 +56,7 @@ def _text(file: FileHalves, names: dict[Path, PurePosixPath], libraries: Sequenc
     opening = source.text[source.first_offset : source.opening_comments_end()].rstrip()
     blocks = [opening if opening.strip() not in body else ""]
     blocks.append("\n".join(f'#include "cu2cl/{name}.cl"' for name in libraries))
-    text = "\n\n".join([*filter(None, blocks), body]).replace("\r\n", "\n").rstrip("\n") + "\n"
-    return text.replace("\n", source.newline).encode("latin-1")
+    text = "\n\n".join([*filter(None, blocks), body]).rstrip("\r\n") + "\n"
+    if source.newline != "\n":  # what the translator added ends in a bare line feed
+        text = text.replace("\r\n", "\n").replace("\n", source.newline)
+    return text.encode("latin-1")

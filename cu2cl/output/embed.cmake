@@ -27,6 +27,14 @@ endif()
 add_executable(cu2cl_embed cu2cl/embed.cpp)
 set_target_properties(cu2cl_embed PROPERTIES CXX_STANDARD 17)
 
+# CMake gives its flags to every target, but a macro such as N or T is for the program alone.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" cu2cl_type)
+string(REGEX MATCHALL " [\"']?-D *[A-Za-z][A-Za-z0-9_]*" cu2cl_macros
+  " ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${cu2cl_type}}")
+list(TRANSFORM cu2cl_macros REPLACE "^ [\"']?-D *" "-U")
+target_compile_options(cu2cl_support PRIVATE ${cu2cl_macros})
+target_compile_options(cu2cl_embed PRIVATE ${cu2cl_macros})
+
 function(cu2cl_embed target source symbol)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${symbol}.cpp")
   set(settings "${CMAKE_CURRENT_BINARY_DIR}/${symbol}-$<CONFIG>.cmake")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from cu2cl.text.source import Directive
 from cu2cl.text.tokens import Token, angle_partner, partner, text_at, top_level
 
 _KEYWORDS = frozenset({"if", "else", "for", "while", "do", "return", "switch", "case"})
@@ -17,6 +18,14 @@ class Launch(NamedTuple):
     last: int | None  # the `)` after the arguments, unless a macro's user supplies them
 
 
+def macro_body(directive: Directive) -> Sequence[Token]:
+    """What a #define stands for, without its parameter list; nothing for other directives."""
+    operands = directive.operands if directive.name == "define" else ()
+    if text_at(operands, 1) == "(" and operands[1].start == operands[0].end:
+        return operands[(partner(operands, 1) or len(operands)) + 1 :]
+    return operands[1:]
+
+
 def find_launches(tokens: Sequence[Token]) -> Iterator[Launch]:
     for index, token in enumerate(tokens):
         if token.text not in ("<<<", "<<", "<") or text_at(tokens, index - 1) == "operator":
@@ -26,7 +35,7 @@ def find_launches(tokens: Sequence[Token]) -> Iterator[Launch]:
         if opening and closing:
             has_arguments = text_at(tokens, closing.stop) == "("
             last = partner(tokens, closing.stop) if has_arguments else None
-            yield Launch(_callee(tokens, index), opening, closing, last)
+            yield Launch(callee_start(tokens, index), opening, closing, last)
 
 
 def _bracket(tokens: Sequence[Token], index: int, spelling: str) -> range | None:
@@ -46,7 +55,7 @@ def _closing(tokens: Sequence[Token], start: int) -> range | None:
     return None
 
 
-def _callee(tokens: Sequence[Token], end: int) -> int:
+def callee_start(tokens: Sequence[Token], end: int) -> int:
     """The first token of the expression that ends just before `end`."""
     start = end
     while start > 0:
@@ -60,6 +69,8 @@ def _callee(tokens: Sequence[Token], end: int) -> int:
             opener = partner(tokens, start - 1) or 0
             if text_at(tokens, opener - 1) in ("if", "for", "while", "constexpr"):
                 break
+            if text_at(tokens, start) == "::" and text_at(tokens, opener - 1) != "decltype":
+                break  # as in `FOR_EACH(i) ::kernel`
             start = opener
             if not _is_name(tokens, start - 1) and text_at(tokens, start - 1) not in ("]", ">"):
                 break

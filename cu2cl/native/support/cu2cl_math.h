@@ -174,6 +174,12 @@ CU2CL_WEAK void sincospi(float x, float *sine, float *cosine) { sincospif(x, sin
 // The GNU C library has these for double, and with an `f` for float. CUDA overloads the names.
 CU2CL_WEAK void sincos(float x, float *sine, float *cosine) { sincosf(x, sine, cosine); }
 CU2CL_WEAK float exp10(float x) { return exp10f(x); }
+CU2CL_WEAK float j0(float x) { return j0f(x); }
+CU2CL_WEAK float j1(float x) { return j1f(x); }
+CU2CL_WEAK float y0(float x) { return y0f(x); }
+CU2CL_WEAK float y1(float x) { return y1f(x); }
+CU2CL_WEAK float jn(int order, float x) { return jnf(order, x); }
+CU2CL_WEAK float yn(int order, float x) { return ynf(order, x); }
 #endif
 
 #undef CU2CL_FUNCTION

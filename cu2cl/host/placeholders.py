@@ -1,0 +1,44 @@
+"""Keeps a device function declared on the host where host text still names it."""
+
+from collections.abc import Iterator, Sequence
+
+from cu2cl.text.tokens import Token, partner, text_at
+from cu2cl.tree.program import Item, Program, Role
+
+
+def names_left_behind(program: Program) -> set[str]:
+    """The names in using-declarations, explicit instantiations and decltype, on the host."""
+    names: set[str] = set()
+    for index, file in enumerate(program.files):
+        moved = [
+            span
+            for item in program.items
+            if item.span.file == index
+            and (span := {Role.DEVICE: item.span, Role.KERNEL: item.body}.get(item.role))
+        ]
+        for mention in _mentions(file.parsed.code):
+            if not any(span.start <= mention[0].start < span.end for span in moved):
+                names.update(token.text for token in mention)
+    return names
+
+
+def _mentions(code: Sequence[Token]) -> Iterator[Sequence[Token]]:
+    for index, token in enumerate(code):
+        following = text_at(code, index + 1)
+        if token.text == "decltype" and following == "(":
+            yield code[index : partner(code, index + 1)]
+        elif token.text in ("using", "template") and following not in ("namespace", "<"):
+            ends = (i for i in range(index, len(code)) if code[i].text in (";", "(", "="))
+            yield code[index : next(ends, None)]
+
+
+def placeholder(program: Program, item: Item) -> str:
+    """The function's head, on one line. A template needs a body too, to be instantiated."""
+    source = program.source(item.span)
+    text, position = "", None
+    for token in source.code_in(item.span.start, item.body.start if item.body else item.span.end):
+        text += ("" if position in (None, token.start) else " ") + token.text
+        position = token.end
+    if item.body:
+        text += " { abort(); }" if item.is_template else ";"
+    return f"{text} /* device only */{source.newline}"
