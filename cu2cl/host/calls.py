@@ -19,6 +19,8 @@ COMPILER_MACROS = {
     "__CUDACC_VER_MINOR__": ("CU2CL_CUDACC_VER_MINOR", 0),
 }
 _KEPT_QUALIFIERS = frozenset({"__restrict__", "__restrict", "constexpr", "register"})
+_ALIGNMENTS = frozenset({"__align__", "__builtin_align__"})
+_TAKE_ARGUMENTS = _ALIGNMENTS | {"__launch_bounds__", "__maxnreg__", "__cluster_dims__"}
 
 
 class CallRewriter:
@@ -52,17 +54,19 @@ class CallRewriter:
         for index, token in enumerate(tokens):
             if not token.is_word or token.start < position:
                 continue
-            has_list = text_at(tokens, index + 1) == "("
-            close = partner(tokens, index + 1) if has_list and token.text[:2] == "__" else None
+            has_list = token.text in _TAKE_ARGUMENTS and text_at(tokens, index + 1) == "("
+            close = partner(tokens, index + 1) if has_list else None
             if edit := self._renamed(token):
                 yield edit
             elif text_at(tokens, index + 1) == "##" and token.text.startswith("cuda"):
                 yield from self._pasted(token)
             elif token.text == "__forceinline__":
                 yield Edit(token.start, token.end, "inline")
-            elif token.text == "__align__" and close:
+            elif token.text in _ALIGNMENTS and close:
                 yield Edit(token.start, token.end, "__attribute__((aligned")
                 yield Edit(tokens[close].end, tokens[close].end, "))")
+            elif token.text == "__noinline__" and text_at(tokens, index - 2) == "(":
+                continue  # GCC's own, in __attribute__((...))
             elif token.text not in _KEPT_QUALIFIERS and self._rules.find(
                 RuleKind.QUALIFIER, token.text
             ):

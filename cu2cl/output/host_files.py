@@ -4,17 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from cu2cl.diagnostics import Code, Diagnostic, Location, Severity
-from cu2cl.host.calls import COMPILER_MACROS, CallRewriter
+from cu2cl.host.calls import CallRewriter
+from cu2cl.host.frame import module_block, with_prelude
 from cu2cl.output.halves import FileHalves, UnitHalves
 from cu2cl.output.includes import Includes
 from cu2cl.output.layout import Layout
 from cu2cl.project.model import Language
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.edits import Edit, apply_edits, in_order, next_line
-from cu2cl.text.source import Source, as_source, comment
+from cu2cl.text.source import Source, comment
 from cu2cl.translation import Module, TranslatedFile
-
-SUPPORT_HEADER = "cu2cl.h"
 
 
 class HostFiles:
@@ -37,26 +36,30 @@ class HostFiles:
         for unit in self._units:
             for file in unit.files:
                 versions.setdefault(file.path, []).append(file)
-        units = {unit.unit.path: unit for unit in self._units}
-        files = []
-        for path, each in versions.items():
-            source = self._sources[path]
-            edits = self._merged(source, each)
-            includes = {offset: target for file in each for offset, target in file.includes.items()}
-            added = [*self._includes.edits(source, includes), *self._marks(source)]
-            edits += [e for e in added if not any(o.start <= e.start < o.end for o in edits)]
-            text = self._calls.rewrite(Source(path, apply_edits(source.text, edits)))
-            if path in units and units[path].unit.language is Language.CUDA:
-                text = _with_support(Source(path, text), units[path])
-            if module := modules.get(path):
-                block = _module_block(module, units[path], is_included=len(each) > 1)
-                ending = "" if text.endswith("\n") else source.newline
-                text += ending + self._calls.rewrite(Source(path, block)).replace(
-                    "\n", source.newline
-                )
-            host, original = self._layout.host[path], self._layout.relative(path)
-            files.append(TranslatedFile(host, original, text.encode("latin-1")))
-        return files
+        rewritten = {path: self._rewritten(path, each) for path, each in versions.items()}
+        texts = {path: source.text for path, source in rewritten.items()}
+        for unit in self._units:
+            path = unit.unit.path
+            if unit.unit.language is Language.CUDA:
+                texts[path] = with_prelude(rewritten[path], [rewritten[f.path] for f in unit.files])
+            if module := modules[path]:
+                lines = module_block(module, unit.registration, is_included=len(versions[path]) > 1)
+                block = self._calls.rewrite(Source(path, "\n".join(["", *lines, ""])))
+                ending = "" if texts[path].endswith("\n") else "\n"
+                texts[path] += (ending + block).replace("\n", rewritten[path].newline)
+        layout = self._layout
+        return [
+            TranslatedFile(layout.host[path], layout.relative(path), text.encode("latin-1"))
+            for path, text in texts.items()
+        ]
+
+    def _rewritten(self, path: Path, versions: Sequence[FileHalves]) -> Source:
+        source = self._sources[path]
+        edits = self._merged(source, versions)
+        targets = {offset: target for file in versions for offset, target in file.includes.items()}
+        added = [*self._includes.edits(source, targets), *self._marks(source)]
+        edits += [e for e in added if not any(o.start <= e.start < o.end for o in edits)]
+        return Source(path, self._calls.rewrite(Source(path, apply_edits(source.text, edits))))
 
     def _merged(self, source: Source, versions: Sequence[FileHalves]) -> list[Edit]:
         """Each unit edits the arms that are active in it, so a shared file gets all the edits."""
@@ -85,32 +88,3 @@ class HostFiles:
                 offset = source.comment_place(starts[where.line - 1])
                 text = comment(f"CU2CL {diagnostic.code.number}: {diagnostic.message}")
                 yield Edit(offset, offset, f" {text}")
-
-
-def _with_support(source: Source, unit: UnitHalves) -> str:
-    """Adds what nvcc gives every .cu file."""
-    text, newline = source.text, source.newline
-    everything = "".join(file.text for file in unit.files)
-    lines = [
-        f"#define {new} {value}"
-        for old, (new, value) in COMPILER_MACROS.items()
-        if old in everything
-    ]
-    first = source.directives[0] if source.directives else None
-    start = source.opening_comments_end()
-    if not (first and first.header == SUPPORT_HEADER and not source.has_tokens(0, first.start)):
-        lines.append(f'#include "{SUPPORT_HEADER}"')
-    return text[:start] + "".join(line + newline for line in lines) + text[start:]
-
-
-def _module_block(module: Module, unit: UnitHalves, *, is_included: bool) -> str:
-    """What registers a unit's kernels. Another unit that includes this one has its own block."""
-    lines = [
-        f"// The kernels and device variables of {as_source(module.path.name)}.".replace("\n", " "),
-        f"CU2CL_MODULE({module.symbol}) {{",
-        *(line if line.startswith("#") else f"    {line}" for line in unit.registration),
-        "}",
-    ]
-    if is_included:
-        lines = ["#if __INCLUDE_LEVEL__ == 0", *lines, "#endif"]
-    return "\n".join(["", *lines, ""])

@@ -52,6 +52,25 @@ def test_host_text_may_name_a_device_function(cuda):
     assert "gone" not in cuda.translate(source).text("main.cpp")
 
 
+def test_qualifiers_and_builtins_in_code_that_both_sides_have(cuda):
+    source = """
+        #include <cstdio>
+        inline __host__ __device__ int place() { return threadIdx.x + blockDim.x + warpSize; }
+        __attribute__((__noinline__)) int __host__ (two)() { return 2; }
+        struct __builtin_align__(8) A { int a; };
+        struct __align__(16) B { int b; };
+        __global__ void __launch_bounds__(32) k() { printf("%d", place()); }
+        int main() {
+            dim3 blockDim(1);
+            printf("%d %zu %zu ", two(), alignof(A), alignof(B));
+            k<<<1, blockDim>>>();
+            cudaDeviceSynchronize();
+        }
+    """
+    result = cuda.run(source)
+    assert result.stdout == "2 8 16 33", result.stderr
+
+
 def test_the_module_block_means_the_names_that_were_declared(cuda):
     source = """
         #include <cstdio>
