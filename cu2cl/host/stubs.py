@@ -1,11 +1,12 @@
 """Takes device code out of the host's text, leaving a stub for each kernel."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from cu2cl.host.placeholders import names_left_behind, placeholder
 from cu2cl.host.variables import variable_edits
 from cu2cl.text.edits import Edit, indentation
 from cu2cl.text.source import Source, string_literal
+from cu2cl.text.tokens import Token
 from cu2cl.tree.program import Item, Program, Role, parameter_name
 
 
@@ -23,9 +24,32 @@ def host_edits(program: Program) -> dict[int, list[Edit]]:
             own.append(removal)
         elif item.role is Role.KERNEL:
             own.extend(_stub(source, item))
-    for file, edit in variable_edits(program):
+    for file, edit in [*variable_edits(program), *_own_stubs(program, still_named)]:
         edits.setdefault(file, []).append(edit)
     return {index: program.files[index].restore(each) for index, each in edits.items()}
+
+
+def _own_stubs(program: Program, still_named: Collection[str]) -> Iterator[tuple[int, Edit]]:
+    """Makes a header's template and inline kernels static.
+
+    The linker would otherwise merge their stubs, and a unit would launch another's kernel, with
+    that one's variables and macros. An explicit instantiation is meant for other units, and stays.
+    """
+    kernels = [item for item in program.items if item.role is Role.KERNEL]
+    for kernel in kernels:
+        if not kernel.body or kernel.span.file == 0 or kernel.name in still_named:
+            continue
+        heads = [(i.span.file, _head(program, i)) for i in kernels if i.key == kernel.key]
+        words = {token.text for _, head in heads for token in head}
+        is_merged = kernel.is_template or ("inline" in words and "template" not in words)
+        places = [(file, t.start) for file, head in heads for t in head if t.text == "__global__"]
+        if is_merged and not words & {"static", "extern"} and len(places) == len(heads):
+            yield from ((file, Edit(start, start, "static ")) for file, start in places)
+
+
+def _head(program: Program, item: Item) -> list[Token]:
+    end = item.body.start if item.body else item.span.end
+    return program.source(item.span).code_in(item.span.start, end)
 
 
 def _removal(source: Source, item: Item) -> Edit:

@@ -23,6 +23,25 @@ def test_each_unit_has_its_own_variables_and_static_kernels(cuda):
     assert result.stdout == "21 301 33 ", result.stderr
 
 
+def test_each_unit_launches_its_own_instance_of_a_template(cuda):
+    header = f"""
+        #include <cstdio>
+        #define KERNEL __global__ void
+        __constant__ int scale;
+        template <class T> KERNEL k(T);
+        template <class T> __global__ void k(T x) {{ printf("%d ", scale * x); }}
+        inline __global__ void plain() {{ printf("%d ", scale); }}
+        static void run(int value) {{
+            cudaMemcpyToSymbol(scale, &value, 4);
+            k<<<1, 1>>>(10); plain<<<1, 1>>>(); {SYNC}
+        }}
+    """
+    other = '#include "k.cuh"\nvoid other() { run(3); }\n'
+    source = '#include "k.cuh"\nvoid other();\nint main() { run(2); other(); }\n'
+    result = cuda.run(source, "other.cu", files={"k.cuh": header, "other.cu": other})
+    assert result.stdout == "20 2 30 3 ", result.stderr
+
+
 def test_a_source_that_is_both_compiled_and_included(cuda):
     kernels = """
         #ifndef VALUE
