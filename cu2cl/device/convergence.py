@@ -8,7 +8,7 @@ still passes the barriers.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from cu2cl.device.context import Context, Instance
+from cu2cl.device.context import Instance
 from cu2cl.device.uniformity import Summaries, analyse, root_variable
 from cu2cl.diagnostics import Code
 from cu2cl.rules.model import Effect, RuleKind
@@ -28,11 +28,11 @@ class _UnstructuredError(Exception):
     """A goto, a switch or a short-circuit operator leads past a barrier."""
 
 
-def converge(context: Context) -> Summaries:
+def converge(summaries: Summaries) -> None:
     """Gives a second form to each instance that needs one, and adds the masked copies it calls."""
-    summaries, results = analyse(context)
+    context = summaries.context
     masked: dict[str, Instance] = {}
-    for key, result in results.items():
+    for key, result in analyse(summaries).items():
         if result.first_hazard is not None and result.barrier:
             instance = context.instances[key]
             try:
@@ -44,7 +44,6 @@ def converge(context: Context) -> Summaries:
                 context.warn(Code.DIVERGENT_BARRIER, message, result.barrier.where)
     ordered = [i for key, plain in context.instances.items() for i in (plain, masked.get(key)) if i]
     context.instances = {instance.key: instance for instance in ordered}
-    return summaries
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 
 from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, apply_edits, removal
-from cu2cl.text.tokens import Lexeme, Token, lex, partner, text_at
+from cu2cl.text.tokens import Lexeme, Token, comments, kept_comment, lex, partner, text_at
 
 DEVICE_RULES = (RuleKind.QUALIFIER, RuleKind.TYPE, RuleKind.BUILTIN, RuleKind.FUNCTION)
 _CXX_SPELLINGS = {
@@ -79,6 +79,8 @@ class Lexicon:
         while index < len(tokens):
             count, replacement = self._match(tokens, index, substitutions)
             start, end = tokens[index].start, tokens[index + count - 1].end
+            if count > 1:
+                replacement += "".join(map(kept_comment, comments(text[start:end])))
             if not replacement:
                 yield removal(text, start, end)
             elif replacement != text[start:end]:

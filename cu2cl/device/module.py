@@ -11,10 +11,11 @@ from cu2cl.device.context import Context, Instance
 from cu2cl.device.convergence import converge
 from cu2cl.device.failures import Failures, short_place
 from cu2cl.device.instance_names import name_instances
+from cu2cl.device.lockstep import warn_of_lockstep
 from cu2cl.device.lowering import Lowered, Lowering
 from cu2cl.device.placement import Piece, place_instances
 from cu2cl.device.spaces import host_visible_records, infer_address_spaces
-from cu2cl.device.support import warn_of_lockstep
+from cu2cl.device.uniformity import Summaries
 from cu2cl.diagnostics import Diagnostic
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.edits import Edit
@@ -40,9 +41,10 @@ def translate_device(
     context = Context.create(program, rules)
     inference = infer_address_spaces(context)
     context.instances = inference.instances
+    summaries = Summaries.of(context)
     for instance in context.instances.values():
-        warn_of_lockstep(context, instance)
-    summaries = converge(context)  # before naming, since it adds instances
+        warn_of_lockstep(summaries, instance)
+    converge(summaries)  # before naming, since it adds instances
     name_instances(context)
     marks: dict[int, list[Edit]] = {}
     failures = Failures(context, inference.failures)

@@ -6,7 +6,7 @@ from cu2cl.device.context import Scope
 from cu2cl.text.edits import Edit, EditConflictError, in_order
 from cu2cl.text.expansions import Expansion, File, are_neighbours
 from cu2cl.text.source import Span, between
-from cu2cl.text.tokens import lex
+from cu2cl.text.tokens import kept_comment, lex
 from cu2cl.tree.nodes import Kind, Node, Precedence, Slot, UntranslatableError
 
 P = Precedence
@@ -135,7 +135,7 @@ class Renderer:
             between(file.parsed.comments, edit.start, edit.end) if self._keeps_comments else ()
         ):
             if " ".join(comment.text.split()) not in " ".join(text.split()):
-                text += " " + comment.text + "\n" * comment.text.startswith("//")
+                text += kept_comment(comment)
         return edit._replace(text=text)
 
     def _with_macros_restored(self, file: File, span: Span, edits: list[Edit]) -> list[Edit]:
@@ -175,7 +175,7 @@ class Renderer:
                 return False
             if not are_neighbours(pieces) or (pieces[0].macro and pieces[0].text in substitutions):
                 return False
-        spelled = " ".join(file.original.code[index].text for index in sorted(expansion.spelled))
+        spelled = " ; ".join(expansion.operands)
         return lexicon.rewrite(spelled, substitutions) == spelled
 
 

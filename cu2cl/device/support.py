@@ -1,13 +1,9 @@
-"""Refuses what OpenCL C cannot express, and warns of what it would do differently."""
+"""Refuses what OpenCL C cannot express."""
 
-from collections.abc import Iterator
-
-from cu2cl.device.context import Context, Instance
-from cu2cl.diagnostics import Code
-from cu2cl.rules.model import Effect
+from cu2cl.device.context import Context
 from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
 from cu2cl.tree.program import Function, records_in
-from cu2cl.tree.types import Category, Space, Type
+from cu2cl.tree.types import Category, Type
 
 
 def check_supported(context: Context, function: Function) -> Node:
@@ -89,36 +85,3 @@ def _check_static_tables(context: Context, tree: Node) -> None:
         if node.kind is Kind.NAME and node.key in statics and escapes:
             message = f"the address of the static variable '{node.name}' may leave its function"
             raise UntranslatableError(message, node.span)
-
-
-def warn_of_lockstep(context: Context, instance: Instance) -> None:
-    """Finds the idiom of reading volatile shared memory straight after a neighbour wrote it."""
-    written = None
-    for node, is_write in _volatile_accesses(context, instance.tree):
-        if node is None:
-            written = None
-        elif is_write:
-            written = node
-        elif written:
-            message = "volatile shared memory is written and then read with no barrier between"
-            context.warn(Code.WARP_SYNCHRONOUS, message, written.where)
-            return
-
-
-def _volatile_accesses(context: Context, node: Node) -> Iterator[tuple[Node | None, bool]]:
-    """Reads and writes in the order of execution, with None for a barrier."""
-    if node.kind is Kind.ASSIGN and _is_volatile_shared(node.children[0].bare):
-        yield from _volatile_accesses(context, node.children[1])
-        yield node, True
-        return
-    for child in node.children * (2 if node.kind is Kind.LOOP else 1):
-        yield from _volatile_accesses(context, child)
-    if Effect.BARRIER in context.effects(node):
-        yield None, False
-    elif _is_volatile_shared(node):
-        yield node, False
-
-
-def _is_volatile_shared(node: Node) -> bool:
-    is_element = node.kind in (Kind.INDEX, Kind.DEREFERENCE) and node.type.volatile
-    return is_element and any(Space.LOCAL in child.type.spaces for child in node.children)

@@ -217,10 +217,10 @@ def _addressed_variables(tree: Node) -> set[str]:
     return {root.key for root in roots if root and root.storage is Storage.AUTOMATIC}
 
 
-def analyse(context: Context) -> tuple[Summaries, Mapping[str, Uniformity]]:
+def analyse(summaries: Summaries) -> Mapping[str, Uniformity]:
     """Analyses the instances that have barriers, callers first, as they decide the parameters."""
-    summaries = Summaries.of(context)
+    context = summaries.context
     instances = [
         i for key, i in reversed(context.instances.items()) if key in summaries.with_barriers
     ]
-    return summaries, {i.key: Uniformity(summaries, i).run() for i in instances}
+    return {i.key: Uniformity(summaries, i).run() for i in instances}

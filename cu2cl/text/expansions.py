@@ -23,7 +23,7 @@ class Expansion:
     pieces: tuple[Piece, ...] = ()
     bounds: tuple[tuple[int, int], ...] = ()  # of each piece, in the parsed text
     spelled: frozenset[int] = frozenset()
-    macros: frozenset[str] = frozenset()
+    operands: frozenset[str] = frozenset()
 
     def pieces_of(self, edit: Edit) -> list[Piece]:
         """The pieces that an edit replaces; for an insertion, the one that it stands against."""
@@ -166,7 +166,7 @@ def _lay_out(
         tuple(use.pieces),
         tuple(bounds),
         frozenset(use.spelled),
-        frozenset(use.macros),
+        frozenset(use.operands),
     )
 
 

@@ -58,7 +58,7 @@ class Expanded:
     pieces: list[Piece] = field(default_factory=list)
     consumed: int = 0  # how many of the file's tokens the use takes
     spelled: set[int] = field(default_factory=set)  # written tokens that # or ## took
-    macros: set[str] = field(default_factory=set)
+    operands: set[str] = field(default_factory=set)  # the text of all tokens that they took
 
 
 class MalformedUseError(Exception):
@@ -151,7 +151,6 @@ class _Run:
             if macro is None or (not atoms and self._expander.is_atom(macro.name)):
                 done.append(piece)
                 continue
-            self._result.macros.add(macro.name)
             arguments, last = self._arguments(macro, piece, pending, read)
             hidden = piece.hidden & last.hidden | {macro.name}
             body = [p._replace(hidden=p.hidden | hidden) for p in self._fill(macro, arguments)]
@@ -206,6 +205,7 @@ class _Run:
                 filled.pop()
             elif pastes and operand and not left_is_empty and not elides_comma:
                 left = filled.pop()
+                self._result.operands.update((left.text, operand[0].text))
                 operand[0] = Piece(left.text + operand[0].text, left.lead, None, 0)
             left_is_empty = not operand and (left_is_empty or not pastes)
             filled += operand
@@ -214,6 +214,7 @@ class _Run:
     def _spell(self, argument: Sequence[Piece]) -> list[Piece]:
         """An operand of # or ##, with the atoms expanded that an outer macro would have."""
         self._result.spelled.update(piece.position for piece in argument if piece.macro == "")
+        self._result.operands.update(piece.text for piece in argument)
         return [p for a in argument for p in (self.scan([a], atoms=True) if a.scanned else [a])]
 
 

@@ -70,6 +70,15 @@ def words(text: str) -> list[str]:
     return [token.text for token in scan(text) if token.is_word]
 
 
+def comments(text: str) -> list[Token]:
+    return [token for token in scan(text) if token.lexeme is Lexeme.COMMENT]
+
+
+def kept_comment(comment: Token) -> str:
+    """A comment, ready to follow the text that replaces the code it stood in."""
+    return " " + comment.text + "\n" * comment.text.startswith("//")
+
+
 def text_at(tokens: Sequence[Token], index: int) -> str:
     """The text of a token, or nothing past either end."""
     return tokens[index].text if 0 <= index < len(tokens) else ""

@@ -43,12 +43,14 @@ def test_macros_that_are_not_whole_expressions(kernel):
         #define GLUE(a, b) GLUE2(a, b)
         #define WIDTH 3
         #define LONG long
+        #define STEM sqrtf
         #define BOTH(v) (sqrtf(v) + v / 2)
         __device__ int twice(int v) { return 2 * v; }
         #define twice(v) twice((v) + 1)
     """
     body = """
-        int half = 9;
+        int half = 9, sqrtf_count = 0;
+        half += GLUE(STEM, _count);
         out[t] = sqrtf(LOOSE * 1) + ALONG(x) + 10 * sizeof(VECTOR(3)) + sizeof(GLUE(int, WIDTH));
         out[t] += 1000 * (sizeof(LONG long) + BOTH(half) + twice(1));
     """
