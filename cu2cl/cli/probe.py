@@ -49,8 +49,7 @@ def _try_device(cl: Any, device: Any) -> bool:
 
     context = cl.Context([device])
     queue = cl.CommandQueue(context)
-    options = [] if "NVIDIA" in device.platform.name else ["-cl-std=CL1.2"]  # as the library does
-    kernel = cl.Kernel(cl.Program(context, _KERNEL).build(options), "square")
+    kernel = cl.Kernel(cl.Program(context, _KERNEL).build(["-cl-std=CL1.2"]), "square")
 
     def check(memory: Any) -> None:
         result = numpy.zeros(len(_SQUARES), numpy.int32)

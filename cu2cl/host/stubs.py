@@ -1,11 +1,11 @@
 """Takes device code out of the host's text, leaving a stub for each kernel."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from cu2cl.host.placeholders import names_left_behind, placeholder
 from cu2cl.host.variables import variable_edits
 from cu2cl.text.edits import Edit, indentation
-from cu2cl.text.source import Source, string_literal
+from cu2cl.text.source import Source, Span, between, string_literal
 from cu2cl.text.tokens import Token
 from cu2cl.tree.program import Item, Program, Role, parameter_name
 
@@ -26,6 +26,9 @@ def host_edits(program: Program) -> dict[int, list[Edit]]:
             own.extend(_stub(source, item))
     for file, edit in [*variable_edits(program), *_own_stubs(program, still_named)]:
         edits.setdefault(file, []).append(edit)
+    for index, file in enumerate(program.files):
+        spans = [item.span for item in program.items if item.span.file == index]
+        edits.setdefault(index, []).extend(_arms_for_other_gpus(file.parsed, spans))
     return {index: program.files[index].restore(each) for index, each in edits.items()}
 
 
@@ -45,6 +48,18 @@ def _own_stubs(program: Program, still_named: Collection[str]) -> Iterator[tuple
         places = [(file, t.start) for file, head in heads for t in head if t.text == "__global__"]
         if is_merged and not words & {"static", "extern"} and len(places) == len(heads):
             yield from ((file, Edit(start, start, "static ")) for file, start in places)
+
+
+def _arms_for_other_gpus(source: Source, items: Sequence[Span]) -> Iterator[Edit]:
+    """Switches off device code under `#if __CUDA_ARCH__ < 600`, which holds on the host."""
+    for group, directive, end in source.inactive_arms():
+        texts = {token.text for token in between(source.tokens, directive.end, end)}
+        is_device_only = texts & {"__device__", "__global__"} and "__host__" not in texts
+        is_outside = not any(span.start <= directive.start < span.end for span in items)
+        if "__CUDA_ARCH__" in group.words and is_device_only and is_outside:
+            keyword = "#if" if directive is group.directives[0] else "#elif"
+            condition = source.text[directive.start : directive.end]
+            yield Edit(directive.start, directive.end, f"{keyword} 0  // {condition.lstrip('# ')}")
 
 
 def _head(program: Program, item: Item) -> list[Token]:

@@ -159,6 +159,17 @@ def test_a_kernel_parameter_may_be_redirected_to_shared_memory(kernel):
     assert kernel.run("", body) == [-t if t > 3 else 3 * t + 1 for t in T]
 
 
+def test_memcpy_and_memset_between_spaces(kernel):
+    code = "__device__ void copy(int *to, const int *from) { memcpy(to, from, 8); }"
+    body = """
+        int own[3];
+        memset(own, 0, sizeof own);
+        copy(own, in + t);
+        out[t] = own[0] + 100 * own[1] + own[2];
+    """
+    assert kernel.run(code, body) == [3 * t + 1 + 100 * (3 * t + 4) for t in T]
+
+
 def test_addresses_of_vector_elements(kernel):
     code = "__device__ void twice(float &x) { x *= 2; }"
     body = """

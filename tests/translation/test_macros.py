@@ -174,3 +174,18 @@ def test_a_macro_defined_inside_a_kernel_still_reaches_the_host(cuda):
         int main() { printf("%d", ANSWER); }
     """
     assert cuda.run(source).stdout == "42"
+
+
+def test_device_code_for_older_gpus_stays_out_of_both_halves(kernel):
+    code = """
+        #if __CUDA_ARCH__ < 600
+        __device__ int generation() { return atomicCAS((int *)0, 0, threadIdx.x); }
+        #else
+        __device__ int generation() { return 7; }
+        #endif
+        #if __CUDA_ARCH__ >= 600
+        #else
+        __device__ double atomicAdd(double *p, double v) { return __longlong_as_double(0); }
+        #endif
+    """
+    assert kernel.run(code, "out[t] = generation();") == [7] * 8

@@ -151,66 +151,66 @@ static __attribute__((noinline)) int cu2cl_log_write(__global cu2cl_log_t *cu2cl
 
 // CU2CL_LOG_n converts n arguments.
 #define CU2CL_LOG_1(x) cu2cl_log_value(x)
-#define CU2CL_LOG_2(x, ...) cu2cl_log_value(x), CU2CL_LOG_1(__VA_ARGS__)
-#define CU2CL_LOG_3(x, ...) cu2cl_log_value(x), CU2CL_LOG_2(__VA_ARGS__)
-#define CU2CL_LOG_4(x, ...) cu2cl_log_value(x), CU2CL_LOG_3(__VA_ARGS__)
-#define CU2CL_LOG_5(x, ...) cu2cl_log_value(x), CU2CL_LOG_4(__VA_ARGS__)
-#define CU2CL_LOG_6(x, ...) cu2cl_log_value(x), CU2CL_LOG_5(__VA_ARGS__)
-#define CU2CL_LOG_7(x, ...) cu2cl_log_value(x), CU2CL_LOG_6(__VA_ARGS__)
-#define CU2CL_LOG_8(x, ...) cu2cl_log_value(x), CU2CL_LOG_7(__VA_ARGS__)
-#define CU2CL_LOG_9(x, ...) cu2cl_log_value(x), CU2CL_LOG_8(__VA_ARGS__)
-#define CU2CL_LOG_10(x, ...) cu2cl_log_value(x), CU2CL_LOG_9(__VA_ARGS__)
-#define CU2CL_LOG_11(x, ...) cu2cl_log_value(x), CU2CL_LOG_10(__VA_ARGS__)
-#define CU2CL_LOG_12(x, ...) cu2cl_log_value(x), CU2CL_LOG_11(__VA_ARGS__)
-#define CU2CL_LOG_13(x, ...) cu2cl_log_value(x), CU2CL_LOG_12(__VA_ARGS__)
-#define CU2CL_LOG_14(x, ...) cu2cl_log_value(x), CU2CL_LOG_13(__VA_ARGS__)
-#define CU2CL_LOG_15(x, ...) cu2cl_log_value(x), CU2CL_LOG_14(__VA_ARGS__)
-#define CU2CL_LOG_16(x, ...) cu2cl_log_value(x), CU2CL_LOG_15(__VA_ARGS__)
-#define CU2CL_LOG_17(x, ...) cu2cl_log_value(x), CU2CL_LOG_16(__VA_ARGS__)
-#define CU2CL_LOG_18(x, ...) cu2cl_log_value(x), CU2CL_LOG_17(__VA_ARGS__)
-#define CU2CL_LOG_19(x, ...) cu2cl_log_value(x), CU2CL_LOG_18(__VA_ARGS__)
-#define CU2CL_LOG_20(x, ...) cu2cl_log_value(x), CU2CL_LOG_19(__VA_ARGS__)
-#define CU2CL_LOG_21(x, ...) cu2cl_log_value(x), CU2CL_LOG_20(__VA_ARGS__)
-#define CU2CL_LOG_22(x, ...) cu2cl_log_value(x), CU2CL_LOG_21(__VA_ARGS__)
-#define CU2CL_LOG_23(x, ...) cu2cl_log_value(x), CU2CL_LOG_22(__VA_ARGS__)
-#define CU2CL_LOG_24(x, ...) cu2cl_log_value(x), CU2CL_LOG_23(__VA_ARGS__)
-#define CU2CL_LOG_25(x, ...) cu2cl_log_value(x), CU2CL_LOG_24(__VA_ARGS__)
-#define CU2CL_LOG_26(x, ...) cu2cl_log_value(x), CU2CL_LOG_25(__VA_ARGS__)
-#define CU2CL_LOG_27(x, ...) cu2cl_log_value(x), CU2CL_LOG_26(__VA_ARGS__)
-#define CU2CL_LOG_28(x, ...) cu2cl_log_value(x), CU2CL_LOG_27(__VA_ARGS__)
-#define CU2CL_LOG_29(x, ...) cu2cl_log_value(x), CU2CL_LOG_28(__VA_ARGS__)
-#define CU2CL_LOG_30(x, ...) cu2cl_log_value(x), CU2CL_LOG_29(__VA_ARGS__)
-#define CU2CL_LOG_31(x, ...) cu2cl_log_value(x), CU2CL_LOG_30(__VA_ARGS__)
-#define CU2CL_LOG_32(x, ...) cu2cl_log_value(x), CU2CL_LOG_31(__VA_ARGS__)
-#define CU2CL_LOG_33(x, ...) cu2cl_log_value(x), CU2CL_LOG_32(__VA_ARGS__)
+#define CU2CL_LOG_2(x, rest...) cu2cl_log_value(x), CU2CL_LOG_1(rest)
+#define CU2CL_LOG_3(x, rest...) cu2cl_log_value(x), CU2CL_LOG_2(rest)
+#define CU2CL_LOG_4(x, rest...) cu2cl_log_value(x), CU2CL_LOG_3(rest)
+#define CU2CL_LOG_5(x, rest...) cu2cl_log_value(x), CU2CL_LOG_4(rest)
+#define CU2CL_LOG_6(x, rest...) cu2cl_log_value(x), CU2CL_LOG_5(rest)
+#define CU2CL_LOG_7(x, rest...) cu2cl_log_value(x), CU2CL_LOG_6(rest)
+#define CU2CL_LOG_8(x, rest...) cu2cl_log_value(x), CU2CL_LOG_7(rest)
+#define CU2CL_LOG_9(x, rest...) cu2cl_log_value(x), CU2CL_LOG_8(rest)
+#define CU2CL_LOG_10(x, rest...) cu2cl_log_value(x), CU2CL_LOG_9(rest)
+#define CU2CL_LOG_11(x, rest...) cu2cl_log_value(x), CU2CL_LOG_10(rest)
+#define CU2CL_LOG_12(x, rest...) cu2cl_log_value(x), CU2CL_LOG_11(rest)
+#define CU2CL_LOG_13(x, rest...) cu2cl_log_value(x), CU2CL_LOG_12(rest)
+#define CU2CL_LOG_14(x, rest...) cu2cl_log_value(x), CU2CL_LOG_13(rest)
+#define CU2CL_LOG_15(x, rest...) cu2cl_log_value(x), CU2CL_LOG_14(rest)
+#define CU2CL_LOG_16(x, rest...) cu2cl_log_value(x), CU2CL_LOG_15(rest)
+#define CU2CL_LOG_17(x, rest...) cu2cl_log_value(x), CU2CL_LOG_16(rest)
+#define CU2CL_LOG_18(x, rest...) cu2cl_log_value(x), CU2CL_LOG_17(rest)
+#define CU2CL_LOG_19(x, rest...) cu2cl_log_value(x), CU2CL_LOG_18(rest)
+#define CU2CL_LOG_20(x, rest...) cu2cl_log_value(x), CU2CL_LOG_19(rest)
+#define CU2CL_LOG_21(x, rest...) cu2cl_log_value(x), CU2CL_LOG_20(rest)
+#define CU2CL_LOG_22(x, rest...) cu2cl_log_value(x), CU2CL_LOG_21(rest)
+#define CU2CL_LOG_23(x, rest...) cu2cl_log_value(x), CU2CL_LOG_22(rest)
+#define CU2CL_LOG_24(x, rest...) cu2cl_log_value(x), CU2CL_LOG_23(rest)
+#define CU2CL_LOG_25(x, rest...) cu2cl_log_value(x), CU2CL_LOG_24(rest)
+#define CU2CL_LOG_26(x, rest...) cu2cl_log_value(x), CU2CL_LOG_25(rest)
+#define CU2CL_LOG_27(x, rest...) cu2cl_log_value(x), CU2CL_LOG_26(rest)
+#define CU2CL_LOG_28(x, rest...) cu2cl_log_value(x), CU2CL_LOG_27(rest)
+#define CU2CL_LOG_29(x, rest...) cu2cl_log_value(x), CU2CL_LOG_28(rest)
+#define CU2CL_LOG_30(x, rest...) cu2cl_log_value(x), CU2CL_LOG_29(rest)
+#define CU2CL_LOG_31(x, rest...) cu2cl_log_value(x), CU2CL_LOG_30(rest)
+#define CU2CL_LOG_32(x, rest...) cu2cl_log_value(x), CU2CL_LOG_31(rest)
+#define CU2CL_LOG_33(x, rest...) cu2cl_log_value(x), CU2CL_LOG_32(rest)
 
 #define CU2CL_LOG_PICK(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, \
     _17, _18, _19, _20, _21, _22, _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, _33, count, \
-    ...) count
-#define CU2CL_LOG_COUNT(...) CU2CL_LOG_PICK(__VA_ARGS__, 33, 32, 31, 30, 29, 28, 27, 26, 25, 24, \
+    rest...) count
+#define CU2CL_LOG_COUNT(rest...) CU2CL_LOG_PICK(rest, 33, 32, 31, 30, 29, 28, 27, 26, 25, 24, \
     23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
 
 // A statement expression, because compilers disagree on the address space of a compound literal.
-#define CU2CL_LOG_CALL(type, count, ...) ({ \
-        ulong2 cu2cl_log_values[count] = {CU2CL_LOG_##count(__VA_ARGS__)}; \
+#define CU2CL_LOG_CALL(type, count, rest...) ({ \
+        ulong2 cu2cl_log_values[count] = {CU2CL_LOG_##count(rest)}; \
         cu2cl_log_write(cu2cl_log, type, count, cu2cl_log_values); \
     })
-#define CU2CL_LOG_RECORD(type, count, ...) CU2CL_LOG_CALL(type, count, __VA_ARGS__)
+#define CU2CL_LOG_RECORD(type, count, rest...) CU2CL_LOG_CALL(type, count, rest)
 
 // CUDA's printf: a format and up to 32 arguments.
-#define cu2cl_printf(...) \
-    CU2CL_LOG_RECORD(CU2CL_LOG_PRINT, CU2CL_LOG_COUNT(__VA_ARGS__), __VA_ARGS__)
+#define cu2cl_printf(rest...) \
+    CU2CL_LOG_RECORD(CU2CL_LOG_PRINT, CU2CL_LOG_COUNT(rest), rest)
 
 // True if the condition holds. If not, it reports the failure, and the caller should return.
 #ifdef NDEBUG
-#define cu2cl_assert(...) true
+#define cu2cl_assert(rest...) true
 #else
-#define cu2cl_assert(...) \
-    ((__VA_ARGS__) ? true : (CU2CL_LOG_CALL( \
+#define cu2cl_assert(rest...) \
+    ((rest) ? true : (CU2CL_LOG_CALL( \
         CU2CL_LOG_ASSERTION, 11, \
         "%s:%d: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", \
         __FILE__, __LINE__, __func__, get_group_id(0), get_group_id(1), get_group_id(2), \
-        get_local_id(0), get_local_id(1), get_local_id(2), #__VA_ARGS__), false))
+        get_local_id(0), get_local_id(1), get_local_id(2), #rest), false))
 #endif
 
 #endif

@@ -11,8 +11,8 @@ namespace {
 constexpr int everyDevice = -1;  // the key of a managed variable's one copy
 
 std::string buildOptions(const Module &module, const Device &device) {
-    // 1.2 is NVIDIA's default too, but naming it there forbids variadic macros.
-    std::string options = state().nvidia ? "-w -DCU2CL_NVIDIA=1" : "-w -cl-std=CL1.2";
+    std::string options = "-w -cl-std=CL1.2";
+    if (state().nvidia) options += " -DCU2CL_NVIDIA=1";
     auto single = deviceInfo<cl_device_fp_config>(device.id, CL_DEVICE_SINGLE_FP_CONFIG);
     if (!module.source.fastMath && (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)) {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
