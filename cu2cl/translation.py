@@ -52,6 +52,7 @@ class FixedMacro:
 
     name: str
     reason: str  # completes "NAME cannot be changed when building, because ..."
+    like: str = ""  # if only its type is fixed: a number of that type
 
 
 @dataclass(frozen=True)

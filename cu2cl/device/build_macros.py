@@ -22,7 +22,7 @@ from cu2cl.translation import FixedMacro
 from cu2cl.tree.nodes import Kind, Storage
 
 _QUALIFIERS = frozenset({"__global__", "__device__", "__constant__", "__shared__", "__managed__"})
-_NEED_LOWERING = _QUALIFIERS | {"::", "auto", "static", "asm", "goto", "enum"}
+_NEED_LOWERING = _QUALIFIERS | {"::", "auto", "static", "asm", "goto", "enum", "sizeof"}
 Finding = tuple[Iterable[str], str]  # names, and the reason
 
 
@@ -43,7 +43,9 @@ def fixed_macros(
         reasons |= dict.fromkeys(uses.deciding(names, skipping=reasons), reason)
     settable = (program.macros.keys() | uses.tested) - program.system_macros.keys()
     settable -= {"__CUDA_ARCH__", "__CUDACC__"}
-    return tuple(FixedMacro(*entry) for entry in sorted(reasons.items()) if entry[0] in settable)
+    fixed = {macro.name: macro for macro in finder.with_fixed_types()}
+    fixed |= {name: FixedMacro(name, reason) for name, reason in reasons.items()}
+    return tuple(macro for name, macro in sorted(fixed.items()) if name in settable)
 
 
 class _Finder:
@@ -110,9 +112,24 @@ class _Finder:
                 reason = f"it decides the layout of the struct at {self._at(record.span)}"
                 yield self._words(record.span), reason
 
+    def with_fixed_types(self) -> Iterator[FixedMacro]:
+        """A number that took part in choosing an overload or a deduced type must keep its type."""
+        functions = self._program.functions.values()
+        choices = {f.name for f in functions if f.is_overloaded or f.template_arguments}
+        for node in (node for instance in self._instances for node in instance.tree.walk()):
+            is_call = node.kind is Kind.INTRINSIC or (
+                node.kind is Kind.CALL and node.name in choices
+            )
+            if node.span and (is_call or node.kind is Kind.DECLARATION) and node.name != "printf":
+                names = self._uses.in_expansions(self._words(node.span))
+                if is_call or names & {"auto", "decltype"}:
+                    reason = f"its type chose the translation of {self._at(node.span)}"
+                    for name, number in self._uses.numbers(names).items():
+                        yield FixedMacro(name, reason, like=number)
+
     def in_conditionals(self) -> Iterator[Finding]:
         """Only an #if among a function's statements can go the other way afterwards."""
-        restructured = {i.function.item for i in self._instances if i.converged or i.is_masked}
+        restructured = {i.function.item for i in self._instances if i.converged or i.copy_of}
         for index, file in enumerate(self._program.files):
             items = [item for item in self._program.items if item.span.file == index]
             for group in file.parsed.conditionals:
@@ -151,9 +168,9 @@ class _Finder:
             for group, directive, end in source.inactive_arms():
                 arm = Span(index, directive.end, end)
                 texts = self._device_tokens(arm, group)
-                pairs = pairwise(texts)
+                pairs = set(pairwise(texts))
                 has_pointer = any(a in self._type_names and b in ("*", "&") for a, b in pairs)
-                if has_pointer or risky & self._uses.in_expansions(texts):
+                if has_pointer or ("=", "{") in pairs or risky & self._uses.in_expansions(texts):
                     nested = (g.words for g in source.conditionals if arm.start < g.start < end)
                     reason = f"the arm at {self._at(arm)} needs more than rewriting by name"
                     yield group.words.union(*nested), reason
@@ -170,7 +187,7 @@ class _Finder:
     def _risky_rules(self) -> Iterator[str]:
         yield from self._context.lexicon.depends_on_types
         for rule in self._context.rules.rules:
-            needs_passes = rule.kind is RuleKind.FUNCTION and rule.effects
+            needs_passes = rule.kind is RuleKind.FUNCTION and (rule.effects or rule.arguments)
             if rule.kind in DEVICE_RULES and (needs_passes or rule.grade is Grade.UNSUPPORTED):
                 yield rule.name
 

@@ -34,7 +34,7 @@ class Instance:
     tree: Node
     name: str = ""
     converged: Node | None = None  # the form for devices whose barriers need every thread
-    is_masked: bool = False  # a copy that threads enter, for its barriers, without taking part
+    copy_of: str = ""  # for a copy that threads enter, for its barriers, without taking part
 
     @property
     def forms(self) -> list[Node]:

@@ -7,7 +7,6 @@ from cu2cl.device.context import ATTRIBUTES, Scope
 from cu2cl.device.declarators import STORAGE_WORDS, Declarator, DeclaratorLowering
 from cu2cl.device.flow import home_of
 from cu2cl.device.names import can_be_named, restates_builtin
-from cu2cl.device.printing import literal
 from cu2cl.device.spaces import Inference
 from cu2cl.text.edits import Edit, indentation
 from cu2cl.text.source import Span
@@ -193,8 +192,6 @@ class DeclarationLowering:
 
     def _enumerator(self, node: Node) -> Node:
         name = self._context.names.of(node.key, node.name)
-        if node.op == "folded" and node.value is not None:
-            return node.spelled(f"{name} = {literal(node.value, node.type)}")
         if node.name_span and name != self._scope.rewrite(node.name_span):
             return node.edited(Edit(node.name_span.start, node.name_span.end, name))
         return node

@@ -7,9 +7,9 @@ from cu2cl.device.declarators import Declarator, DeclaratorLowering
 from cu2cl.device.intrinsics import lower_builtin, lower_global_id, lower_intrinsic
 from cu2cl.device.printing import literal, scalar_name
 from cu2cl.text.edits import Edit
-from cu2cl.text.source import Span
+from cu2cl.text.source import Span, string_literal
 from cu2cl.text.tokens import partner
-from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, Storage, compose, joined
+from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, Storage, compose, joined
 from cu2cl.tree.types import VOID, Category, Type, pointer_to
 
 _INITIALISED = (Kind.VARIABLE, Kind.LIST, Kind.DESIGNATED)
@@ -38,6 +38,8 @@ class ExpressionLowering:
         match node.kind:
             case Kind.LITERAL if node.value is not None:
                 return node.spelled(literal(node.value, node.type))
+            case Kind.LITERAL | Kind.STRING if node.span:
+                return self._position(node)
             case Kind.NAME if node.storage in (Storage.FILE_CONSTANT, Storage.ENUMERATOR):
                 return self._constant(node)
             case Kind.BUILTIN:
@@ -73,6 +75,16 @@ class ExpressionLowering:
             labelled = compose(Kind.TEXT, VOID, "; ", node.children[-1])
             return node.with_children([*node.children[:-1], labelled])
         return node
+
+    def _position(self, node: Node) -> Node:
+        """__LINE__ and __FILE__ keep meaning the place in the CUDA source."""
+        text = self._program.text(node.text_span)
+        if text not in ("__LINE__", "__FILE__"):
+            return node
+        where = self._program.locate(node.text_span)
+        return node.spelled(
+            str(where.line) if text == "__LINE__" else string_literal(where.path.name)
+        )
 
     def _constant(self, node: Node) -> Node:
         name = self._scope.context.names.of(node.key, node.name)
@@ -165,12 +177,16 @@ class ExpressionLowering:
             return cast(self._scope, type_, node.only if node.children else zero)
         if not node.children:
             return node.spelled(self._printer.zeros(type_))
-        missing = 0
-        if self._printer.is_vector(type_):
-            missing = len(self._program.records[type_.key].fields) - len(node.children)
-        needs_braces = self._printer.is_vector(type_) or node.only.kind is Kind.LIST
-        if missing or (node.op == "elided" and needs_braces):
-            return compose(Kind.LIST, type_, "{", *joined(node.children), ", 0" * missing, "}")
+        values: list[Part] = list(node.children)
+        is_vector = self._printer.is_vector(type_)
+        if is_vector:  # it takes a value for every element, and no designators
+            names = [member.name for member in self._program.records[type_.key].fields]
+            given = {n.name: n.only for n in node.children if n.kind is Kind.DESIGNATED}
+            given = given or dict(zip(names, node.children, strict=False))
+            values = [given.get(name, "0") for name in names]
+        needs_braces = node.op == "elided" and (is_vector or node.only.kind is Kind.LIST)
+        if needs_braces or values != list(node.children):
+            return compose(Kind.LIST, type_, "{", *joined(values), "}")
         return node
 
     def _as_value(self, node: Node) -> Node:

@@ -5,7 +5,7 @@ outermost cell flows into the place that receives it. The cells under it describ
 both can then write, so those are kept equal.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from cu2cl.tree.nodes import Kind, Node, Storage
@@ -14,6 +14,7 @@ from cu2cl.tree.types import CONSTANT, GLOBAL, LOCAL, PRIVATE, Space, Spaces, Ty
 
 MEMORY = "memory"  # pointers kept in device memory, or hidden behind a cast
 INTEGERS = "integers"  # pointers that were turned into numbers
+_ARITHMETIC = (Kind.BINARY, Kind.UNARY, Kind.PARENTHESES, Kind.CAST, Kind.CONVERT, Kind.CONDITIONAL)
 _HOMES = {
     Storage.AUTOMATIC: PRIVATE,
     Storage.ENUMERATOR: PRIVATE,
@@ -229,15 +230,20 @@ class Flow:
         return [*source[:count], *(self.shared_cell(MEMORY) for _ in range(count - len(source)))]
 
     def _from_integer(self, node: Node, count: int) -> Levels:
-        """A number points where the pointers in its expression did, or else where any may."""
-        casts = (n for n in node.only.walk() if n.kind is Kind.CAST and n.type.size == 8)
-        sources = [
-            self.levels[n.only][0] for n in casts if n.only in self.levels and not n.type.inner
-        ]
         cell = Cell()
-        for source in sources or [self.shared_cell(INTEGERS)]:
+        for source in list(self._addresses_in(node.only)) or [self.shared_cell(INTEGERS)]:
             source.flow_to(cell)
         return [cell, *(self.shared_cell(MEMORY) for _ in range(count - 1))]
+
+    def _addresses_in(self, number: Node) -> Iterator[Cell]:
+        """Where a number may point: where the pointers in it did, or for a variable, anywhere."""
+        if number.kind is Kind.CAST and number.only.type.is_pointer:
+            yield self.levels[number.only][0]
+        elif number.kind in _ARITHMETIC:
+            for operand in number.children:
+                yield from self._addresses_in(operand)
+        elif number.type.size == 8 and number.kind not in (Kind.LITERAL, Kind.SIZEOF):
+            yield self.shared_cell(INTEGERS)
 
     def _binary(self, node: Node, inner: list[Levels]) -> Levels:
         if node.op == ",":

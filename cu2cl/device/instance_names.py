@@ -28,7 +28,7 @@ _OPERATORS = {
 def name_instances(context: Context) -> None:
     groups: dict[str, list[Instance]] = {}
     for instance in context.instances.values():
-        if not instance.is_masked:
+        if not instance.copy_of:
             groups.setdefault(instance.function.name, []).append(instance)
     for name, group in groups.items():
         stem = _stem(name)
@@ -38,8 +38,8 @@ def name_instances(context: Context) -> None:
         for instance, suffix in zip(group, _suffixes(group), strict=True):
             instance.name = context.names.fresh("_".join([stem, *suffix]))
     for instance in context.instances.values():
-        if instance.is_masked:
-            plain = context.instances[instance.key.removesuffix(" masked")]
+        if instance.copy_of:
+            plain = context.instances[instance.copy_of]
             instance.name = context.names.fresh(f"{plain.name}_masked")
 
 

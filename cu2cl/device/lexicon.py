@@ -32,6 +32,11 @@ def replaces_whole_call(rule: Rule) -> bool:
     return takes_nothing and rule.replacement.endswith(")")
 
 
+def _ordinary_string(raw: str) -> str:
+    content = raw[raw.index("(") + 1 : raw.rindex(")")].replace("\r\n", "\n")
+    return '"' + content.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
 class Lexicon:
     """`declared` holds the names that the user's device code declares, `taken` all that it uses."""
 
@@ -94,6 +99,8 @@ class Lexicon:
         token = tokens[index]
         if token.lexeme is Lexeme.NUMBER:
             return 1, token.text.replace("'", "").replace("ll", "l").replace("LL", "L")
+        if token.lexeme is Lexeme.STRING and token.text.startswith('R"'):
+            return 1, _ordinary_string(token.text)
         if token.text == "[" == text_at(tokens, index + 1):
             return (partner(tokens, index) or index) + 1 - index, ""
         if token.text == "..." and text_at(tokens, index - 1) in ("(", ","):

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 
 from cu2cl.device.context import Context, Instance, Scope
-from cu2cl.device.convergence import ACTIVE
 from cu2cl.device.declarations import DeclarationLowering
 from cu2cl.device.expressions import ExpressionLowering
 from cu2cl.device.heads import Signature, lower_head
 from cu2cl.device.hidden import HiddenVariables, find_needs
 from cu2cl.device.intrinsics import stop_at_failed_assertions
 from cu2cl.device.kernels import kernel_signature
+from cu2cl.device.masks import ACTIVE
 from cu2cl.device.render import Marks, Renderer
 from cu2cl.device.spaces import Inference
 from cu2cl.device.tagged import TaggedLowering, nullable_spaces
@@ -57,7 +57,7 @@ class Lowering:
         renderer = Renderer(scope, self._marks, keeps_comments=True)
         texts = []
         for tree in instance.forms:
-            if instance.key.removesuffix(" masked") not in self._summaries.with_barriers:
+            if (instance.copy_of or instance.key) not in self._summaries.with_barriers:
                 tree = stop_at_failed_assertions(scope, tree)  # noqa: PLW2901
             # Tagging goes first, while each access still shows the pointer that it goes through.
             body = tree.children[-1].rewrite(self._tagged.lower).rewrite(hidden.lower)
@@ -80,7 +80,7 @@ class Lowering:
     ) -> tuple[Signature, Kernel | None]:
         if instance.function.is_kernel:
             return kernel_signature(scope, instance, hidden)
-        added = [f"bool {ACTIVE}"] * instance.is_masked
+        added = [f"bool {ACTIVE}"] * bool(instance.copy_of)
         added += hidden.variable_parameters() + hidden.service_parameters()
         return Signature(instance.name, added=added), None
 
@@ -101,7 +101,7 @@ def _with_types(prototype: Node, definition: Node) -> Node:
 
 
 def _choose_form(instance: Instance, texts: list[str]) -> str:
-    if instance.is_masked:
+    if instance.copy_of:
         return f"#if !{PLAIN_BARRIERS}\n{texts[0]}\n#endif"
     if len(texts) == 2:
         return f"#if {PLAIN_BARRIERS}\n{texts[0]}\n#else\n{_CONVERGED_NOTE}\n{texts[1]}\n#endif"

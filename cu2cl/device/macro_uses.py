@@ -14,6 +14,11 @@ class MacroUses:
             name: {word for macro in macros for word in words(macro.text)}
             for name, macros in program.macros.items()
         }
+        self._numbers = {
+            name: " ".join(token.text for token in macro.body)
+            for name, macro in program.active_macros.items()
+            if macro.body and macro.parameters is None and not any(t.is_word for t in macro.body)
+        }
         self._uses = {name: set(body) for name, body in self._bodies.items()}
         self.tested: set[str] = set()  # by some #if
         for item in program.items:
@@ -36,6 +41,12 @@ class MacroUses:
     def deciding(self, names: Iterable[str], skipping: Container[str] = ()) -> set[str]:
         """The names, and all that have a say in what they mean."""
         return _closure(names, self._uses, skipping)
+
+    def numbers(self, names: Iterable[str]) -> dict[str, str]:
+        """The macros among the names that stand for a number, and those that could replace them."""
+        found = {name: self._numbers[name] for name in names if name in self._numbers}
+        stand_ins = {other: found[name] for name in sorted(found) for other in self._bodies[name]}
+        return stand_ins | found
 
     def in_expansions(self, names: Iterable[str]) -> set[str]:
         """The names, and all that the macros among them may expand to."""

@@ -104,11 +104,13 @@ def _entities(declaration: Node, *, is_member: bool = False) -> Iterator[tuple[s
 
 
 def _hidden_by_locals(program: Program) -> set[str]:
-    """Outer names that a function both refers to and declares, as `int n = ::n` does."""
+    """Outer names that a function hides: with a struct, or as in `int n = ::n`."""
     hidden = set()
     for tree in trees(program):
         nodes = list(tree.walk())
         own = {node.key: node.name for node in nodes if node.kind in _DECLARING}
         outer = {n.name for n in nodes if n.kind in (Kind.NAME, Kind.CALL) and n.key not in own}
         hidden |= outer & set(own.values())
+        if tree.kind is Kind.FUNCTION:
+            hidden |= {node.name for node in nodes if node.kind is Kind.RECORD}
     return hidden

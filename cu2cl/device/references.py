@@ -24,6 +24,8 @@ def lower_references(function: Node) -> Node:
             return _lower_cast(node)
         if node.kind is Kind.ADDRESS and (node.only.span is None or _is_choice(node.only)):
             return address_of(node.only)
+        if node.kind is Kind.CONVERT and node.only.type.is_array and _is_choice(node.only):
+            return _decayed(node.only, node.type)
         if node.kind in (Kind.ASSIGN, Kind.INCREMENT):
             return node.with_children([_as_object(node.children[0]), *node.children[1:]])
         return node
@@ -49,6 +51,16 @@ def address_of(target: Node) -> Node:
         return replace(bare.with_children(children), type=type_)
     operand = Operand(target, Precedence.UNARY)
     return compose(Kind.ADDRESS, type_, "&", operand, precedence=Precedence.UNARY)
+
+
+def _decayed(array: Node, pointer: Type) -> Node:
+    """In C++ `c ? a : b` is itself an array; in C each arm becomes a pointer first."""
+    if array.kind is Kind.PARENTHESES:
+        return replace(array.map(lambda inner: _decayed(inner, pointer)), type=pointer)
+    if not _is_choice(array):
+        return Node(Kind.CONVERT, pointer, (array,))
+    arms = [_decayed(arm, pointer) for arm in array.children[1:]]
+    return replace(array.with_children([array.only, *arms]), type=pointer)
 
 
 def _is_choice(node: Node) -> bool:

@@ -7,7 +7,7 @@ from cu2cl.device.context import Context
 from cu2cl.device.flow import is_null
 from cu2cl.rules.model import Effect
 from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, compose
-from cu2cl.tree.program import field_path
+from cu2cl.tree.program import field_path, records_in
 from cu2cl.tree.types import GLOBAL, ULONG, Category, Space, Type, pointer_to
 
 _SUM = Precedence.SUM
@@ -15,10 +15,15 @@ _SUM = Precedence.SUM
 
 def nullable_spaces(context: Context) -> set[Space]:
     """The spaces that a null pointer is given somewhere. In the others, address 0 is an object."""
-    nodes = (node for instance in context.instances.values() for node in instance.tree.walk())
+    nodes = [node for instance in context.instances.values() for node in instance.tree.walk()]
     stores = (child for node in nodes if node.kind is not Kind.BINARY for child in node.children)
     nulls = (n.type for n in stores if n.type.is_pointer and not n.type.is_tagged and is_null(n))
-    return {space for type_ in nulls for space in type_.spaces}
+    spaces = {space for type_ in nulls for space in type_.spaces}
+    for node in nodes:
+        members = (f.type for r in records_in(node.type, context.program.records) for f in r.fields)
+        if node.kind is Kind.LIST and any(type_.pointers() for type_ in (node.type, *members)):
+            return set(Space)  # what a braced list leaves out is null
+    return spaces
 
 
 class TaggedLowering:

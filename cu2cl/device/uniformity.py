@@ -80,7 +80,7 @@ class Uniformity:
         self._addressed = _addressed_variables(instance.tree)
         self._enclosing: list[_Enclosing] = []
         self._divergence = 0
-        self._has_jumped = False
+        self._jumped_to: set[str] = set()  # labels that only some threads go to
         self._current = 0
         self._first_exit: int | None = None
         self.first_hazard: int | None = None  # the body's statement at which the trouble starts
@@ -107,6 +107,8 @@ class Uniformity:
                 varies = any([self._value(child) for child in node.children])  # noqa: C419
                 self._set(node, varies=varies or not node.children, is_whole=True)
             case Kind.LABEL:
+                if node.name in self._jumped_to and self._first_exit is None:
+                    self._first_exit = self._current  # some threads come back here
                 switches = [outer for outer in self._enclosing if not outer.is_loop]
                 self._varying |= switches[-1].entry if switches else set()
                 self._statement(node.children[-1])
@@ -153,7 +155,7 @@ class Uniformity:
             targets[-1].escaped |= self._varying
             targets[-1].is_left_unevenly |= self._divergence > targets[-1].depth
         elif self._divergence:
-            self._has_jumped |= node.op == "goto"
+            self._jumped_to |= {node.name} if node.op == "goto" else set()
             self._first_exit = self._current if self._first_exit is None else self._first_exit
         elif node.op == "goto":
             self._addressed |= self._varying
@@ -161,7 +163,7 @@ class Uniformity:
     def _set(self, variable: Node | None, *, varies: bool, is_whole: bool) -> None:
         if variable is None or variable.storage is not Storage.AUTOMATIC:
             return
-        if varies or self._divergence or self._has_jumped:
+        if varies or self._divergence or self._jumped_to:
             self._varying.add(variable.key)
         elif is_whole:
             self._varying.discard(variable.key)

@@ -13,10 +13,9 @@ from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import words
 from cu2cl.tree.nodes import UntranslatableError
-from cu2cl.tree.program import Program
+from cu2cl.tree.program import Program, Remark
 
 _MOST_REPORTED = 20
-_DEVICE_ONLY = frozenset({"__global__", "__device__", "__constant__", "__managed__"})
 # Clang compiles the unit as the device sees it, and holds host code to rules that nvcc does not.
 _HARMLESS = ("variable-length arrays in __host__", "is not supported on this target")
 
@@ -119,17 +118,14 @@ def blame_unsupported(
 
 
 def report_overlooked(program: Program) -> None:
-    """Reports each CUDA qualifier whose declaration the front end did not take up."""
+    """A kernel that the front end did not take up would become an ordinary host function."""
     for index, file in enumerate(program.files):
         code = file.parsed.code
-        spans = [item.span for item in program.items if item.span.file == index]
-        covered = {token for span in spans for token in file.parsed.code_in(span.start, span.end)}
         for position, token in enumerate(code):
-            if token.text in _DEVICE_ONLY and token not in covered:
-                nearby = {each.text for each in code[max(position - 3, 0) : position + 4]}
-                if not nearby & {"__host__", "template"}:  # a member, or an explicit instantiation
-                    message = f"{token.text} is not supported on this kind of declaration"
-                    where = file.locate(token.start)
-                    program.diagnostics.append(
-                        Diagnostic(Code.UNSUPPORTED_CONSTRUCT, message, where)
-                    )
+            place = Span(index, token.start, token.end)
+            if token.text == "__global__" and not any(i.span.holds(place) for i in program.items):
+                nearby = {each.text for each in code[max(position - 3, 0) : position]}
+                if "template" not in nearby:  # an explicit instantiation
+                    message = "a kernel cannot be declared here"
+                    remark = Remark(Code.UNSUPPORTED_CONSTRUCT, message, place)
+                    program.diagnostics.append(program.diagnose(remark))

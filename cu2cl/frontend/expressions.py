@@ -1,6 +1,6 @@
 """Reads expressions into the tree, and refuses those that device code cannot have yet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Protocol
 
@@ -17,7 +17,7 @@ from cu2cl.rules.model import RuleKind, RuleTable
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import Token
 from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
-from cu2cl.tree.program import records_in
+from cu2cl.tree.program import Record, records_in
 from cu2cl.tree.types import Category, Type
 
 K = CursorKind
@@ -135,6 +135,19 @@ class ExpressionReader:
             raise problem
         return Node(Kind.LITERAL, node.type, span=node.span, place=node.place, value=value)
 
+    def compile_time(self, cursor: Cursor, value: int | float, type_: Type) -> Node:
+        """A constant, replaced by its value if C could not compute it while compiling."""
+        span = self._parse.span(cursor)
+        folded = Node(Kind.LITERAL, type_, span=span, place=span, value=value)
+        try:
+            node = self.read(cursor)
+        except UntranslatableError:
+            return folded
+        parts = list(node.walk())
+        has_call = any(part.kind in (Kind.CALL, Kind.INTRINSIC) for part in parts)
+        # Clang evaluates `f(), 1` even if f() must run.
+        return folded if has_call and not any(part.op == "," for part in parts) else node
+
     def _hidden(self, cursor: Cursor, node: Node) -> Node:
         """Libclang gives one kind to implicit conversions and to several rarer things."""
         inner = operands(cursor)
@@ -218,9 +231,7 @@ class ExpressionReader:
             return operand
         if operand.kind is Kind.LIST:
             return replace(operand, op="typed").at(node.place)
-        source = self._parse.files[node.text_span.file].parsed
-        head = source.code_in(node.text_span.start, (operand.place or node.text_span).start)
-        if any(token.text in ("&", "&&") for token in head):
+        if _is_object(inner) and not node.type.is_void:  # a cast to a value would have read it
             node = replace(node, op="reference")
         elif operand.kind is Kind.CONVERT and not operand.only.type.is_array:
             operand = operand.only  # clang's account of the conversion that the cast asks for
@@ -238,7 +249,10 @@ class ExpressionReader:
         node = self._with_operands(cursor, node, Kind.LIST)
         if any(r.needs_construction and r.span for r in records_in(node.type, self._types.records)):
             raise _class_problem("default member initialisers and constructors", node)
-        return structure_list(node, self._types.records)
+        node = structure_list(node, self._types.records)
+        if _leaves_out_a_dim3(node, self._types.records):
+            raise _class_problem("braced lists that construct a dim3 inside something else", node)
+        return node
 
     def _statements(self, cursor: Cursor, node: Node) -> Node:
         block = self._declarations.statement(libclang.children(cursor)[0])
@@ -315,8 +329,33 @@ class ExpressionReader:
         return self.constant(cursor, node, _class_problem("member functions", node))
 
 
+def _is_object(cursor: Cursor) -> bool:
+    """Whether an expression names an object, with no implicit conversion on top."""
+    while kind_of(cursor) is K.PAREN_EXPR:
+        cursor = operands(cursor)[0]
+    kind = kind_of(cursor)
+    if kind in (K.DECL_REF_EXPR, K.MEMBER_REF_EXPR):
+        target = cursor.referenced
+        return target is not None and kind_of(target) in (K.VAR_DECL, K.PARM_DECL, K.FIELD_DECL)
+    if kind is K.CALL_EXPR and cursor.referenced is not None:
+        return bool(cursor.referenced.result_type.get_canonical().kind.name == "LVALUEREFERENCE")
+    is_dereference = kind is K.UNARY_OPERATOR and libclang.unary_operator(cursor) == "*"
+    return is_dereference or kind is K.ARRAY_SUBSCRIPT_EXPR
+
+
 def _class_problem(what: str, node: Node) -> UntranslatableError:
     return UntranslatableError(f"{what} are not supported in device code", node.span)
+
+
+def _leaves_out_a_dim3(node: Node, records: Mapping[str, Record]) -> bool:
+    """Its constructor would fill in ones where a C initialiser has zeros."""
+    if node.kind is not Kind.LIST or node.op == "constructed":
+        return False
+    fields = records[node.type.key].fields if node.type.is_record else ()
+    is_partial = len(node.children) < (node.type.count or len(fields))
+    if is_partial and any(record.name == "dim3" for record in records_in(node.type, records)):
+        return True
+    return any(_leaves_out_a_dim3(child, records) for child in node.children)
 
 
 def _is_in_template(declaration: Cursor) -> bool:

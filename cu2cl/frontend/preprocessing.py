@@ -24,7 +24,7 @@ class Preprocessing:
         self._moments: dict[int, list[tuple[int, int]]] = {}  # file: (offset, time), ascending
         self._history: dict[str, list[tuple[int, Macro | Cursor | None]]] = {}
         self.macros: dict[str, list[Macro]] = {}  # the project's, in inactive arms too
-        self.active_macros: set[str] = set()
+        self.active_macros: dict[str, Macro] = {}
         self._define_all(parse.system_macros[None])
         for name, value in parse.unit.flags.defines:
             self._define(parse_macro(as_source(f"{name} {value}")), active=True)
@@ -37,7 +37,7 @@ class Preprocessing:
     def _define(self, macro: Macro, *, active: bool) -> None:
         self.macros.setdefault(macro.name, []).append(macro)
         if active:
-            self.active_macros.add(macro.name)
+            self.active_macros[macro.name] = macro
             self._history.setdefault(macro.name, []).append((self._clock, macro))
 
     def _read(self, file: int) -> None:

@@ -65,7 +65,8 @@ class StatementReader:
         if kind is K.NULL_STMT:
             return node
         if kind in _JUMPS:
-            return replace(node, kind=Kind.JUMP, op=_JUMPS[kind])
+            label = libclang.name_of(parts[0]) if parts else ""
+            return replace(node, kind=Kind.JUMP, op=_JUMPS[kind], name=label)
         if kind is K.DECL_STMT:
             return self.declaration(parts, node.text_span)
         if kind is K.COMPOUND_STMT:
@@ -75,7 +76,7 @@ class StatementReader:
                 node, kind=Kind.RETURN, children=tuple(map(self._expressions.read, parts))
             )
         if kind in _LABELS:
-            children = (*map(self._expressions.read, parts[:-1]), self.read(parts[-1]))
+            children = (*map(self._constant, parts[:-1]), self.read(parts[-1]))
             name = libclang.name_of(cursor)
             return replace(node, kind=Kind.LABEL, op=_LABELS[kind], name=name, children=children)
         if kind is K.UNEXPOSED_STMT and len(parts) == 1:
@@ -183,31 +184,22 @@ class StatementReader:
         value = libclang.initialiser(cursor)
         if value is None:
             return node
-        child = self._initialiser(cursor, value, node)
+        if node.type.const and (number := libclang.evaluate(cursor)) is not None:
+            child = self._expressions.compile_time(value, number, node.type)
+            return replace(node, children=(child,), value=number)
+        child = self._expressions.read(value)
         return node if child.kind is Kind.NOTHING else replace(node, children=(child,))
 
-    def _initialiser(self, variable: Cursor, value: Cursor, node: Node) -> Node:
-        """A constant that C cannot compute while compiling is replaced by its value."""
-        number = libclang.evaluate(variable) if node.type.const else None
-        if number is None:
-            return self._expressions.read(value)
-        span = self._parse.span(value)
-        folded = Node(Kind.LITERAL, node.type, span=span, place=span, value=number)
-        try:
-            child = self._expressions.read(value)
-        except UntranslatableError:
-            return folded
-        return folded if any(n.kind in (Kind.CALL, Kind.INTRINSIC) for n in child.walk()) else child
+    def _constant(self, cursor: Cursor) -> Node:
+        value = libclang.evaluate(cursor) or 0
+        return self._expressions.compile_time(cursor, value, self._types.read(cursor.type))
 
     def _enum(self, cursor: Cursor, node: Node) -> Node:
         enumerators = []
         for child in libclang.children(cursor):
             if kind_of(child) is K.ENUM_CONSTANT_DECL:
-                enumerator = replace(self._named(child, Kind.ENUMERATOR), value=child.enum_value)
-                try:
-                    values = tuple(map(self._expressions.read, operands(child)))
-                except UntranslatableError:
-                    enumerator, values = replace(enumerator, op="folded"), ()
+                enumerator = self._named(child, Kind.ENUMERATOR)
+                values = tuple(map(self._constant, operands(child)))
                 enumerators.append(replace(enumerator, children=values))
         op = "scoped" if cursor.is_scoped_enum() else ""
         return replace(node, kind=Kind.ENUM, op=op, key=node.type.key, children=tuple(enumerators))

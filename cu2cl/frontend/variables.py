@@ -69,7 +69,15 @@ class VariableReader:
         is_template = "<" in declaration.displayname or "template" in self._head(declaration)
         if not _is_local(declaration) and (in_class or is_template):
             return None
-        if storage := declared_storage(declaration):
+        storage = declared_storage(declaration)
+        if _is_local(declaration) and storage in (Storage.CONSTANT, Storage.DEVICE):
+            # The host cannot name it, so if the device cannot write it either, it is only a table.
+            return (
+                Storage.AUTOMATIC
+                if storage is Storage.CONSTANT or is_constant(declaration)
+                else storage
+            )
+        if storage:
             if storage is not Storage.DYNAMIC_SHARED and not declaration.is_definition():
                 message = f"'{declaration.spelling}' is not defined in this source file"
                 span = self._parse.name_span(declaration)

@@ -26,9 +26,9 @@ def host_edits(program: Program) -> dict[int, list[Edit]]:
             own.extend(_stub(source, item))
     for file, edit in [*variable_edits(program), *_own_stubs(program, still_named)]:
         edits.setdefault(file, []).append(edit)
-    for index, file in enumerate(program.files):
+    for index, each in enumerate(program.files):
         spans = [item.span for item in program.items if item.span.file == index]
-        edits.setdefault(index, []).extend(_arms_for_other_gpus(file.parsed, spans))
+        edits.setdefault(index, []).extend(_arms_for_other_gpus(each.parsed, spans))
     return {index: program.files[index].restore(each) for index, each in edits.items()}
 
 

@@ -63,6 +63,7 @@ def _fixed_macro_files(
         embedding = embeddings[unit.host]
         if unit.module and embedding and embedding.fixed_file:
             values = {name: f"={value}" for name, value in unit.unit.flags.defines}
+            values |= {m.name: f"~{m.like}" for m in unit.module.fixed_macros if m.like}
             rows = (
                 f"{macro.name}\t{values.get(macro.name, '-')}\t{' '.join(macro.reason.split())}\n"
                 for macro in unit.module.fixed_macros

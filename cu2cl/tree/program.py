@@ -151,7 +151,7 @@ class Program:
     variables: dict[str, Variable] = field(default_factory=dict)
     records: dict[str, Record] = field(default_factory=dict)
     macros: dict[str, list[Macro]] = field(default_factory=dict)  # all definitions, active or not
-    active_macros: set[str] = field(default_factory=set)
+    active_macros: dict[str, Macro] = field(default_factory=dict)  # the last of each
     system_macros: dict[str, Macro] = field(default_factory=dict)  # those that device code uses
     diagnostics: list[Diagnostic] = field(default_factory=list)
 

@@ -182,3 +182,17 @@ def test_addresses_of_vector_elements(kernel):
         out[t] = (int)(v.z * 100 + *y * 10 + v.w) + 1000 * cells[0].y;
     """
     assert kernel.run(code, body) == [18620] * 8
+
+
+def test_pointers_that_reach_a_tag_by_unusual_ways(kernel):
+    code = "__device__ int table[8] = {50, 51};"
+    body = """
+        __shared__ int s[8];
+        s[t] = t;
+        __syncthreads();
+        int *cells[2] = {s}, *either = t < 4 ? cells[t % 2] : in;
+        size_t base = (size_t)s;
+        int *moved = (int *)(base + ((size_t)(in + t) - (size_t)in));
+        out[t] = !either + 10 * *moved + 100 * (t % 2 ? table : s)[1];
+    """
+    assert kernel.run(code, body) == [(t in (1, 3)) + 10 * t + (5100 if t % 2 else 100) for t in T]

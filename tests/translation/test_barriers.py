@@ -58,8 +58,24 @@ def test_a_barrier_inside_a_bounds_check(kernel):
     assert kernel.run("", body) == [3 * (5 - t) + 3 if t < 6 else 0 for t in T]
 
 
+def test_jumps_and_operators_that_lead_past_a_barrier(kernel):
+    body = """
+        if (t == 7) return;
+        const int Half = 8 / 2;
+        __shared__ int s[2 * Half];
+        int step = in[0] - 1, v = 0;
+        if (t == 6) goto done;
+        s[t] = t, __syncthreads();
+        v = in[0] && __syncthreads_or(t == 2) ? s[5 - t] : __syncthreads_count(1);
+        if (step) for (int i = 0; i < 4; i += step) __syncthreads();
+    done:
+        out[t] = 100 + v;
+    """
+    assert kernel.run("", body) == [105, 104, 103, 102, 101, 100, 100, 0]
+
+
 def test_what_cannot_be_restructured_gets_a_warning_at_the_barrier(kernel):
-    result = kernel.translate("", "if (t > 3) goto end;\n__syncthreads();\nend: out[t] = 1;")
+    result = kernel.translate("", "again: out[t]++;\n__syncthreads();\nif (out[t] < t) goto again;")
     assert result.status == 0
     assert "main.cu:7:1: warning[W303]" in result.stderr
     assert "CU2CL W303" in result.text("main.cl")
@@ -97,8 +113,10 @@ class _Generator:
         varying = f"(v + t) % {m + 2} == 1"
         # The same in all threads, though the translator cannot know it.
         uniform = self.random.choice([f"(u + t - t) % {m} != 0", f"u % {m} != 1"])
-        choices = ["work", "return"] + ["exchange", "exchange", "vote"] * barriers
-        choices += ["if", "split", "loop", "loop"] * (depth > 0) + ["leave"] * bool(in_loop)
+        choices = ["work", "return"] + ["exchange", "call", "vote"] * barriers
+        choices += ["if", "split", "loop", "loop", "switch"] * (depth > 0) + ["leave"] * bool(
+            in_loop
+        )
         match self.random.choice(choices):
             case "work":
                 line = f"v = (v * {k} + t) % 1009"
@@ -111,6 +129,19 @@ class _Generator:
                 return cuda, ["s[t] = v", "yield 0", f"v += s[(t + {k}) % 16]", "yield 0", "u += 1"]
             case "vote":
                 return "v += __syncthreads_count(v % 2);", ["v += yield v % 2"]
+            case "call":
+                return f"v += neighbour(s, v, {k});", [f"v += yield from neighbour(s, t, v, {k})"]
+            case "switch":
+                arms = [self.block(depth - 1, barriers=barriers, in_loop=None) for _ in "abc"]
+                cuda = "switch (u % 3) {{ case 0: {} default: {} break; case 2: {} }}"
+                self.count += 1
+                c = f"c{self.count}"
+                lines = [f"{c} = u % 3", f"if {c} == 0:", *arms[0][1], f"if {c} != 2:", *arms[1][1]]
+                return cuda.format(*(arm[0] for arm in arms)), [
+                    *lines,
+                    f"if {c} == 2:",
+                    *arms[2][1],
+                ]
             case "leave":
                 word = self.random.choice(["break", "continue"])
                 condition = varying if in_loop == "free" else uniform
@@ -144,8 +175,27 @@ class _Generator:
         return cuda, [f"for {i} in range({rounds}):", *lines]
 
 
+_NEIGHBOUR = """
+__device__ int neighbour(int *s, int v, int k) {
+    s[threadIdx.x] = v;
+    __syncthreads();
+    int seen = s[(threadIdx.x + k) % 16];
+    __syncthreads();
+    return seen % 100;
+}
+"""
+
+
+def _neighbour(s, t, v, k):
+    s[t] = v
+    yield 0
+    seen = s[(t + k) % 16]
+    yield 0
+    return seen % 100
+
+
 def _simulate(lines):
-    scope = {}
+    scope = {"neighbour": _neighbour}
     source = ["def thread(t, s):", "    v, u = t, 0", "    yield 0", *lines, "    return v"]
     exec("\n".join(source), scope)
     shared = [0] * 16
@@ -165,7 +215,7 @@ def _simulate(lines):
 
 def random_program(seeds):
     """A program with one kernel for each seed, and the lines that it should print."""
-    source, expected = "#include <cstdio>\n", []
+    source, expected = "#include <cstdio>" + _NEIGHBOUR, []
     for seed in seeds:
         generator = _Generator(seed)
         blocks = [generator.block(3, barriers=True, in_loop=None) for _ in range(2)]

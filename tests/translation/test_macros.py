@@ -113,7 +113,7 @@ _CONFIGURABLE = """
     template <int N> __device__ int depth() { return N; }
     __global__ void count(int *out) {
         __shared__ REAL cells[BLOCK];
-        *out = sizeof cells / sizeof *cells * depth<DEPTH>();
+        *out = sizeof cells / sizeof *cells * depth<DEPTH>() + min(0, BLOCK);
     #ifdef OFFSET
         *out += OFFSET + threadIdx.x;
     #endif
@@ -142,7 +142,7 @@ def test_a_define_given_to_the_build_reaches_the_kernels_or_is_refused(cuda):
     assert "#ifdef OFFSET /* CU2CL W301" in result.text("main.cl")
     assert _make(result.out, "-DBLOCK=16", "-DOFFSET=100").returncode == 0
     assert subprocess.run(result.out / "main", capture_output=True, check=True).stdout == b"132 16"
-    for flag in ("-DREAL=double", "-DDEPTH=3", "-DTALK"):
+    for flag in ("-DREAL=double", "-DDEPTH=3", "-DTALK", "-DBLOCK=16u"):
         refused = _make(result.out, flag)
         assert refused.returncode != 0
         assert f"{flag[2:].partition('=')[0]} cannot be changed when building" in refused.stderr

@@ -150,3 +150,23 @@ def test_names_that_opencl_reserves_and_names_that_clash_with_the_renamed(kernel
         out[t] += (max(box.local, box.local_) + umax(1, 2) + cell + atomicAdd(in + t, 0)) * 1000000;
     """
     assert kernel.run(code, body) == [160621 + (17 + 3 * t + 1) * 10**6 for t in T]
+
+
+def test_rarer_spellings(kernel):
+    code = """
+        struct Cell { int v; };
+        typedef float &Bits;
+        constexpr int square(int v) { return v * v; }
+    """
+    body = """
+        struct Cell { float v; } cell = {1.5f};
+        static __constant__ int steps[2] = {4, 9};
+        int two = 0x40000000, matched = 0;
+        float4 named = {.y = 5, .w = 6};
+        switch (steps[1]) { case square(3): matched = 1; }
+        int values[] = {(int)(cell.v * 2), (int)(Bits)two, matched, (int)(named.x + named.w),
+                        R"(a"\\n)"[2], sizeof __FILE__, __LINE__, (int)threadIdx /* which */ . x};
+        out[t] = values[t];
+    """
+    assert kernel.run(code, body) == [3, 2, 1, 6, ord("\\"), len("main.cu") + 1, 17, 7]
+    assert "/* which */" in kernel.translate(code, body).text("main.cl")

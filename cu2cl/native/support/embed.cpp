@@ -2,6 +2,7 @@
 // A build tool, not part of the library. It turns a .cl file and all that it includes into C++.
 //
 //   embed OUTPUT.cpp SYMBOL INPUT.cl [--root DIR] [--fast-math] [--fixed FILE] [-- FLAGS...]
+#include <cctype>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -299,6 +300,30 @@ string definitions(const std::vector<Macro> &macros) {
     return out;
 }
 
+// The type of a constant expression, as far as its literals tell: empty if it holds a name.
+string typeOf(const string &expression) {
+    bool isDouble = false, isFloat = false, isUnsigned = false, isLong = false;
+    for (size_t at = 0; at < expression.size(); ++at) {
+        string token;
+        for (; at < expression.size(); ++at) {
+            char c = std::tolower(static_cast<unsigned char>(expression[at]));
+            bool isExponentSign = (c == '-' || c == '+') && !token.empty() && token.back() == 'e';
+            if (!std::isalnum(c) && c != '.' && c != '_' && !isExponentSign) break;
+            token += c;
+        }
+        if (token.empty()) continue;
+        if (!std::isdigit(token[0]) && token[0] != '.') return "";
+        if (token.find_first_of(startsWith(token, "0x") ? ".p" : ".e") != string::npos) {
+            (token.back() == 'f' ? isFloat : isDouble) = true;
+        } else {
+            isUnsigned |= token.find('u') != string::npos;
+            isLong |= token.find('l') != string::npos;
+        }
+    }
+    if (isDouble || isFloat) return isDouble ? "double" : "float";
+    return string(isUnsigned ? "unsigned " : "") + (isLong ? "long" : "int");
+}
+
 void checkFixed(const string &name, const string &then, const string &reason,
                 const std::vector<Macro> &macros) {
     string now = "-", flag;
@@ -308,6 +333,7 @@ void checkFixed(const string &name, const string &then, const string &reason,
         flag = "-D" + name + macro.parameters + now;
     }
     if (now == then) return;
+    if (then[0] == '~' && (now == "-" || typeOf(now.substr(1)) == typeOf(then.substr(1)))) return;
     fail(name + " cannot be changed when building, because " + reason + ". Translate again " +
          (now == "-" ? "without -D" + name : "with " + flag) + ".");
 }

@@ -1,0 +1,102 @@
+"""Expressions that every thread can evaluate, also one that takes no part."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+
+from cu2cl.device.masks import UnstructuredError
+from cu2cl.device.uniformity import Summaries
+from cu2cl.rules.model import Effect, RuleKind
+from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, compose
+from cu2cl.tree.types import BOOL
+
+_ANY = "__syncthreads_or"
+_ACCESSES = (Kind.DEREFERENCE, Kind.INDEX, Kind.CALL, Kind.INTRINSIC, Kind.STATEMENTS)
+
+
+def may_fault(node: Node) -> bool:
+    """Whether this one operation could crash a thread whose operands are meaningless."""
+    if node.op in ("/", "%", "/=", "%="):
+        return any(part.kind is Kind.NAME for part in node.children[1].walk())
+    return node.kind in _ACCESSES or node.op == "->"
+
+
+class MaskedValues:
+    def __init__(self, summaries: Summaries, masked_copy: Callable[[str], str]) -> None:
+        self._summaries = summaries
+        self._printer = summaries.context.printer
+        self._masked_copy = masked_copy
+        self._numbers = count(1)
+
+    def name(self, purpose: str) -> str:
+        return f"cu2cl_{purpose}{next(self._numbers)}"
+
+    def any_thread(self, mask: str) -> Node:
+        rule = self._summaries.context.rules.find(RuleKind.FUNCTION, _ANY)
+        assert rule is not None
+        return replace(compose(Kind.INTRINSIC, BOOL, f"{rule.replacement}({mask})"), name=_ANY)
+
+    def condition(self, node: Node, mask: str) -> list[Part]:
+        """True for the threads that take part and for which the condition holds."""
+        if self._summaries.has_barrier(node):
+            return ["(", self.value(node, mask), f") && {mask}"]
+        return [f"{mask} && ", Operand(node, Precedence.BIT_OR)]
+
+    def value(self, node: Node, mask: str, neutral: str = "") -> Node:
+        """A masked thread gets a zero, or `neutral`, unless the expression is harmless."""
+        if node.kind in (Kind.LIST, Kind.DESIGNATED) or node.type.is_array:
+            return node.map(lambda child: self.value(child, mask))
+        if self._summaries.is_barrier(node):
+            return self.call(node, mask)
+        ahead: list[Part] = []
+        rest = self.hoist(node, mask, ahead)
+        writes = (Kind.ASSIGN, Kind.INCREMENT)
+        if not (neutral or any(may_fault(n) or n.kind in writes for n in node.walk())):
+            return node
+        otherwise = neutral or ("(void)0" if node.type.is_void else self._printer.zero(node.type))
+        parts: list[Part] = [f"{mask} ? ", rest, f" : {otherwise}"]
+        if ahead:
+            return compose(Kind.TEXT, node.type, "({ ", *ahead, *parts, "; })")
+        return compose(Kind.TEXT, node.type, *parts, precedence=Precedence.CONDITIONAL)
+
+    def call(self, call: Node, mask: str) -> Node:
+        """A barrier, or a call that leads to one, which all threads make."""
+        if call.kind is Kind.INTRINSIC:
+            is_vote = Effect.VOTE in self._summaries.context.effects(call)
+            neutral = ("1" if call.name.endswith("_and") else "0") if is_vote else ""
+            return call.map(lambda predicate: self.value(predicate, mask, neutral))
+        call = call.map(lambda argument: self.value(argument, mask))
+        children = (*call.children, compose(Kind.TEXT, BOOL, mask))
+        return replace(call, key=self._masked_copy(call.key), children=children)
+
+    def hoist(self, node: Node, mask: str, ahead: list[Part]) -> Node:
+        """Moves the parts that have barriers into statements `ahead`, and returns the rest."""
+        if not self._summaries.has_barrier(node):
+            return node
+        if node.kind is Kind.STATEMENTS:
+            raise UnstructuredError("a statement expression")
+        if self._summaries.is_barrier(node):
+            return self._computed(node, mask, ahead)
+        is_sequenced = node.kind is Kind.CONDITIONAL or node.op in ("&&", "||", ",")
+        if is_sequenced and any(map(self._summaries.has_barrier, node.children[1:])):
+            return self._sequenced(node, mask, ahead)
+        return node.map(lambda child: self.hoist(child, mask, ahead))
+
+    def _computed(self, node: Node, mask: str, ahead: list[Part]) -> Node:
+        name = "" if node.type.is_void else self.name("value")
+        target = f"{self._printer.declare(node.type, name)} = " if name else ""
+        ahead += [target, self.value(node, mask), "; "]
+        return compose(Kind.TEXT, node.type, name or "(void)0")
+
+    def _sequenced(self, node: Node, mask: str, ahead: list[Part]) -> Node:
+        """Each later operand is computed under a mask of the threads that would reach it."""
+        first, *later = node.children
+        if node.op == ",":
+            self._computed(first, mask, ahead)
+            return self.hoist(later[0], mask, ahead)
+        holds, fails = self.name("then"), self.name("else")
+        ahead += [f"bool {holds} = ", *self.condition(first, mask), "; "]
+        ahead += [f"bool {fails} = {mask} && !{holds}; "] if node.op != "&&" else []
+        masks = [fails] if node.op == "||" else [holds, fails]
+        values = [self._computed(*pair, ahead) for pair in zip(later, masks, strict=False)]
+        return node.with_children([compose(Kind.TEXT, BOOL, holds), *values])
