@@ -16,7 +16,7 @@ _NATIVE_DIR = Path(__file__).resolve().parent.parent / "native"
 INCLUDE_DIR = _NATIVE_DIR / "cuda"
 PRELUDE = INCLUDE_DIR / "prelude.h"
 
-_HOST_HEADERS = ("cu2cl_types.h", "cu2cl_api.h", "cu2cl_math.h")
+_HOST_HEADERS = ("cu2cl_types.h", "cu2cl_graphs.h", "cu2cl_hints.h", "cu2cl_api.h", "cu2cl_math.h")
 _SUPPORT_NAME = re.compile(r"\b(?:(?:make_)?cu2cl|CU2CL)\w*")
 _CLANG_BUILTINS = ("__syncthreads",)  # clang refuses a static declaration of these
 _HOST_DEVICE = "#define CU2CL_HOST_DEVICE __host__ __device__\n"

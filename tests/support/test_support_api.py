@@ -13,11 +13,12 @@ ROWS = [
     for row in tomllib.loads(path.read_text())["runtime"]
 ]
 SUPPORTED = {row["replacement"]: row for row in ROWS if row.get("grade") != "unsupported"}
+HEADERS = ("cu2cl_types.h", "cu2cl_graphs.h", "cu2cl_hints.h", "cu2cl_api.h")
+DECLARATIONS = "".join((ROOT / "cu2cl/native/support" / name).read_text() for name in HEADERS)
 
 
 def declared_names():
-    headers = [ROOT / "cu2cl/native/support" / name for name in ("cu2cl_types.h", "cu2cl_api.h")]
-    code = re.sub("//.*", "", "".join(header.read_text() for header in headers))
+    code = re.sub("//.*", "", DECLARATIONS)
     return set(re.findall(r"\b(?:make_)?cu2cl[A-Z]\w*|\bCU2CL_(?:CB|\w+_VERSION)\b", code))
 
 
@@ -38,7 +39,9 @@ def test_each_call_is_defined_in_the_part_that_its_row_names(library):
         part = path.stem.removeprefix("part_") if path.stem.startswith("part_") else ""
         symbols = library.run("nm", "--defined-only", path).stdout
         defined |= dict.fromkeys(re.findall(r" T (cu2cl[A-Z]\w+)", symbols), part)
-    header = (library.folder / "cu2cl_api.h").read_text().partition("C++ overloads")[0]
+    header = re.sub(
+        r'(?s)^extern "C\+\+" {.*?^}(  // extern|\n#endif)', "", DECLARATIONS, flags=re.MULTILINE
+    )
     calls = re.findall(r"^(?:cu2clError_t |const char \*)(cu2cl[A-Z]\w+)\(", header, re.MULTILINE)
     assert len(calls) > 100
     assert {c: defined.get(c) for c in calls} == {c: SUPPORTED[c].get("library", "") for c in calls}

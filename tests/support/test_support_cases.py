@@ -80,6 +80,7 @@ def test_a_program_stops_without_any_device(cases, tmp_path):
         ("unregistered", "no CU2CL_MODULE block adds it"),
         ("missing", r"kernels\.cl has no kernel missing"),
         ("miscounted", r"has 2 parameters in kernels\.cl, but the host code passes 1"),
+        ("attribute", "kernel step_ was launched with attribute 2"),
         ("doubles", "kernel wide needs double precision"),
         ("threads", "512 threads per block, but .* allows 256"),
         ("shared", r"needs 200\d\d bytes of shared memory per block, but .* has 16384"),

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: 0BSD
 // Copies and fills, with CUDA's checks and its rules for when a call returns.
-#include "cu2cl_internal.h"
+#include "cu2cl_nodes.h"
 
 namespace cu2cl_detail {
 namespace {
@@ -34,14 +34,19 @@ void copy(void *to, const void *from, size_t bytes, cu2clMemcpyKind kind, cu2clS
         findStream(stream);
         return;
     }
-    transfer({to, bytes}, {from, bytes}, kind, stream, timing,
-             [](Stream &stream, const Range &to, const Range &from) {
-                 if (isOnHost(to) && isOnHost(from)) {
-                     moveOnHost(stream, to.address, from.address, to.bytes);
-                 } else {
-                     enqueueCopy(stream, to.address, from.address, to.bytes);
-                 }
-             });
+    auto copier = [](Stream &stream, const Range &to, const Range &from) {
+        if (isOnHost(to) && isOnHost(from) && !state().sharesAllMemory) {
+            moveOnHost(stream, to.address, from.address, to.bytes);
+        } else {
+            enqueueCopy(stream, to.address, from.address, to.bytes);
+        }
+    };
+    Work *work = transfer({to, bytes}, {from, bytes}, kind, stream, timing, copier);
+    if (!work) return;
+    work->copy.dstPtr = {to, bytes, bytes, 1};
+    work->copy.srcPtr = {const_cast<void *>(from), bytes, bytes, 1};
+    work->copy.extent = {bytes, 1, 1};
+    work->copy.kind = kind;
 }
 
 void set(void *to, int value, size_t bytes, cu2clStream_t stream, Timing timing) {
@@ -49,9 +54,10 @@ void set(void *to, int value, size_t bytes, cu2clStream_t stream, Timing timing)
         findStream(stream);
         return;
     }
-    fill({to, bytes}, stream, timing, [value](Stream &stream, const Range &to) {
-        enqueueFill(stream, to.address, value, to.bytes);
+    Work *work = fill({to, bytes}, stream, timing, [value](Stream &stream, const Range &to) {
+        enqueueFill(stream, to.address, {unsigned(value)}, to.bytes);
     });
+    if (work) work->fill = {to, 0, unsigned(value) & 0xff, 1, bytes, 1};
 }
 
 char *symbolRange(const void *symbol, size_t offset, size_t bytes) {
@@ -119,14 +125,19 @@ void enqueueCopy(Stream &stream, void *to, const void *from, size_t bytes) {
     keepUntil({stream.end()}, between);
 }
 
-void enqueueFill(Stream &stream, void *to, int value, size_t bytes) {
+void Pattern::writeTo(void *to, size_t count) const {
+    if (bytes == 1) return void(std::memset(to, int(value), count));
+    for (size_t i = 0; i < count; ++i) static_cast<char *>(to)[i] = char(value >> i % bytes * 8);
+}
+
+void enqueueFill(Stream &stream, void *to, Pattern value, size_t bytes) {
     AllocationPtr allocation = findAllocation(to);
-    if (allocation && allocation->isHost()) {  // it may not be SVM
-        runOnHost(stream, [=] { std::memset(to, value, bytes); });
+    if (allocation && (allocation->buffer || allocation->kind == Memory::Registered)) {  // not SVM
+        runOnHost(stream, [=] { value.writeTo(to, bytes); });
         return;
     }
     unsigned char pattern[16];
-    std::memset(pattern, value, sizeof pattern);
+    value.writeTo(pattern, sizeof pattern);
     size_t width = state().nvidia ? 4 : sizeof pattern;  // the widest that the driver does quickly
     while ((uintptr_t(to) | bytes) % width) width /= 2;
     check(stream.tryEnqueue(clEnqueueSVMMemFill, to, pattern, width, bytes), "filling memory");
@@ -138,7 +149,7 @@ void copyNow(Device &device, void *to, const void *from, size_t bytes) {
 }
 
 void clearNow(Device &device, void *to, size_t bytes) {
-    enqueueFill(*device.service, to, 0, bytes);
+    enqueueFill(*device.service, to, {0}, bytes);
     check(clFinish(device.service->queue), "filling memory");
 }
 
@@ -160,8 +171,8 @@ Range readInOrder(Stream &stream, const Range &from) {
     return pinned;
 }
 
-void transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t handle, Timing timing,
-              const Copier &copier) {
+Work *transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t handle, Timing timing,
+               const Copier &copier) {
     StreamPtr stream = findStream(handle);
     // The addresses decide the direction. CUDA objects only to pageable memory called a device's.
     bool toDevice = kind == cu2clMemcpyHostToDevice || kind == cu2clMemcpyDeviceToDevice;
@@ -181,7 +192,7 @@ void transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t handle, 
         orderWithDefault(*stream);
         waitFor({stream->end()});
     }
-    submit(*stream, [=](Stream &stream) {
+    Work *work = submit(*stream, cu2clGraphNodeTypeMemcpy, [=](Stream &stream) {
         claim(to, stream);
         claim(from, stream);
         Range source = staged ? from : readInOrder(stream, from);
@@ -192,13 +203,14 @@ void transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t handle, 
     });
     if (staged) keepUntil({stream->end()}, staged);
     if (waits && !capturing) synchronize(stream->device, {stream->end()});
+    return work;
 }
 
-void fill(Range to, cu2clStream_t handle, Timing timing,
-          const std::function<void(Stream &, const Range &)> &filler) {
+Work *fill(Range to, cu2clStream_t handle, Timing timing,
+           const std::function<void(Stream &, const Range &)> &filler) {
     StreamPtr stream = findStream(handle);
     require(bool(to.allocation));
-    submit(*stream, [=](Stream &stream) {
+    Work *work = submit(*stream, cu2clGraphNodeTypeMemset, [=](Stream &stream) {
         claim(to, stream);
         filler(stream, to);
         release(to, stream);
@@ -207,6 +219,7 @@ void fill(Range to, cu2clStream_t handle, Timing timing,
     if (timing == Timing::Blocking && !isIn(to, Memory::Device)) {
         synchronize(stream->device, {stream->end()});
     }
+    return work;
 }
 
 }  // namespace cu2cl_detail

@@ -3,6 +3,8 @@
 #ifndef CU2CL_API_H
 #define CU2CL_API_H
 
+#include "cu2cl_graphs.h"
+#include "cu2cl_hints.h"
 #include "cu2cl_types.h"
 
 #define CU2CL_RUNTIME_VERSION 12000
@@ -20,8 +22,6 @@
 #define cu2clDeviceMask 0xff
 #define cu2clInitDeviceFlagsAreValid 0x01
 #define cu2clPeerAccessDefault 0x00
-#define cu2clCpuDeviceId (-1)
-#define cu2clInvalidDeviceId (-2)
 
 #define cu2clHostAllocDefault 0x00
 #define cu2clHostAllocPortable 0x01
@@ -32,9 +32,6 @@
 #define cu2clHostRegisterMapped 0x02
 #define cu2clHostRegisterIoMemory 0x04
 #define cu2clHostRegisterReadOnly 0x08
-#define cu2clMemAttachGlobal 0x01
-#define cu2clMemAttachHost 0x02
-#define cu2clMemAttachSingle 0x04
 
 #define cu2clStreamDefault 0x00
 #define cu2clStreamNonBlocking 0x01
@@ -44,16 +41,15 @@
 #define cu2clEventBlockingSync 0x01
 #define cu2clEventDisableTiming 0x02
 #define cu2clEventRecordDefault 0x00
+#define cu2clEventRecordExternal 0x01
 #define cu2clEventWaitDefault 0x00
+#define cu2clEventWaitExternal 0x01
 
 #define cu2clOccupancyDefault 0x00
 #define cu2clOccupancyDisableCachingOverride 0x01
 
 #ifdef __cplusplus
-#define CU2CL_DEFAULT(value) = value
 extern "C" {
-#else
-#define CU2CL_DEFAULT(value)
 #endif
 
 // ---- Errors and versions ----
@@ -70,6 +66,7 @@ cu2clError_t cu2clRuntimeGetVersion(int *runtimeVersion);
 cu2clError_t cu2clGetDeviceCount(int *count);
 cu2clError_t cu2clGetDevice(int *device);
 cu2clError_t cu2clSetDevice(int device);
+cu2clError_t cu2clSetValidDevices(int *devices, int count);
 cu2clError_t cu2clInitDevice(int device, unsigned int deviceFlags, unsigned int flags);
 cu2clError_t cu2clGetDeviceFlags(unsigned int *flags);
 cu2clError_t cu2clSetDeviceFlags(unsigned int flags);
@@ -107,20 +104,6 @@ cu2clError_t cu2clFuncSetSharedMemConfig(const void *func, enum cu2clSharedMemCo
 cu2clError_t cu2clCtxResetPersistingL2Cache(void);
 cu2clError_t cu2clProfilerStart(void);
 cu2clError_t cu2clProfilerStop(void);
-cu2clError_t cu2clMemAdvise(const void *devPtr, size_t count, enum cu2clMemoryAdvise advice,
-                            int device);
-cu2clError_t cu2clMemPrefetchAsync(const void *devPtr, size_t count, int dstDevice,
-                                   cu2clStream_t stream CU2CL_DEFAULT(0));
-cu2clError_t cu2clStreamAttachMemAsync(cu2clStream_t stream, void *devPtr,
-                                       size_t length CU2CL_DEFAULT(0),
-                                       unsigned int flags CU2CL_DEFAULT(cu2clMemAttachSingle));
-cu2clError_t cu2clDeviceGetDefaultMemPool(cu2clMemPool_t *memPool, int device);
-cu2clError_t cu2clDeviceGetMemPool(cu2clMemPool_t *memPool, int device);
-cu2clError_t cu2clMemPoolGetAttribute(cu2clMemPool_t memPool, enum cu2clMemPoolAttr attr,
-                                      void *value);
-cu2clError_t cu2clMemPoolSetAttribute(cu2clMemPool_t memPool, enum cu2clMemPoolAttr attr,
-                                      void *value);
-cu2clError_t cu2clMemPoolTrimTo(cu2clMemPool_t memPool, size_t minBytesToKeep);
 
 // ---- Allocation ----
 
@@ -171,8 +154,6 @@ cu2clError_t cu2clMemcpyToSymbolAsync(const void *symbol, const void *src, size_
 cu2clError_t cu2clMemcpyFromSymbolAsync(void *dst, const void *symbol, size_t count, size_t offset,
                                         enum cu2clMemcpyKind kind,
                                         cu2clStream_t stream CU2CL_DEFAULT(0));
-// Not public. A `const char *` variable is either a symbol itself or holds the name of one.
-const void *cu2cl_symbol_or_name(const char *const *variable);
 
 // ---- Pitched memory ----
 
@@ -186,6 +167,9 @@ cu2clError_t cu2clMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_
 cu2clError_t cu2clMemcpy3D(const struct cu2clMemcpy3DParms *parms);
 cu2clError_t cu2clMemcpy3DAsync(const struct cu2clMemcpy3DParms *parms,
                                 cu2clStream_t stream CU2CL_DEFAULT(0));
+cu2clError_t cu2clMemcpy3DPeer(const struct cu2clMemcpy3DPeerParms *parms);
+cu2clError_t cu2clMemcpy3DPeerAsync(const struct cu2clMemcpy3DPeerParms *parms,
+                                    cu2clStream_t stream CU2CL_DEFAULT(0));
 cu2clError_t cu2clMemset2D(void *devPtr, size_t pitch, int value, size_t width, size_t height);
 cu2clError_t cu2clMemset2DAsync(void *devPtr, size_t pitch, int value, size_t width, size_t height,
                                 cu2clStream_t stream CU2CL_DEFAULT(0));
@@ -237,31 +221,12 @@ cu2clError_t cu2clEventQuery(cu2clEvent_t event);
 cu2clError_t cu2clEventSynchronize(cu2clEvent_t event);
 cu2clError_t cu2clEventElapsedTime(float *ms, cu2clEvent_t start, cu2clEvent_t end);
 
-// ---- Graphs, by stream capture ----
-
-cu2clError_t cu2clStreamBeginCapture(cu2clStream_t stream, enum cu2clStreamCaptureMode mode);
-cu2clError_t cu2clStreamEndCapture(cu2clStream_t stream, cu2clGraph_t *graph);
-cu2clError_t cu2clStreamIsCapturing(cu2clStream_t stream, enum cu2clStreamCaptureStatus *status);
-cu2clError_t cu2clThreadExchangeStreamCaptureMode(enum cu2clStreamCaptureMode *mode);
-cu2clError_t cu2clGraphCreate(cu2clGraph_t *graph, unsigned int flags);
-cu2clError_t cu2clGraphClone(cu2clGraph_t *clone, cu2clGraph_t original);
-cu2clError_t cu2clGraphGetNodes(cu2clGraph_t graph, cu2clGraphNode_t *nodes, size_t *numNodes);
-cu2clError_t cu2clGraphDestroy(cu2clGraph_t graph);
-cu2clError_t cu2clGraphInstantiate(cu2clGraphExec_t *exec, cu2clGraph_t graph,
-                                   unsigned long long flags CU2CL_DEFAULT(0));
-cu2clError_t cu2clGraphInstantiateWithFlags(cu2clGraphExec_t *exec, cu2clGraph_t graph,
-                                            unsigned long long flags CU2CL_DEFAULT(0));
-cu2clError_t cu2clGraphExecUpdate(cu2clGraphExec_t exec, cu2clGraph_t graph,
-                                  cu2clGraphExecUpdateResultInfo *resultInfo);
-cu2clError_t cu2clGraphUpload(cu2clGraphExec_t exec, cu2clStream_t stream);
-cu2clError_t cu2clGraphLaunch(cu2clGraphExec_t exec, cu2clStream_t stream);
-cu2clError_t cu2clGraphExecDestroy(cu2clGraphExec_t exec);
-
 // ---- Kernels, each known by the address of its host stub ----
 
 cu2clError_t cu2clLaunchKernel(const void *func, dim3 grid, dim3 block, void **args,
                                size_t sharedMem, cu2clStream_t stream);
 cu2clError_t cu2clFuncGetAttributes(struct cu2clFuncAttributes *attr, const void *func);
+cu2clError_t cu2clFuncGetName(const char **name, const void *func);
 cu2clError_t cu2clFuncSetAttribute(const void *func, enum cu2clFuncAttribute attr, int value);
 cu2clError_t cu2clOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const void *func,
                                                             int blockSize, size_t sharedMem);
@@ -273,8 +238,6 @@ cu2clError_t cu2clOccupancyAvailableDynamicSMemPerBlock(size_t *sharedMem, const
 cu2clError_t cu2cl_best_block_size(int *minGridSize, int *blockSize, const void *func,
                                    size_t (*sharedMem)(int blockSize, void *context),
                                    void *context, int blockSizeLimit);
-
-#undef CU2CL_DEFAULT
 
 #ifdef __cplusplus
 }
@@ -321,12 +284,6 @@ cu2clError_t cu2clMallocPitch(Type_ **devPtr, size_t *pitch, size_t width, size_
     return cu2clMallocPitch((void **)devPtr, pitch, width, height);
 }
 
-// Not public.
-template <class Type_> const void *cu2cl_symbol(const Type_ &symbol) {
-    return (const void *)__builtin_addressof(symbol);
-}
-inline const void *cu2cl_symbol(const char *const &symbol) { return cu2cl_symbol_or_name(&symbol); }
-
 template <class Type_> cu2clError_t cu2clGetSymbolAddress(void **devPtr, const Type_ &symbol) {
     return cu2clGetSymbolAddress(devPtr, cu2cl_symbol(symbol));
 }
@@ -363,33 +320,6 @@ inline cu2clError_t cu2clEventCreate(cu2clEvent_t *event, unsigned int flags) {
     return cu2clEventCreateWithFlags(event, flags);
 }
 
-// The forms that CUDA 13 introduced. The location is a hint, like the rest.
-inline cu2clError_t cu2clMemAdvise(const void *devPtr, size_t count, cu2clMemoryAdvise advice,
-                                   cu2clMemLocation) {
-    return cu2clMemAdvise(devPtr, count, advice, cu2clCpuDeviceId);
-}
-inline cu2clError_t cu2clMemPrefetchAsync(const void *devPtr, size_t count, cu2clMemLocation,
-                                          unsigned int, cu2clStream_t stream = 0) {
-    return cu2clMemPrefetchAsync(devPtr, count, cu2clCpuDeviceId, stream);
-}
-
-// The forms before CUDA 12.
-inline cu2clError_t cu2clGraphInstantiate(cu2clGraphExec_t *exec, cu2clGraph_t graph,
-                                          cu2clGraphNode_t *errorNode, char *log, size_t logSize) {
-    if (errorNode) *errorNode = 0;
-    if (log && logSize) *log = 0;
-    return cu2clGraphInstantiateWithFlags(exec, graph, 0);
-}
-inline cu2clError_t cu2clGraphExecUpdate(cu2clGraphExec_t exec, cu2clGraph_t graph,
-                                         cu2clGraphNode_t *errorNode,
-                                         cu2clGraphExecUpdateResult *result) {
-    cu2clGraphExecUpdateResultInfo info = {cu2clGraphExecUpdateError, 0, 0};
-    cu2clError_t error = cu2clGraphExecUpdate(exec, graph, &info);
-    if (errorNode) *errorNode = info.errorNode;
-    if (result) *result = info.result;
-    return error;
-}
-
 template <class Kernel_>
 cu2clError_t cu2clLaunchKernel(Kernel_ *func, dim3 grid, dim3 block, void **args,
                                size_t sharedMem = 0, cu2clStream_t stream = 0) {
@@ -398,6 +328,9 @@ cu2clError_t cu2clLaunchKernel(Kernel_ *func, dim3 grid, dim3 block, void **args
 template <class Kernel_>
 cu2clError_t cu2clFuncGetAttributes(cu2clFuncAttributes *attr, Kernel_ *func) {
     return cu2clFuncGetAttributes(attr, (const void *)func);
+}
+template <class Kernel_> cu2clError_t cu2clFuncGetName(const char **name, Kernel_ *func) {
+    return cu2clFuncGetName(name, (const void *)func);
 }
 template <class Kernel_>
 cu2clError_t cu2clFuncSetAttribute(Kernel_ *func, cu2clFuncAttribute attr, int value) {

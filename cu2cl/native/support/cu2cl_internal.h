@@ -39,6 +39,12 @@ struct Failure {
 inline void require(bool condition, cu2clError_t error = cu2clErrorInvalidValue) {
     if (!condition) fail(error);
 }
+inline void succeed(cu2clError_t error) { require(error == cu2clSuccess, error); }
+
+template <class Value> void give(Value *result, const Value &value) {
+    require(result);
+    *result = value;
+}
 
 // Writes a line to standard error. `stop` then ends the program with a failing status.
 void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
@@ -98,18 +104,24 @@ using StreamPtr = std::shared_ptr<Stream>;
 // Work for a stream. A graph keeps it, to enqueue it again and again.
 using Operation = std::function<void(Stream &)>;
 
+struct Graph;  // see cu2cl_nodes.h
+struct Executable;
+struct Work;
+using GraphPtr = std::shared_ptr<Graph>;
+using NodeList = std::vector<cu2clGraphNode_t>;
+
 struct Capture {
     uintptr_t origin;  // the id of the stream that began it
     const void *thread;
     cu2clStreamCaptureMode mode;
+    GraphPtr graph;
     cu2clStreamCaptureStatus status = cu2clStreamCaptureStatusActive;
-    std::vector<Operation> operations;  // in the order of capture, which respects every dependency
 };
 
-// A point in a capture: for each stream, how many of its operations come before it.
 struct CapturePoint {
     std::shared_ptr<Capture> capture;
-    std::map<uintptr_t, size_t> after;
+    NodeList after;                         // what the next node would depend on
+    std::vector<cu2clGraphEdgeData> edges;  // all zeros, for a program that asks
 };
 
 struct Stream {
@@ -137,15 +149,18 @@ struct Stream {
     bool unmarked = false;  // there are later ones
     Event followedByDefault, followedDefault;  // spare the default stream's ordering repeated waits
     CapturePoint captured;
+    std::map<int, cu2clStreamAttrValue> attributes;
     bool destroyed = false;  // the program has done with it, but it may still have work
     bool handedOut = false;  // the program may put commands of its own in the queue
 };
 
 StreamPtr findStream(cu2clStream_t handle);
 
-// Enqueues the operation, in order with the default stream, or captures it.
-void submit(Stream &stream, const Operation &operation);
+// Enqueues the operation, in order with the default stream, or captures it. In that case the
+// result is the new node's work, for the caller to describe.
+Work *submit(Stream &stream, cu2clGraphNodeType type, const Operation &operation);
 void orderWithDefault(Stream &stream);
+Capture *blockingCapture(const Stream &stream);  // one that bars the use of the default stream
 
 // Runs `function` on the library's thread once the stream gets there, and holds the stream back.
 void runOnHost(Stream &stream, std::function<void()> function);
@@ -180,6 +195,21 @@ struct Marker {  // what a cu2clEvent_t stands for
 
 enum class Memory { Device, Managed, Pinned, Registered };
 
+struct Pool {
+    cu2clMemPool_t handle;
+    int device;
+    int reuse[3] = {1, 1, 1};
+    uint64_t limit = 0, threshold = 0, used = 0, usedHigh = 0, reserved = 0, reservedHigh = 0;
+    std::map<int, cu2clMemAccessFlags> access;  // by device
+};
+
+using PoolPtr = std::shared_ptr<Pool>;
+PoolPtr createPool(int device);
+PoolPtr findPool(cu2clMemPool_t handle);
+PoolPtr currentPool(const Device &device);
+
+using Advice = std::map<size_t, int>;  // a value, by the page from which it holds
+
 struct Allocation {
     Allocation(Memory kind, size_t bytes, int device) : kind(kind), bytes(bytes), device(device) {}
     ~Allocation();
@@ -193,6 +223,8 @@ struct Allocation {
     char *start = nullptr;
     unsigned flags = 0;
     bool permanent = false;  // a variable's storage, which the program cannot free
+    PoolPtr pool;
+    std::map<std::pair<int, int>, Advice> advice;  // by cu2clMemRangeAttribute and device
 
     // What lies behind it: an SVM block, a mapped buffer, or the program's own memory.
     char *block = nullptr;
@@ -252,11 +284,18 @@ enum class Timing { Blocking, Async };
 
 using Copier = std::function<void(Stream &, const Range &to, const Range &from)>;
 
+// The low `bytes` bytes of a value, which a fill repeats.
+struct Pattern {
+    unsigned value, bytes = 1;
+
+    void writeTo(void *to, size_t count) const;
+};
+
 // Both check the call and give it CUDA's timing. The function enqueues the commands.
-void transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t stream, Timing timing,
-              const Copier &copier);
-void fill(Range to, cu2clStream_t stream, Timing timing,
-          const std::function<void(Stream &, const Range &)> &filler);
+Work *transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t stream, Timing timing,
+               const Copier &copier);
+Work *fill(Range to, cu2clStream_t stream, Timing timing,
+           const std::function<void(Stream &, const Range &)> &filler);
 
 // A driver may read ordinary host memory as soon as a copy is enqueued, before the stream's earlier
 // work has written it. Where that could happen, this gives a pinned copy that is made in order.
@@ -264,7 +303,7 @@ Range readInOrder(Stream &stream, const Range &from);
 
 void requireDirection(cu2clMemcpyKind kind);
 void enqueueCopy(Stream &stream, void *to, const void *from, size_t bytes);
-void enqueueFill(Stream &stream, void *to, int value, size_t bytes);
+void enqueueFill(Stream &stream, void *to, Pattern pattern, size_t bytes);
 
 // For the library's own data. They block, but wait for none of the program's work.
 void copyNow(Device &device, void *to, const void *from, size_t bytes);
@@ -349,6 +388,8 @@ struct Device {
     StreamPtr defaultStream;
     StreamPtr service;    // the library's own copies, which never wait for another stream
     StreamPtr migration;  // takes managed memory back to the host
+    StreamPtr recorder;   // captures the work of a node that the program adds to a graph
+    PoolPtr defaultPool;
     AllocationPtr scratch;
     size_t modulesLoaded = 0;
     size_t allocatedBytes = 0;
@@ -360,7 +401,7 @@ struct Device {
         unsigned flags = 0;
         size_t limits[7] = {1024, 8 << 20, 8 << 20, 2, 2048, 64, 0};  // by cu2clLimit
         cu2clFuncCache cache = cu2clFuncCachePreferNone;
-        uint64_t pool[5] = {0, 1, 1, 1, 0};  // by cu2clMemPoolAttr
+        PoolPtr pool;  // in place of the default one
         std::map<int, bool> peers;
     } settings;
 };
@@ -385,6 +426,9 @@ struct State {
     std::map<uintptr_t, StreamPtr> streams;
     std::map<uintptr_t, Marker> markers;
     std::vector<std::shared_ptr<Capture>> captures;
+    std::map<cu2clGraph_t, GraphPtr> graphs;
+    std::map<cu2clGraphExec_t, std::shared_ptr<Executable>> executables;
+    std::map<cu2clMemPool_t, PoolPtr> pools;
     std::vector<Kept> kept;
     int pendingCallbacks = 0;
 

@@ -9,6 +9,12 @@
 #define CU2CL_HOST_DEVICE
 #endif
 
+#ifdef __cplusplus
+#define CU2CL_DEFAULT(value) = value
+#else
+#define CU2CL_DEFAULT(value)
+#endif
+
 // ---- Vectors ----
 
 // The constructors are constexpr so that a device variable's initial value is known at start-up.
@@ -179,6 +185,9 @@ typedef enum cu2clError {
 
 // ---- Devices ----
 
+#define cu2clCpuDeviceId (-1)
+#define cu2clInvalidDeviceId (-2)
+
 enum cu2clDeviceAttr {
     cu2clDevAttrMaxThreadsPerBlock = 1, cu2clDevAttrMaxBlockDimX = 2, cu2clDevAttrMaxBlockDimY = 3,
     cu2clDevAttrMaxBlockDimZ = 4, cu2clDevAttrMaxGridDimX = 5, cu2clDevAttrMaxGridDimY = 6,
@@ -279,6 +288,10 @@ struct cu2clDeviceProp {
 
 // ---- Memory ----
 
+#define cu2clMemAttachGlobal 0x01
+#define cu2clMemAttachHost 0x02
+#define cu2clMemAttachSingle 0x04
+
 enum cu2clMemcpyKind {
     cu2clMemcpyHostToHost = 0, cu2clMemcpyHostToDevice = 1, cu2clMemcpyDeviceToHost = 2,
     cu2clMemcpyDeviceToDevice = 3, cu2clMemcpyDefault = 4
@@ -342,45 +355,40 @@ struct cu2clMemcpy3DParms {
     enum cu2clMemcpyKind kind;
 };
 
-// ---- Streams, events and graphs ----
+struct cu2clMemcpy3DPeerParms {
+    void *srcArray;  // must be null, as must dstArray
+    struct cu2clPos srcPos;
+    struct cu2clPitchedPtr srcPtr;
+    int srcDevice;
+    void *dstArray;
+    struct cu2clPos dstPos;
+    struct cu2clPitchedPtr dstPtr;
+    int dstDevice;
+    struct cu2clExtent extent;
+};
+
+// ---- Symbols ----
+
+#ifdef __cplusplus
+// Not public. A `const char *` variable is either a symbol itself or holds the name of one.
+extern "C" const void *cu2cl_symbol_or_name(const char *const *variable);
+
+extern "C++" {
+// Not public.
+template <class Type_> const void *cu2cl_symbol(const Type_ &symbol) {
+    return (const void *)__builtin_addressof(symbol);
+}
+inline const void *cu2cl_symbol(const char *const &symbol) { return cu2cl_symbol_or_name(&symbol); }
+}
+#endif
+
+// ---- Streams and events ----
 
 typedef struct cu2clStream_st *cu2clStream_t;
 typedef struct cu2clEvent_st *cu2clEvent_t;
-typedef struct cu2clGraph_st *cu2clGraph_t;
-typedef struct cu2clGraphExec_st *cu2clGraphExec_t;
-typedef struct cu2clGraphNode_st *cu2clGraphNode_t;
 
 typedef void (*cu2clHostFn_t)(void *userData);
 typedef void (*cu2clStreamCallback_t)(cu2clStream_t stream, cu2clError_t status, void *userData);
-
-enum cu2clStreamCaptureMode {
-    cu2clStreamCaptureModeGlobal = 0, cu2clStreamCaptureModeThreadLocal = 1,
-    cu2clStreamCaptureModeRelaxed = 2
-};
-
-enum cu2clStreamCaptureStatus {
-    cu2clStreamCaptureStatusNone = 0, cu2clStreamCaptureStatusActive = 1,
-    cu2clStreamCaptureStatusInvalidated = 2
-};
-
-enum cu2clGraphInstantiateFlags {
-    cu2clGraphInstantiateFlagAutoFreeOnLaunch = 1, cu2clGraphInstantiateFlagUpload = 2,
-    cu2clGraphInstantiateFlagDeviceLaunch = 4, cu2clGraphInstantiateFlagUseNodePriority = 8
-};
-
-enum cu2clGraphExecUpdateResult {
-    cu2clGraphExecUpdateSuccess = 0, cu2clGraphExecUpdateError = 1,
-    cu2clGraphExecUpdateErrorTopologyChanged = 2, cu2clGraphExecUpdateErrorNodeTypeChanged = 3,
-    cu2clGraphExecUpdateErrorFunctionChanged = 4, cu2clGraphExecUpdateErrorParametersChanged = 5,
-    cu2clGraphExecUpdateErrorNotSupported = 6,
-    cu2clGraphExecUpdateErrorUnsupportedFunctionChange = 7,
-    cu2clGraphExecUpdateErrorAttributesChanged = 8
-};
-
-typedef struct cu2clGraphExecUpdateResultInfo_st {
-    enum cu2clGraphExecUpdateResult result;
-    cu2clGraphNode_t errorNode, errorFromNode;
-} cu2clGraphExecUpdateResultInfo;
 
 // ---- Kernels ----
 

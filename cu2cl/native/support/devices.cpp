@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: 0BSD
 // Choosing the devices, and their lives from first use to reset or exit.
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cctype>
 #include <cstdlib>
 
@@ -9,6 +13,7 @@ namespace cu2cl_detail {
 namespace {
 
 thread_local int current = 0;
+thread_local bool chosenByProgram = false;
 
 struct Candidate {
     cl_platform_id platform;
@@ -112,7 +117,47 @@ __attribute__((constructor(101))) void watchMainThread() {
     } watch;
 }
 
+#ifdef __GLIBC__
+// CUDA gives each thread up to 512 KiB of private memory, and a CPU runtime keeps that of a whole
+// block on a worker's stack. Threads that start in this scope get room for it, as address space.
+class LargeStacks {
+public:
+    LargeStacks() : saved_(pthread_getattr_default_np(&usual_) == 0) {
+        pthread_attr_t large;
+        if (!saved_ || pthread_getattr_default_np(&large)) return;
+        size_t usualBytes = 0, bytes = size_t(maxBlockThreads) * (512 + 128) * 1024;
+        pthread_attr_getstacksize(&usual_, &usualBytes);
+        while (bytes > usualBytes && !affordable(bytes)) bytes /= 2;
+        if (bytes > usualBytes && pthread_attr_setstacksize(&large, bytes) == 0) {
+            pthread_setattr_default_np(&large);
+        }
+        pthread_attr_destroy(&large);
+    }
+    ~LargeStacks() {
+        if (!saved_) return;
+        pthread_setattr_default_np(&usual_);
+        pthread_attr_destroy(&usual_);
+    }
+
+private:
+    // Where address space is limited, the workers get at most an eighth of it.
+    static bool affordable(size_t bytes) {
+        if (bytes / sysconf(_SC_PAGESIZE) > size_t(sysconf(_SC_PHYS_PAGES)) / 2) return false;
+        size_t total = 8 * bytes * sysconf(_SC_NPROCESSORS_ONLN);
+        void *trial = mmap(nullptr, total, PROT_READ | PROT_WRITE,
+                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        return trial != MAP_FAILED && munmap(trial, total) == 0;
+    }
+
+    pthread_attr_t usual_;
+    const bool saved_;
+};
+#else
+struct LargeStacks {};
+#endif
+
 void createContext(State &all) {
+    [[maybe_unused]] LargeStacks forWorkers;
     std::vector<Candidate> chosen = chooseDevices();
     std::vector<cl_device_id> ids;
     all.nvidia = chosen[0].platformName.find("NVIDIA") != std::string::npos;
@@ -193,6 +238,7 @@ Device &openDevice(int index) {
     device.migration = std::make_shared<Stream>(device, cu2clStreamNonBlocking);
     device.defaultStream = std::make_shared<Stream>(device, cu2clStreamDefault);
     state().streams[device.defaultStream->id] = device.defaultStream;
+    device.defaultPool = createPool(index);
     device.scratch = allocate(Memory::Device, sizeof(cl_uint), device);
     clearNow(device, device.scratch->start, sizeof(cl_uint));  // a first command is slow
     return device;
@@ -237,6 +283,16 @@ cu2clError_t cu2clSetDevice(int device) {
     return api([&] {
         loadModules(openDevice(device));
         current = device;
+        chosenByProgram = true;
+    });
+}
+
+// Every device accepts a program, so the first on the list is the one.
+cu2clError_t cu2clSetValidDevices(int *devices, int count) {
+    return api([&] {
+        require(count >= 0 && (devices || !count));
+        for (int i = 0; i < count; ++i) findDevice(devices[i]);
+        if (!chosenByProgram) current = count ? devices[0] : 0;
     });
 }
 

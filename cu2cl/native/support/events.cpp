@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: 0BSD
 // Events: waiting for a point in a stream, and the time between two points.
-#include "cu2cl_internal.h"
+#include "cu2cl_nodes.h"
 
 using namespace cu2cl_detail;
 
@@ -42,9 +42,30 @@ void join(Stream &stream, const CapturePoint &point) {
         invalidate(*own.capture, cu2clErrorStreamCaptureMerge);
     }
     own.capture = point.capture;
-    for (auto [id, count] : point.after) {
-        if (own.after[id] < count) own.after[id] = count;
+    for (cu2clGraphNode_t node : point.after) {
+        if (!contains(own.after, node)) own.after.push_back(node);
     }
+}
+
+void record(Marker &marker, Stream &stream) {
+    if (!(marker.flags & cu2clEventDisableTiming)) {
+        // A real command, because NVIDIA gives a marker no time.
+        enqueueFill(stream, stream.device.scratch->start, {0}, sizeof(cl_uint));
+    }
+    marker.event = stream.end();
+    marker.captured = {};
+}
+
+void await(Marker &marker, Stream &stream) {
+    if (stream.device.immediate) return waitFor({marker.event});
+    stream.follow(marker.event);
+}
+
+// In a capture this makes a node, which acts on the event at each launch.
+void submitFor(cu2clEvent_t event, Stream &stream, cu2clGraphNodeType type,
+               void (*action)(Marker &, Stream &)) {
+    Work *work = submit(stream, type, [=](Stream &stream) { action(findMarker(event), stream); });
+    if (work) work->event = event;
 }
 
 }  // namespace
@@ -73,20 +94,17 @@ cu2clError_t cu2clEventRecordWithFlags(cu2clEvent_t event, cu2clStream_t handle,
     return api([&] {
         StreamPtr stream = findStream(handle);
         Marker &marker = findMarker(event);
-        require(flags == cu2clEventRecordDefault);
+        require(flags <= cu2clEventRecordExternal);
         require(marker.device == stream->device.index, cu2clErrorInvalidResourceHandle);
+        const auto &capture = stream->captured.capture;
+        require(capture || !flags, cu2clErrorIllegalState);
+        if (!capture || flags) {
+            return submitFor(event, *stream, cu2clGraphNodeTypeEventRecord, record);
+        }
+        require(capture->status == cu2clStreamCaptureStatusActive,
+                cu2clErrorStreamCaptureInvalidated);
         marker.captured = stream->captured;
         marker.event = {};
-        if (stream->captured.capture) return;
-
-        orderWithDefault(*stream);
-        if (!(marker.flags & cu2clEventDisableTiming)) {
-            // A real command, because NVIDIA gives a marker no time.
-            enqueueFill(*stream, stream->device.scratch->start, 0, sizeof(cl_uint));
-            marker.event = stream->end();
-        } else {
-            marker.event = stream->end();
-        }
     });
 }
 
@@ -98,14 +116,12 @@ cu2clError_t cu2clStreamWaitEvent(cu2clStream_t handle, cu2clEvent_t event, unsi
     return api([&] {
         StreamPtr stream = findStream(handle);
         const Marker &marker = findMarker(event);
-        require(flags == cu2clEventWaitDefault);
-        if (openCapture(marker)) {
+        require(flags <= cu2clEventWaitExternal);
+        require(stream->captured.capture || !flags, cu2clErrorIllegalState);
+        if (openCapture(marker) && !flags) {
             join(*stream, marker.captured);
-        } else if (!stream->captured.capture && stream->device.immediate) {
-            waitFor({marker.event});
-        } else if (!stream->captured.capture) {
-            orderWithDefault(*stream);
-            stream->follow(marker.event);
+        } else if (!stream->captured.capture || flags) {
+            submitFor(event, *stream, cu2clGraphNodeTypeWaitEvent, await);
         } else if (marker.event.get()) {
             invalidate(*stream->captured.capture, cu2clErrorStreamCaptureIsolation);
         }

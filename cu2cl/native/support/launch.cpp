@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: 0BSD
 // Launching a kernel: CUDA's checks, the arguments, and the memory that they reach.
-#include "cu2cl_internal.h"
+#include "cu2cl_nodes.h"
 
 namespace cu2cl_detail {
 namespace {
@@ -254,6 +254,22 @@ Arguments collect(Kernel &kernel, Device &device, const void *const *values) {
     return arguments;
 }
 
+// A program may change the values that it reads from a node, so they are a copy.
+void describeNode(Work &work, const void *stub, const Configuration &launch,
+                  const Arguments &arguments) {
+    struct Values {
+        std::vector<char> bytes;
+        std::vector<void *> addresses;
+    };
+    auto values = std::make_shared<Values>(Values{arguments.bytes, {}});
+    for (const Argument &argument : arguments.list) {
+        values->addresses.push_back(&values->bytes[argument.offset]);
+    }
+    work.arguments = values;
+    work.kernel = {const_cast<void *>(stub),     launch.grid,              launch.block,
+                   unsigned(launch.sharedBytes), values->addresses.data(), nullptr};
+}
+
 void launchKernel(const void *stub, const Configuration &launch, const void *const *values) {
     require(stub, cu2clErrorInvalidDeviceFunction);
     if (!state().kernels.count(stub)) {
@@ -265,8 +281,11 @@ void launchKernel(const void *stub, const Configuration &launch, const void *con
     StreamPtr stream = findStream(launch.stream);
     require(&stream->device == &currentDevice(), cu2clErrorInvalidResourceHandle);
     checkConfiguration(kernel, stream->device, launch);
-    submit(*stream, [&kernel, launch, arguments = collect(kernel, stream->device, values)](
-                        Stream &stream) { run(stream, kernel, launch, arguments); });
+    Arguments arguments = collect(kernel, stream->device, values);
+    Work *work = submit(*stream, cu2clGraphNodeTypeKernel, [=, &kernel](Stream &stream) {
+        run(stream, kernel, launch, arguments);
+    });
+    if (work) describeNode(*work, stub, launch, arguments);
 }
 
 }  // namespace

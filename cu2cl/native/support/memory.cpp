@@ -58,12 +58,14 @@ AllocationPtr tryAllocate(Memory kind, size_t bytes, Device &device) {
     return allocation->start ? allocation : nullptr;
 }
 
-AllocationPtr allocateFor(void **pointer, Memory kind, size_t bytes, Device &device) {
+AllocationPtr allocateFor(void **pointer, Memory kind, size_t bytes, Device &device,
+                          const PoolPtr &pool = nullptr) {
     require(pointer);
     *pointer = nullptr;
     if (!bytes) return nullptr;
     dropFinished();
     AllocationPtr allocation = allocate(kind, bytes, device);
+    allocation->pool = pool;
     enlist(allocation);
     *pointer = allocation->start;
     return allocation;
@@ -75,6 +77,24 @@ cu2clError_t allocateNow(void **pointer, Memory kind, size_t bytes, unsigned fla
         refuseDuringCapture();
         if (AllocationPtr made = allocateFor(pointer, kind, bytes, device)) made->flags = flags;
     });
+}
+
+// A graph keeps such memory for as long as it lives, and lists it anew at each launch.
+void allocateInOrder(void **pointer, size_t bytes, PoolPtr pool, Stream &stream) {
+    constexpr uint64_t unit = 32 << 20;  // CUDA's pools grow by this much
+    uint64_t limit = (pool->limit + unit - 1) / unit * unit;
+    require(!limit || (bytes <= limit && pool->used <= limit - bytes), cu2clErrorMemoryAllocation);
+    Device &device = openDevice(pool->device);
+    if (stream.captured.capture) pool = nullptr;  // a graph's memory is in no pool's accounts
+    AllocationPtr made = allocateFor(pointer, Memory::Device, bytes, device, pool);
+    if (!made) return;
+    try {
+        submit(stream, cu2clGraphNodeTypeMemAlloc, [made](Stream &) { enlist(made); });
+    } catch (const Failure &) {
+        delist(*made);
+        *pointer = nullptr;
+        throw;
+    }
 }
 
 AllocationPtr findToFree(const void *pointer, bool host) {
@@ -128,12 +148,35 @@ AllocationPtr allocate(Memory kind, size_t bytes, Device &device) {
     fail(cu2clErrorMemoryAllocation);
 }
 
+PoolPtr createPool(int device) {
+    auto pool = std::make_shared<Pool>();
+    pool->handle = cu2clMemPool_t(state().nextHandle++);
+    pool->device = device;
+    pool->access[device] = cu2clMemAccessFlagsProtReadWrite;
+    return state().pools[pool->handle] = pool;
+}
+
+PoolPtr findPool(cu2clMemPool_t handle) {
+    require(state().pools.count(handle));
+    return state().pools[handle];
+}
+
+PoolPtr currentPool(const Device &device) {
+    return device.settings.pool ? device.settings.pool : device.defaultPool;
+}
+
 void enlist(const AllocationPtr &allocation) {
     State &all = state();
     if (!all.allocations.emplace(allocation->start, allocation).second) return;
     if (allocation->migrates) all.migrating.push_back(allocation);
     if (allocation->kind == Memory::Device) {
         all.devices[allocation->device].allocatedBytes += allocation->bytes;
+    }
+    if (Pool *pool = allocation->pool.get()) {
+        pool->used += allocation->bytes;
+        for (uint64_t *mark : {&pool->usedHigh, &pool->reserved, &pool->reservedHigh}) {
+            if (*mark < pool->used) *mark = pool->used;
+        }
     }
 }
 
@@ -143,6 +186,7 @@ void delist(const Allocation &allocation) {
     if (found == all.allocations.end()) return;
     AllocationPtr alive = found->second;
     all.allocations.erase(found);
+    if (allocation.pool) allocation.pool->used -= allocation.bytes;
     if (allocation.twin) delist(*allocation.twin);
     if (allocation.kind == Memory::Device) {
         all.devices[allocation.device].allocatedBytes -= allocation.bytes;
@@ -206,19 +250,16 @@ cu2clError_t cu2clFreeHost(void *ptr) {
     });
 }
 
-// A graph keeps such memory for as long as it lives, and lists it anew at each launch.
 cu2clError_t cu2clMallocAsync(void **devPtr, size_t size, cu2clStream_t handle) {
     return api([&] {
         StreamPtr stream = findStream(handle);
-        if (AllocationPtr made = allocateFor(devPtr, Memory::Device, size, stream->device)) {
-            submit(*stream, [made](Stream &) { enlist(made); });
-        }
+        allocateInOrder(devPtr, size, currentPool(stream->device), *stream);
     });
 }
 
-cu2clError_t cu2clMallocFromPoolAsync(void **devPtr, size_t size, cu2clMemPool_t,
+cu2clError_t cu2clMallocFromPoolAsync(void **devPtr, size_t size, cu2clMemPool_t memPool,
                                       cu2clStream_t stream) {
-    return cu2clMallocAsync(devPtr, size, stream);
+    return api([&] { allocateInOrder(devPtr, size, findPool(memPool), *findStream(stream)); });
 }
 
 cu2clError_t cu2clFreeAsync(void *devPtr, cu2clStream_t handle) {
@@ -226,7 +267,7 @@ cu2clError_t cu2clFreeAsync(void *devPtr, cu2clStream_t handle) {
         StreamPtr stream = findStream(handle);
         if (!devPtr) return;
         AllocationPtr allocation = findToFree(devPtr, false);
-        submit(*stream, [allocation](Stream &) {
+        submit(*stream, cu2clGraphNodeTypeMemFree, [allocation](Stream &) {
             delist(*allocation);
             keepUntil(allWork(), allocation);
         });

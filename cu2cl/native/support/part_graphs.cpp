@@ -1,53 +1,19 @@
 // SPDX-License-Identifier: 0BSD
-// Graphs by stream capture. A graph is the captured operations, replayed in order on one stream.
-#include "cu2cl_internal.h"
+// Capturing graphs from streams, and launching them. A launch runs the nodes in one sequence.
+#include "cu2cl_nodes.h"
 
 using namespace cu2cl_detail;
 
 namespace {
 
-using Operations = std::shared_ptr<const std::vector<Operation>>;
-
-struct Graph {
-    Operations operations;
-    bool executable;
-    Event lastLaunch;  // launches of one executable graph do not overlap
-};
-
-std::map<uintptr_t, Graph> &graphs() {
-    static auto *const graphs = new std::map<uintptr_t, Graph>;  // outlives the program's statics
-    return *graphs;
-}
-
-template <class Handle> constexpr bool isExecutable = std::is_same_v<Handle, cu2clGraphExec_t>;
-
-template <class Handle> void create(Handle *handle, Operations operations) {
-    require(handle);
-    uintptr_t id = state().nextHandle++;
-    graphs()[id] = {std::move(operations), isExecutable<Handle>, {}};
-    *handle = Handle(id);
-}
-
-template <class Handle> Graph &find(Handle handle) {
-    auto found = graphs().find(uintptr_t(handle));
-    require(found != graphs().end() && found->second.executable == isExecutable<Handle>);
-    return found->second;
-}
-
-template <class Handle> cu2clError_t destroy(Handle handle) {
-    return api([&] {
-        find(handle);
-        graphs().erase(uintptr_t(handle));
-    });
-}
-
 // Takes every stream out of the capture. Returns whether the origin had waited for all their work.
 bool close(Stream &origin) {
-    CapturePoint end = origin.captured;
+    const CapturePoint end = origin.captured;
+    auto reached = ancestry(*end.capture->graph, end.after);
     bool joined = true;
     for (auto &[id, stream] : state().streams) {
         if (stream->captured.capture != end.capture) continue;
-        joined = joined && stream->captured.after[id] == end.after[id];
+        for (cu2clGraphNode_t node : stream->captured.after) joined = joined && reached.count(node);
         stream->captured = {};
     }
     auto &captures = state().captures;
@@ -56,6 +22,35 @@ bool close(Stream &origin) {
     }
     end.capture->status = cu2clStreamCaptureStatusNone;
     return joined;
+}
+
+cu2clGraph_t publish(const GraphPtr &graph) {
+    state().graphs[graph->handle] = graph;
+    return graph->handle;
+}
+
+// Whether a graph's nodes can stand for those of another, which are paired in order of creation.
+using Pairs = std::map<cu2clGraphNode_t, cu2clGraphNode_t>;
+cu2clGraphExecUpdateResultInfo compare(const Graph &old, const Graph &fresh) {
+    if (old.nodes.size() != fresh.nodes.size()) {
+        return {cu2clGraphExecUpdateErrorTopologyChanged, nullptr, nullptr};
+    }
+    Pairs oldOf;
+    auto next = old.nodes.begin();
+    for (auto &[handle, node] : fresh.nodes) oldOf[handle] = next++->first;
+    for (auto &[handle, node] : fresh.nodes) {
+        const Node &before = old.nodes.at(oldOf[handle]);
+        bool alike = before.after.size() == node.after.size();
+        for (auto earlier : node.after) alike = alike && contains(before.after, oldOf[earlier]);
+        if (!alike) return {cu2clGraphExecUpdateErrorTopologyChanged, handle, nullptr};
+        if (before.work.type != node.work.type) {
+            return {cu2clGraphExecUpdateErrorNodeTypeChanged, handle, nullptr};
+        }
+        if (!node.work.child) continue;
+        auto nested = compare(*before.work.child, *node.work.child);
+        if (nested.result) return nested;
+    }
+    return {cu2clGraphExecUpdateSuccess, nullptr, nullptr};
 }
 
 }  // namespace
@@ -67,7 +62,8 @@ cu2clError_t cu2clStreamBeginCapture(cu2clStream_t handle, cu2clStreamCaptureMod
         require(stream != stream->device.defaultStream, cu2clErrorStreamCaptureUnsupported);
         require(!stream->captured.capture, cu2clErrorIllegalState);
         stream->captured.capture = std::make_shared<Capture>(
-            Capture{stream->id, &threadCaptureMode(), mode, cu2clStreamCaptureStatusActive, {}});
+            Capture{stream->id, &threadCaptureMode(), mode, std::make_shared<Graph>()});
+        publish(stream->captured.capture->graph);
         state().captures.push_back(stream->captured.capture);
     });
 }
@@ -84,19 +80,58 @@ cu2clError_t cu2clStreamEndCapture(cu2clStream_t handle, cu2clGraph_t *graph) {
                 cu2clErrorStreamCaptureWrongThread);
 
         bool valid = capture->status == cu2clStreamCaptureStatusActive;
-        auto operations = std::make_shared<std::vector<Operation>>(std::move(capture->operations));
         bool joined = close(*stream);
+        GraphPtr made = std::move(capture->graph);  // events keep the capture itself alive
+        state().graphs.erase(made->handle);
         require(valid, cu2clErrorStreamCaptureInvalidated);
         require(joined, cu2clErrorStreamCaptureUnjoined);
-        if (graph) create(graph, operations);
+        if (graph) *graph = publish(made);
     });
 }
 
-cu2clError_t cu2clStreamIsCapturing(cu2clStream_t handle, cu2clStreamCaptureStatus *status) {
+cu2clError_t cu2clStreamGetCaptureInfo(cu2clStream_t handle, cu2clStreamCaptureStatus *status,
+                                       unsigned long long *id, cu2clGraph_t *graph,
+                                       const cu2clGraphNode_t **after, size_t *count) {
     return api([&] {
         require(status);
-        std::shared_ptr<Capture> capture = findStream(handle)->captured.capture;
-        *status = capture ? capture->status : cu2clStreamCaptureStatusNone;
+        StreamPtr stream = findStream(handle);
+        require(!blockingCapture(*stream), cu2clErrorStreamCaptureImplicit);
+        const CapturePoint &point = stream->captured;
+        *status = point.capture ? point.capture->status : cu2clStreamCaptureStatusNone;
+        if (*status != cu2clStreamCaptureStatusActive) return;
+        if (id) *id = uintptr_t(point.capture->graph->handle);
+        if (graph) *graph = point.capture->graph->handle;
+        if (after) *after = point.after.data();
+        if (count) *count = point.after.size();
+    });
+}
+
+const cu2clGraphEdgeData *cu2cl_captured_edges(cu2clStream_t handle) {
+    const cu2clGraphEdgeData *edges = nullptr;
+    api([&] {
+        CapturePoint &point = findStream(handle)->captured;
+        point.edges.resize(point.after.size());
+        edges = point.edges.data();
+    });
+    return edges;
+}
+
+cu2clError_t cu2clStreamIsCapturing(cu2clStream_t stream, cu2clStreamCaptureStatus *status) {
+    return cu2clStreamGetCaptureInfo(stream, status);
+}
+
+cu2clError_t cu2clStreamUpdateCaptureDependencies(cu2clStream_t handle, cu2clGraphNode_t *after,
+                                                  size_t count, unsigned flags) {
+    return api([&] {
+        CapturePoint &point = findStream(handle)->captured;
+        require(flags <= cu2clStreamSetCaptureDependencies && (after || !count));
+        require(bool(point.capture), cu2clErrorIllegalState);
+        NodeList list = flags == cu2clStreamSetCaptureDependencies ? NodeList() : point.after;
+        for (size_t i = 0; i < count; ++i) {
+            point.capture->graph->at(after[i]);
+            if (!contains(list, after[i])) list.push_back(after[i]);
+        }
+        point.after = list;
     });
 }
 
@@ -109,29 +144,50 @@ cu2clError_t cu2clThreadExchangeStreamCaptureMode(cu2clStreamCaptureMode *mode) 
 
 cu2clError_t cu2clGraphCreate(cu2clGraph_t *graph, unsigned flags) {
     return api([&] {
-        require(!flags);
-        create(graph, std::make_shared<std::vector<Operation>>());
+        require(graph && !flags);
+        *graph = publish(std::make_shared<Graph>());
     });
 }
 
-cu2clError_t cu2clGraphClone(cu2clGraph_t *clone, cu2clGraph_t original) {
-    return api([&] { create(clone, find(original).operations); });
-}
-
-cu2clError_t cu2clGraphGetNodes(cu2clGraph_t graph, cu2clGraphNode_t *nodes, size_t *numNodes) {
+cu2clError_t cu2clGraphClone(cu2clGraph_t *copy, cu2clGraph_t original) {
     return api([&] {
-        require(numNodes);
-        size_t count = find(graph).operations->size();
-        for (size_t i = 0; nodes && i < *numNodes; ++i) {
-            nodes[i] = i < count ? cu2clGraphNode_t(i + 1) : nullptr;
-        }
-        if (!nodes || count < *numNodes) *numNodes = count;
+        require(copy);
+        *copy = publish(clone(findGraph(original)));
     });
 }
 
-cu2clError_t cu2clGraphInstantiateWithFlags(cu2clGraphExec_t *exec, cu2clGraph_t graph,
-                                            unsigned long long) {
-    return api([&] { create(exec, find(graph).operations); });
+cu2clError_t cu2clGraphGetNodes(cu2clGraph_t graph, cu2clGraphNode_t *nodes, size_t *count) {
+    return api([&] {
+        NodeList list;
+        for (auto &[handle, node] : findGraph(graph).nodes) list.push_back(handle);
+        giveNodes(list, nodes, count);
+    });
+}
+
+cu2clError_t cu2clGraphDestroy(cu2clGraph_t graph) {
+    return api([&] {
+        for (auto &capture : state().captures) {
+            require(capture->graph->handle != graph, cu2clErrorIllegalState);
+        }
+        require(state().graphs.erase(graph));
+    });
+}
+
+cu2clError_t cu2clGraphInstantiateWithFlags(cu2clGraphExec_t *exec, cu2clGraph_t handle,
+                                            unsigned long long flags) {
+    return api([&] {
+        require(exec);
+        Graph &graph = findGraph(handle);
+        auto made = std::make_shared<Executable>();
+        made->flags = flags;
+        for (cu2clGraphNode_t node : sorted(graph)) {
+            Executable::Step &step = made->steps[node];
+            step.node = {frozen(graph.at(node).work), graph.at(node).after};
+            made->order.push_back(&step);
+        }
+        *exec = cu2clGraphExec_t(state().nextHandle++);
+        state().executables[*exec] = made;
+    });
 }
 
 cu2clError_t cu2clGraphInstantiate(cu2clGraphExec_t *exec, cu2clGraph_t graph,
@@ -139,23 +195,27 @@ cu2clError_t cu2clGraphInstantiate(cu2clGraphExec_t *exec, cu2clGraph_t graph,
     return cu2clGraphInstantiateWithFlags(exec, graph, flags);
 }
 
+cu2clError_t cu2clGraphExecGetFlags(cu2clGraphExec_t exec, unsigned long long *flags) {
+    return api([&] { give(flags, findExecutable(exec)->flags); });
+}
+
 cu2clError_t cu2clGraphExecUpdate(cu2clGraphExec_t exec, cu2clGraph_t graph,
                                   cu2clGraphExecUpdateResultInfo *resultInfo) {
     return api([&] {
-        require(resultInfo);
-        *resultInfo = {cu2clGraphExecUpdateError, nullptr, nullptr};
-        Operations &old = find(exec).operations, &fresh = find(graph).operations;
-        bool alike = old->size() == fresh->size();
-        resultInfo->result =
-            alike ? cu2clGraphExecUpdateSuccess : cu2clGraphExecUpdateErrorTopologyChanged;
-        require(alike, cu2clErrorGraphExecUpdateFailure);
-        old = fresh;
+        give(resultInfo, {cu2clGraphExecUpdateError, nullptr, nullptr});
+        auto &steps = findExecutable(exec)->steps;
+        Graph old, &fresh = findGraph(graph);
+        for (auto &[handle, step] : steps) old.nodes[handle] = step.node;
+        *resultInfo = compare(old, fresh);
+        require(!resultInfo->result, cu2clErrorGraphExecUpdateFailure);
+        auto next = fresh.nodes.begin();
+        for (auto &[handle, step] : steps) step.node.work = frozen(next++->second.work);
     });
 }
 
 cu2clError_t cu2clGraphUpload(cu2clGraphExec_t exec, cu2clStream_t stream) {
     return api([&] {
-        find(exec);
+        findExecutable(exec);
         findStream(stream);
     });
 }
@@ -163,14 +223,17 @@ cu2clError_t cu2clGraphUpload(cu2clGraphExec_t exec, cu2clStream_t stream) {
 cu2clError_t cu2clGraphLaunch(cu2clGraphExec_t exec, cu2clStream_t handle) {
     return api([&] {
         StreamPtr stream = findStream(handle);
-        Graph &graph = find(exec);
-        if (!stream->captured.capture) stream->follow(graph.lastLaunch);
-        submit(*stream, [operations = graph.operations](Stream &stream) {
-            for (const Operation &operation : *operations) operation(stream);
-        });
-        graph.lastLaunch = stream->end();
+        std::shared_ptr<Executable> graph = findExecutable(exec);
+        require(!stream->captured.capture, cu2clErrorStreamCaptureUnsupported);
+        orderWithDefault(*stream);
+        stream->follow(graph->lastLaunch);
+        for (const Executable::Step *step : graph->order) {
+            if (step->enabled && step->node.work.run) step->node.work.run(*stream);
+        }
+        graph->lastLaunch = stream->end();
     });
 }
 
-cu2clError_t cu2clGraphDestroy(cu2clGraph_t graph) { return destroy(graph); }
-cu2clError_t cu2clGraphExecDestroy(cu2clGraphExec_t exec) { return destroy(exec); }
+cu2clError_t cu2clGraphExecDestroy(cu2clGraphExec_t exec) {
+    return api([&] { require(state().executables.erase(exec)); });
+}

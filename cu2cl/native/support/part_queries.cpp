@@ -222,6 +222,10 @@ cu2clError_t cu2clFuncGetAttributes(cu2clFuncAttributes *attr, const void *func)
     });
 }
 
+cu2clError_t cu2clFuncGetName(const char **name, const void *func) {
+    return api([&] { give(name, findKernel(func).name.c_str()); });
+}
+
 cu2clError_t cu2clOccupancyMaxActiveBlocksPerMultiprocessor(int *numBlocks, const void *func,
                                                             int blockSize, size_t sharedMem) {
     return api([&] {

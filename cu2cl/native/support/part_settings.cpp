@@ -13,29 +13,6 @@ size_t &limitOf(cu2clLimit limit) {
     return settings().limits[limit];
 }
 
-template <class Value> void give(Value *result, const Value &value) {
-    require(result);
-    *result = value;
-}
-
-void requireManaged(const void *pointer, size_t bytes) {
-    AllocationPtr allocation = Range(pointer, bytes).allocation;
-    require(allocation && allocation->kind == Memory::Managed);
-}
-
-// A pool's handle is its device's number, plus one.
-Device &deviceOf(cu2clMemPool_t pool) {
-    require(pool && uintptr_t(pool) <= state().devices.size());
-    return findDevice(int(uintptr_t(pool) - 1));
-}
-
-// The attributes about reuse are of type int, and the sizes have 64 bits.
-bool isFlag(cu2clMemPoolAttr attr) {
-    require(attr >= cu2clMemPoolReuseFollowEventDependencies &&
-            attr <= cu2clMemPoolAttrUsedMemHigh);
-    return attr < cu2clMemPoolAttrReleaseThreshold;
-}
-
 // The devices share a context, so each reaches the others' memory.
 bool arePeers(int a, int b) { return &findDevice(a) != &findDevice(b); }
 
@@ -95,57 +72,6 @@ cu2clError_t cu2clDeviceSetSharedMemConfig(cu2clSharedMemConfig) { return cu2clS
 cu2clError_t cu2clCtxResetPersistingL2Cache() { return cu2clSuccess; }
 cu2clError_t cu2clProfilerStart() { return cu2clSuccess; }
 cu2clError_t cu2clProfilerStop() { return cu2clSuccess; }
-
-cu2clError_t cu2clMemAdvise(const void *devPtr, size_t count, cu2clMemoryAdvise, int) {
-    return api([&] { requireManaged(devPtr, count); });
-}
-
-cu2clError_t cu2clMemPrefetchAsync(const void *devPtr, size_t count, int dstDevice,
-                                   cu2clStream_t stream) {
-    return api([&] {
-        findStream(stream);
-        if (dstDevice != cu2clCpuDeviceId) findDevice(dstDevice);
-        if (count) requireManaged(devPtr, count);
-    });
-}
-
-cu2clError_t cu2clStreamAttachMemAsync(cu2clStream_t stream, void *devPtr, size_t length,
-                                       unsigned) {
-    return api([&] {
-        findStream(stream);
-        requireManaged(devPtr, length);
-    });
-}
-
-cu2clError_t cu2clDeviceGetDefaultMemPool(cu2clMemPool_t *memPool, int device) {
-    return api([&] { give(memPool, cu2clMemPool_t(uintptr_t(findDevice(device).index) + 1)); });
-}
-
-cu2clError_t cu2clDeviceGetMemPool(cu2clMemPool_t *memPool, int device) {
-    return cu2clDeviceGetDefaultMemPool(memPool, device);
-}
-
-cu2clError_t cu2clMemPoolGetAttribute(cu2clMemPool_t memPool, cu2clMemPoolAttr attr, void *value) {
-    return api([&] {
-        const uint64_t *known = deviceOf(memPool).settings.pool;
-        if (isFlag(attr)) return give(static_cast<int *>(value), int(known[attr]));
-        uint64_t size = attr == cu2clMemPoolAttrReleaseThreshold ? known[attr] : 0;
-        give(static_cast<uint64_t *>(value), size);
-    });
-}
-
-cu2clError_t cu2clMemPoolSetAttribute(cu2clMemPool_t memPool, cu2clMemPoolAttr attr, void *value) {
-    return api([&] {
-        uint64_t *known = deviceOf(memPool).settings.pool;
-        require(value);
-        if (isFlag(attr)) known[attr] = *static_cast<int *>(value);
-        if (attr == cu2clMemPoolAttrReleaseThreshold) known[attr] = *static_cast<uint64_t *>(value);
-    });
-}
-
-cu2clError_t cu2clMemPoolTrimTo(cu2clMemPool_t memPool, size_t) {
-    return api([&] { deviceOf(memPool); });
-}
 
 cu2clError_t cu2clDeviceCanAccessPeer(int *canAccessPeer, int device, int peerDevice) {
     return api([&] { give(canAccessPeer, int(arePeers(device, peerDevice))); });

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "cu2cl_internal.h"
+#include "cu2cl_nodes.h"
 
 namespace cu2cl_detail {
 namespace {
@@ -86,6 +86,9 @@ bool blocksWith(const Stream &stream, const Stream &legacy) {
 Events workOf(Stream &stream) {
     if (auto &capture = stream.captured.capture) {
         invalidate(*capture, cu2clErrorStreamCaptureUnsupported);
+    }
+    if (Capture *other = blockingCapture(stream)) {
+        invalidate(*other, cu2clErrorStreamCaptureImplicit);
     }
     Events work{stream.end()};
     if (&stream != stream.device.defaultStream.get()) return work;
@@ -176,6 +179,16 @@ StreamPtr findStream(cu2clStream_t handle) {
     return found->second;
 }
 
+Capture *blockingCapture(const Stream &stream) {
+    if (state().captures.empty() || &stream != stream.device.defaultStream.get()) return nullptr;
+    for (auto &[id, other] : state().streams) {
+        if (other->captured.capture && blocksWith(*other, stream)) {
+            return other->captured.capture.get();
+        }
+    }
+    return nullptr;
+}
+
 void orderWithDefault(Stream &stream) {
     Stream &legacy = *stream.device.defaultStream;
     if (&stream != &legacy) {
@@ -184,27 +197,32 @@ void orderWithDefault(Stream &stream) {
         }
         return;
     }
+    if (Capture *other = blockingCapture(legacy)) {
+        invalidate(*other, cu2clErrorStreamCaptureImplicit);
+    }
     for (auto &[id, other] : state().streams) {
         if (!blocksWith(*other, legacy)) continue;
-        if (auto &capture = other->captured.capture) {
-            invalidate(*capture, cu2clErrorStreamCaptureImplicit);
-        }
         if (other->end().get() != other->followedByDefault.get()) {
             legacy.follow(other->followedByDefault = other->last);
         }
     }
 }
 
-void submit(Stream &stream, const Operation &operation) {
-    if (auto &capture = stream.captured.capture) {
-        require(capture->status == cu2clStreamCaptureStatusActive,
-                cu2clErrorStreamCaptureInvalidated);
-        capture->operations.push_back(operation);
-        ++stream.captured.after[stream.id];
-        return;
+Work *submit(Stream &stream, cu2clGraphNodeType type, const Operation &operation) {
+    CapturePoint &point = stream.captured;
+    if (!point.capture) {
+        orderWithDefault(stream);
+        operation(stream);
+        return nullptr;
     }
-    orderWithDefault(stream);
-    operation(stream);
+    require(point.capture->status == cu2clStreamCaptureStatusActive,
+            cu2clErrorStreamCaptureInvalidated);
+    Graph &graph = *point.capture->graph;
+    point.after = {graph.add({{}, point.after})};
+    Work &work = graph.at(point.after[0]).work;
+    work.type = type;
+    work.run = operation;
+    return &work;
 }
 
 void runOnHost(Stream &stream, std::function<void()> function) {
@@ -390,20 +408,24 @@ cu2clError_t cu2clStreamAddCallback(cu2clStream_t handle, cu2clStreamCallback_t 
                                     void *userData, unsigned flags) {
     return api([&] {
         require(callback && !flags);
-        submit(*findStream(handle), [=](Stream &stream) {
-            callBack(stream, [=](cu2clError_t status) { callback(handle, status, userData); });
-        });
+        StreamPtr stream = findStream(handle);
+        if (auto &capture = stream->captured.capture) {
+            invalidate(*capture, cu2clErrorStreamCaptureUnsupported);
+        }
+        orderWithDefault(*stream);
+        callBack(*stream, [=](cu2clError_t status) { callback(handle, status, userData); });
     });
 }
 
 cu2clError_t cu2clLaunchHostFunc(cu2clStream_t handle, cu2clHostFn_t function, void *userData) {
     return api([&] {
         require(function);
-        submit(*findStream(handle), [=](Stream &stream) {
+        Work *work = submit(*findStream(handle), cu2clGraphNodeTypeHost, [=](Stream &stream) {
             callBack(stream, [=](cu2clError_t status) {
                 if (status == cu2clSuccess) function(userData);
             });
         });
+        if (work) work->host = {function, userData};
     });
 }
 

@@ -54,3 +54,10 @@ __kernel void useVariables(__global int *out, __global int *coeff, __global ulon
 
 __kernel void wide(__global int *out) { *out = 1; }
 __kernel void miscounted(int a, int b) {}
+
+__kernel void roomy(__global int *v) {
+    int own[8192];
+    for (int i = 0; i < 8192; ++i) own[i] = i + v[i % 256] + (int)get_local_id(0);
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    v[get_local_id(0)] = own[8191 - v[get_local_id(0)]];
+}

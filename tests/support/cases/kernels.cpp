@@ -1,4 +1,6 @@
 // Launches, arguments, variables, and kernels that cannot run.
+#include <pthread.h>
+
 #include <iostream>
 
 #include "cases.h"
@@ -21,6 +23,7 @@ static void packed(char sign, Table table, long long *out, short scale) {
     cu2clEnqueue(packed, sign, table, out, scale);
 }
 static void useVariables(int *out) { cu2clEnqueue(useVariables, out); }
+static void roomy(int *v) { cu2clEnqueue(roomy, v); }
 static void wide(int *out) { cu2clEnqueue(wide, out); }
 static void miscounted(int a) { cu2clEnqueue(miscounted, a); }
 static void odd() { cu2clEnqueue(odd); }
@@ -42,6 +45,20 @@ CASE(stubs_choose_their_overload) {
     cu2clLaunch(1, 1), increment(d[0]);
     OK(cu2clGetLastError());
     EXPECT(fetch(d) == 22 && fetch((float *)d + 1) == 2.5f);
+}
+
+static size_t defaultStackBytes() {
+    pthread_attr_t attributes;
+    size_t bytes = 0;
+    EXPECT(!pthread_attr_init(&attributes) && !pthread_attr_getstacksize(&attributes, &bytes));
+    return bytes;
+}
+
+CASE(a_block_has_room_for_large_private_arrays) {
+    size_t usual = defaultStackBytes();
+    int *d = zeros(256);
+    cu2clLaunch(1, 256), roomy(d);
+    EXPECT(fetch(d + 255) == 8191 + 255 && defaultStackBytes() == usual);
 }
 
 CASE(an_argument_may_launch) {
@@ -258,6 +275,7 @@ CU2CL_MODULE(kernels_cl) {
         .withPackedArguments();
     cu2cl_module.addKernel("useVariables", useVariables).withVariables({"coeff", "second", "limit"})
         .withIndirectAccess();
+    cu2cl_module.addKernel("roomy", roomy);
     cu2cl_module.addKernel("wide", wide).withDoubles();
     cu2cl_module.addKernel("miscounted", miscounted);
     cu2cl_module.addKernel("missing", missing);
