@@ -80,6 +80,7 @@ class Scope:
         self.context = context
         self.program = context.program
         self.printer = context.printer
+        self.function_name = function.name if function else ""
         self.substitutions: dict[str, str] = {}
         self._spellable = (
             {node.name for node in tree.walk() if _is_local_name(node)} if function else set()

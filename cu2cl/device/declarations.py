@@ -45,7 +45,8 @@ class DeclarationLowering:
         named = {node.name for node in declaration.children if node.kind is Kind.TYPEDEF}
         typedefs = []
         for node in declaration.walk():
-            if node.kind is Kind.RECORD and self._is_tagged(node):
+            was_named = node.key in self._context.names.unnamed
+            if node.kind is Kind.RECORD and (self._is_tagged(node) or was_named):
                 is_used_inside = any(
                     n.type.base.key == node.key for c in node.children for n in c.walk()
                 )
@@ -151,6 +152,9 @@ class DeclarationLowering:
             name = self._context.names.of(node.key, node.name)
             if name != self._scope.rewrite(node.name_span):
                 node = node.edited(Edit(node.name_span.start, node.name_span.end, name))
+        elif node.key in self._context.names.unnamed:
+            brace = next(t.start for t in self._program.tokens(node.text_span) if t.text == "{")
+            node = node.edited(Edit(brace, brace, f"{self._context.names.of(node.key, '')} "))
         return node if node.op == "forward" else node.edited(*self._member_removals(node))
 
     def _is_anonymous(self, record: Node) -> bool:

@@ -48,6 +48,8 @@ class ExpressionLowering:
                 return lower_intrinsic(self._scope, node)
             case Kind.BINARY:
                 return lower_global_id(self._scope, node)
+            case Kind.HINTED:
+                return self._hint(node)
             case Kind.MEMBER:
                 return self._member(node)
             case Kind.CAST:
@@ -77,14 +79,24 @@ class ExpressionLowering:
         return node
 
     def _position(self, node: Node) -> Node:
-        """__LINE__ and __FILE__ keep meaning the place in the CUDA source."""
+        """__LINE__, __FILE__ and __func__ keep meaning the place in the CUDA source."""
         text = self._program.text(node.text_span)
-        if text not in ("__LINE__", "__FILE__"):
-            return node
-        where = self._program.locate(node.text_span)
-        return node.spelled(
-            str(where.line) if text == "__LINE__" else string_literal(where.path.name)
-        )
+        if text in ("__func__", "__FUNCTION__"):
+            return node.spelled(string_literal(self._scope.function_name))
+        if text == "__FILE__":
+            return node.spelled(string_literal(self._program.locate(node.text_span).path.name))
+        if text == "__LINE__":
+            return node.spelled(str(self._program.locate(node.text_span).line))
+        return node
+
+    def _hint(self, node: Node) -> Node:
+        """Leaves the count of `#pragma unroll Traits::count` to the compiler."""
+        span, loop = node.text_span, node.only.place or node.text_span
+        for directive in self._program.source(span).directives_in(span.start, loop.start):
+            count = directive.operands[1:]
+            if directive.subject == "unroll" and not self._scope.is_spellable(count):
+                node = node.edited(Edit(directive.operands[0].end, count[-1].end))
+        return node
 
     def _constant(self, node: Node) -> Node:
         name = self._scope.context.names.of(node.key, node.name)

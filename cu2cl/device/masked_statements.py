@@ -187,7 +187,8 @@ class MaskedStatements:
         # PoCL hangs if threads may go back to a loop's top along different paths.
         rejoin: list[Part] = ["barrier(CLK_LOCAL_MEM_FENCE);"]
         lines = [*work, *test] if node.op == "do" else [*test, *work, rejoin]
-        loop: list[Part] = [f"for (bool {looping} = {masks.current};;) {{"]
+        # Unless it is volatile, PoCL's optimiser sometimes gives all threads one copy of the flag.
+        loop: list[Part] = [f"for (volatile bool {looping} = {masks.current};;) {{"]
         loop += [*(part for parts in lines for part in (line + _STEP, *parts)), line, "}"]
         if start.kind is Kind.NOTHING:
             return statement_text(*loop)

@@ -97,16 +97,17 @@ class _Module:
         }
 
     def lower(self) -> None:
-        for item in self._program.items:
-            if item.role is Role.DATA and item.head and not item.failure:
-                # A failure here matters only if a function uses the item, and then fails too.
-                with suppress(UntranslatableError):
-                    self._declarations[item] = self._lowering.declaration(item.head)
+        """Functions go first, since they may have to name a struct that has no name."""
         for key, instance in self._context.instances.items():
             try:
                 self._lowered[key] = self._lowering.instance(instance)
             except UntranslatableError as failure:
                 self._failures.add(instance.function, failure)
+        for item in self._program.items:
+            if item.role is Role.DATA and item.head and not item.failure:
+                # A failure here matters only if a function uses the item, and then fails too.
+                with suppress(UntranslatableError):
+                    self._declarations[item] = self._lowering.declaration(item.head)
 
     def assemble_what_compiles(self, compile_: Compiler) -> Assembly:
         while True:

@@ -53,6 +53,7 @@ class Names:
         self._lexicon = lexicon
         self._taken = set(taken)
         self._names: dict[str, str] = {}
+        self.unnamed: set[str] = set()  # records that were given a name, to be referred to
         self.spellable: set[str] = set()  # names that mean in the output what they meant in CUDA
         self.contested = set(program.macros) | _hidden_by_locals(program)
         self.contested |= {name for name in lexicon.libraries if lexicon.is_declared(name)}
@@ -73,6 +74,12 @@ class Names:
     def of(self, key: str, name: str) -> str:
         """The name of a record, an enum, an enumerator or a constant."""
         return self._names.get(key) or self._lexicon.own_name(name)
+
+    def of_unnamed(self, key: str) -> str:
+        if key not in self.unnamed:
+            self.unnamed.add(key)
+            self._names[key] = self.fresh("cu2cl_struct")
+        return self._names[key]
 
     def fresh(self, wanted: str) -> str:
         """A name that nothing else in the unit has."""

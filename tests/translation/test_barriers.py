@@ -236,7 +236,7 @@ def random_program(seeds):
     return source + "}", expected
 
 
-@pytest.mark.parametrize("first", [0, pytest.param(10, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("first", [150, pytest.param(240, marks=pytest.mark.slow)])
 def test_random_control_flow_around_barriers(cuda, first):
     source, expected = random_program(range(first, first + 10))
     assert cuda.run(source).stdout.splitlines() == expected

@@ -175,3 +175,17 @@ def test_unused_device_code_is_kept(kernel):
         "#if 0\ntemplate <class T> __device__ T never(T v) { return v; /* no instance */ }" in text
     )
     assert "main.cu:5:9: note[N401]" in result.stderr
+
+
+def test_traits_in_a_pragma_an_unnamed_struct_and_the_functions_own_name(kernel):
+    code = """
+        template <int N> struct Half { static constexpr int value = N / 2; };
+        __constant__ struct { int scale; } settings = {10};
+        template <int N> __device__ int sum(const int *p) {
+            int total = sizeof __func__;
+        #pragma unroll Half<N>::value
+            for (int i = 0; i < Half<N>::value; i++) total += p[i] * settings.scale;
+            return total;
+        }
+    """
+    assert kernel.run(code, "out[t] = sum<4>(in) + sum<2>(in);") == [54 + 14] * 8
