@@ -106,6 +106,8 @@ class DeclaratorLowering:
         bounds = self._tokens[self._source.code_index(declarator.name.end) : shape.stop]
         is_plain = all(len(home) == 1 for home in homes) and len(homes) >= count
         is_plain &= all(home == GLOBAL for home in homes[count:])  # as a typedef's pointers are
+        prefix = self._tokens[shape.first : shape.name]
+        is_plain &= not (declarator.is_function and any(token.text == "(" for token in prefix))
         if is_plain and self._scope.is_spellable(bounds) and not declarator.must_reprint:
             return homes[:count]
         return None
@@ -154,7 +156,11 @@ class DeclaratorLowering:
         self, specifiers: Sequence[Token], declarator: Declarator, shape: _Shape, *, is_first: bool
     ) -> Edit:
         name = declarator.new_name or self._scope.rewrite(declarator.name)
-        text = self._scope.printer.declare(declarator.type, name, declarator.home)
+        declare = self._scope.printer.declare
+        if declarator.is_function and any(layer.is_array for layer in declarator.type.layers()):
+            text = f"__typeof__({declare(declarator.type)}) {name}"  # the parameters come next
+        else:
+            text = declare(declarator.type, name, declarator.home)
         text = "".join(f"{part} " for part in self._kept(specifiers)) + text
         end = max(self._tokens[shape.stop - 1].end, declarator.name.end if name else 0)
         return Edit(specifiers[0].start, end, text) if is_first else self._restart(shape, text, end)

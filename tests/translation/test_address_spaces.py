@@ -33,6 +33,7 @@ def test_pointer_typedefs_rows_and_array_parameters(kernel):
         typedef int Row[4];
         using Rows = int (*)[4];
         __device__ int at(Cursor c, int i) { return c[i]; }
+        __device__ int (*as_rows(int *p))[4] { return (Rows)p; }
         __device__ int corner(int m[][4], Row r) {
             auto p = r;
             return m[1][3] + *(p + 1) + sizeof(r);
@@ -43,14 +44,14 @@ def test_pointer_typedefs_rows_and_array_parameters(kernel):
         tile[t / 4][t % 4] = t;
         __syncthreads();
         Cursor a = in, b = tile[1];
-        Rows rows = (Rows)in;
+        Rows rows = as_rows(in);
         out[t] = at(a, t) + at(b, 1) + corner(tile, rows[1]) + corner(rows, tile[0]);
     """
     assert kernel.run(code, body) == [3 * t + 1 + 5 + (7 + 16 + 8) + (22 + 1 + 8) for t in T]
 
 
 def test_every_operation_through_a_tagged_pointer(kernel):
-    code = "struct Item { char tag; int pair[2]; float2 v; };"
+    code = "struct Item { char tag; int pair[2]; float2 v; struct { int a; } in; };"
     body = """
         __shared__ Item shared[8];
         Item own = {};
@@ -61,11 +62,12 @@ def test_every_operation_through_a_tagged_pointer(kernel):
         int *q = p->pair;
         int old = (*q++)++;
         ++*q;
+        p->in.a = 0;
         Item copy = *p;
         out[t] = copy.pair[0] * 1000 + copy.pair[1] * 10 + old + (q - p->pair) * 10000;
-        out[t] += (long long)copy.v.y * 100000 + (q != NULL) * 1000000 + sizeof *p * 10000000;
+        out[t] += (long long)copy.v.y * 100000 + (q != NULL) * 1000000 + sizeof *p * 10000000 + p->in.a;
     """
-    assert kernel.run(code, body) == [241612131] * 8
+    assert kernel.run(code, body) == [321612131] * 8
 
 
 def test_atomics_and_maths_through_a_tagged_pointer(kernel):
