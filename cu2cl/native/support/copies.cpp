@@ -63,6 +63,7 @@ void set(void *to, int value, size_t bytes, cu2clStream_t stream, Timing timing)
 char *symbolRange(const void *symbol, size_t offset, size_t bytes) {
     Device &device = currentDevice();
     Variable &variable = findVariable(symbol);
+    if (!bytes) offset = 0;  // an empty copy is never out of range
     require(offset <= variable.bytes && bytes <= variable.bytes - offset);
     return storageOf(variable, device)->start + offset;
 }

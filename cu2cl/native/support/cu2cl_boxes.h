@@ -101,7 +101,7 @@ inline void transferBox(const cu2clMemcpy3DParms &parms, cu2clStream_t stream, T
     findStream(stream);
     if (isEmpty(box)) return;
     require(box.width <= parms.dstPtr.pitch && box.width <= parms.srcPtr.pitch,
-            cu2clErrorInvalidPitchValue);
+            box.height > 1 || box.depth > 1 ? cu2clErrorInvalidPitchValue : cu2clErrorInvalidValue);
     require(parms.dstPos.x <= parms.dstPtr.pitch - box.width &&
             parms.srcPos.x <= parms.srcPtr.pitch - box.width);
     Layout toLayout = layoutOf(parms.dstPtr, parms.dstPos, box);

@@ -179,6 +179,7 @@ void waitFor(Events events);
 void synchronize(Device &device, Events events);
 
 [[noreturn]] void invalidate(Capture &capture, cu2clError_t error);
+void refuseCapturing(Stream &stream);         // for the calls that a graph cannot hold
 cu2clStreamCaptureMode &threadCaptureMode();  // its address identifies the thread
 void refuseDuringCapture();                   // for the calls that CUDA names unsafe
 
@@ -223,6 +224,8 @@ struct Allocation {
     char *start = nullptr;
     unsigned flags = 0;
     bool permanent = false;  // a variable's storage, which the program cannot free
+    bool ofGraph = false;    // made in a capture
+    bool launched = false;   // by that graph, and not freed since
     PoolPtr pool;
     std::map<std::pair<int, int>, Advice> advice;  // by cu2clMemRangeAttribute and device
 
@@ -330,6 +333,7 @@ struct BuiltKernel {
     cl_kernel kernel = nullptr, takingAddresses = nullptr;
     size_t staticShared = 0;
     size_t dynamicSharedLimit = defaultSharedBytes;
+    bool optedIn = false;  // until then, static shared memory counts against the limit
     int carveout = cu2clSharedmemCarveoutDefault;
 };
 

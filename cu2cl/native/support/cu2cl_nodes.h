@@ -19,6 +19,7 @@ struct Work {
     cu2clHostNodeParams host = {};
     cu2clEvent_t event = nullptr;
     GraphPtr child;
+    AllocationPtr allocation;
 };
 
 struct Node {

@@ -290,7 +290,8 @@ cu2clError_t cu2clSetDevice(int device) {
 // Every device accepts a program, so the first on the list is the one.
 cu2clError_t cu2clSetValidDevices(int *devices, int count) {
     return api([&] {
-        require(count >= 0 && (devices || !count));
+        findDevice(0);
+        require(size_t(count) <= state().devices.size() && (devices || !count));
         for (int i = 0; i < count; ++i) findDevice(devices[i]);
         if (!chosenByProgram) current = count ? devices[0] : 0;
     });
@@ -312,7 +313,8 @@ cu2clError_t cu2clGetDeviceFlags(unsigned *flags) {
 
 cu2clError_t cu2clSetDeviceFlags(unsigned flags) {
     return api([&] {
-        require(!(flags & ~cu2clDeviceMask));
+        unsigned schedule = flags & cu2clDeviceScheduleMask;  // at most one way
+        require(!(flags & ~cu2clDeviceMask) && !(schedule & (schedule - 1)));
         findDevice(current).settings.flags = flags;
     });
 }
@@ -321,8 +323,7 @@ cu2clError_t cu2clDeviceSynchronize() {
     return api([] {
         Device &device = currentDevice();
         for (auto &[id, stream] : state().streams) {
-            if (&stream->device != &device || !stream->captured.capture) continue;
-            invalidate(*stream->captured.capture, cu2clErrorStreamCaptureUnsupported);
+            if (&stream->device == &device) refuseCapturing(*stream);
         }
         synchronize(device, allWork(&device));
     });

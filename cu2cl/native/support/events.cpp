@@ -21,6 +21,7 @@ Capture *openCapture(const Marker &marker) {
 const Marker &findRecorded(cu2clEvent_t handle) {
     const Marker &marker = findMarker(handle);
     if (Capture *capture = openCapture(marker)) invalidate(*capture, cu2clErrorCapturedEvent);
+    require(!marker.captured.capture);
     return marker;
 }
 
@@ -118,6 +119,7 @@ cu2clError_t cu2clStreamWaitEvent(cu2clStream_t handle, cu2clEvent_t event, unsi
         const Marker &marker = findMarker(event);
         require(flags <= cu2clEventWaitExternal);
         require(stream->captured.capture || !flags, cu2clErrorIllegalState);
+        require(flags || openCapture(marker) || !marker.captured.capture);
         if (openCapture(marker) && !flags) {
             join(*stream, marker.captured);
         } else if (!stream->captured.capture || flags) {
@@ -131,6 +133,7 @@ cu2clError_t cu2clStreamWaitEvent(cu2clStream_t handle, cu2clEvent_t event, unsi
 cu2clError_t cu2clEventSynchronize(cu2clEvent_t event) {
     return api([&] {
         const Marker &marker = findRecorded(event);
+        refuseDuringCapture();
         synchronize(findDevice(marker.device), {marker.event});
     });
 }
@@ -139,6 +142,7 @@ cu2clError_t cu2clEventQuery(cu2clEvent_t event) {
     bool ready = true;
     cu2clError_t error = api([&] {
         const Marker &marker = findRecorded(event);
+        refuseDuringCapture();
         ready = marker.event.done();
         if (ready) synchronize(findDevice(marker.device), {marker.event});
     });

@@ -225,6 +225,9 @@ void checkConfiguration(Kernel &kernel, Device &device, const Configuration &lau
     size_t threads = size_t(block[0]) * block[1] * block[2];
     require(threads <= maxBlockThreads, cu2clErrorInvalidConfiguration);
     require(threads <= size_t(kernel.maxThreads) && launch.sharedBytes <= built.dynamicSharedLimit);
+    constexpr size_t addedShared = 1024;  // what the translation or the driver may have added
+    require(built.optedIn || !launch.sharedBytes ||
+            built.staticShared + launch.sharedBytes <= defaultSharedBytes + addedShared);
 
     if (threads > device.maxThreads) {
         stop("kernel %s was launched with %zu threads per block, but %s allows %zu",
@@ -280,7 +283,12 @@ void launchKernel(const void *stub, const Configuration &launch, const void *con
     Kernel &kernel = findKernel(stub);
     StreamPtr stream = findStream(launch.stream);
     require(&stream->device == &currentDevice(), cu2clErrorInvalidResourceHandle);
-    checkConfiguration(kernel, stream->device, launch);
+    try {
+        checkConfiguration(kernel, stream->device, launch);
+    } catch (const Failure &failure) {
+        if (auto &capture = stream->captured.capture) invalidate(*capture, failure.error);
+        throw;
+    }
     Arguments arguments = collect(kernel, stream->device, values);
     Work *work = submit(*stream, cu2clGraphNodeTypeKernel, [=, &kernel](Stream &stream) {
         run(stream, kernel, launch, arguments);
@@ -316,6 +324,7 @@ cu2clError_t cu2clFuncSetAttribute(const void *func, cu2clFuncAttribute attr, in
         if (attr == cu2clFuncAttributeMaxDynamicSharedMemorySize) {
             require(value >= 0 && size_t(value) <= optInSharedBytes);
             built.dynamicSharedLimit = value;
+            built.optedIn = true;
         } else {
             require(attr == cu2clFuncAttributePreferredSharedMemoryCarveout && value >= -1 &&
                     value <= 100);

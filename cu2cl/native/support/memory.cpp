@@ -2,7 +2,7 @@
 // Allocating device, managed and pinned memory, and the table that tells them apart by address.
 #include <unistd.h>
 
-#include "cu2cl_internal.h"
+#include "cu2cl_nodes.h"
 
 namespace cu2cl_detail {
 namespace {
@@ -89,7 +89,12 @@ void allocateInOrder(void **pointer, size_t bytes, PoolPtr pool, Stream &stream)
     AllocationPtr made = allocateFor(pointer, Memory::Device, bytes, device, pool);
     if (!made) return;
     try {
-        submit(stream, cu2clGraphNodeTypeMemAlloc, [made](Stream &) { enlist(made); });
+        Work *work = submit(stream, cu2clGraphNodeTypeMemAlloc, [made](Stream &) {
+            enlist(made);
+            made->launched = true;
+        });
+        made->ofGraph = work;
+        if (work) work->allocation = made;
     } catch (const Failure &) {
         delist(*made);
         *pointer = nullptr;
@@ -186,6 +191,7 @@ void delist(const Allocation &allocation) {
     if (found == all.allocations.end()) return;
     AllocationPtr alive = found->second;
     all.allocations.erase(found);
+    alive->launched = false;
     if (allocation.pool) allocation.pool->used -= allocation.bytes;
     if (allocation.twin) delist(*allocation.twin);
     if (allocation.kind == Memory::Device) {
@@ -239,6 +245,7 @@ cu2clError_t cu2clMallocHost(void **ptr, size_t size) {
 cu2clError_t cu2clFree(void *devPtr) {
     return api([&] {
         currentDevice();
+        refuseDuringCapture();
         if (devPtr) freeNow(findToFree(devPtr, false));
     });
 }
@@ -267,6 +274,8 @@ cu2clError_t cu2clFreeAsync(void *devPtr, cu2clStream_t handle) {
         StreamPtr stream = findStream(handle);
         if (!devPtr) return;
         AllocationPtr allocation = findToFree(devPtr, false);
+        require(allocation->kind == Memory::Device, cu2clErrorNotSupported);
+        require(allocation->ofGraph || !stream->captured.capture);
         submit(*stream, cu2clGraphNodeTypeMemFree, [allocation](Stream &) {
             delist(*allocation);
             keepUntil(allWork(), allocation);
@@ -278,6 +287,7 @@ cu2clError_t cu2clFreeAsync(void *devPtr, cu2clStream_t handle) {
 cu2clError_t cu2clHostRegister(void *ptr, size_t size, unsigned flags) {
     return api([&] {
         Device &device = currentDevice();
+        refuseDuringCapture();
         char *start = static_cast<char *>(ptr);
         require(start && size && flags < 2 * cu2clHostRegisterReadOnly);
         auto next = state().allocations.lower_bound(start);
@@ -300,9 +310,8 @@ cu2clError_t cu2clHostUnregister(void *ptr) {
     return api([&] {
         currentDevice();
         AllocationPtr allocation = findAllocation(ptr);
-        require(allocation && allocation->kind == Memory::Registered,
-                cu2clErrorHostMemoryNotRegistered);
-        require(allocation->start == ptr);
+        require(bool(allocation), cu2clErrorHostMemoryNotRegistered);
+        require(allocation->kind == Memory::Registered && allocation->start == ptr);
         freeNow(allocation);
     });
 }

@@ -224,7 +224,12 @@ cu2clError_t cu2clGraphLaunch(cu2clGraphExec_t exec, cu2clStream_t handle) {
     return api([&] {
         StreamPtr stream = findStream(handle);
         std::shared_ptr<Executable> graph = findExecutable(exec);
-        require(!stream->captured.capture, cu2clErrorStreamCaptureUnsupported);
+        refuseCapturing(*stream);
+        for (const Executable::Step *step : graph->order) {  // the last launch's memory is freed
+            const AllocationPtr &allocation = step->node.work.allocation;
+            require(!allocation || !allocation->launched ||
+                    graph->flags & cu2clGraphInstantiateFlagAutoFreeOnLaunch);
+        }
         orderWithDefault(*stream);
         stream->follow(graph->lastLaunch);
         for (const Executable::Step *step : graph->order) {

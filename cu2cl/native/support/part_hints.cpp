@@ -159,10 +159,10 @@ cu2clError_t cu2clMemPrefetchAsync(const void *devPtr, size_t count, int dstDevi
                                    cu2clStream_t handle) {
     return api([&] {
         StreamPtr stream = findStream(handle);
-        int target = location(dstDevice);
-        if (!count) return;
-        Pages(devPtr, count).set(cu2clMemRangeAttributeLastPrefetchLocation, target);
-        if (!stream->captured.capture) orderWithDefault(*stream);
+        refuseCapturing(*stream);
+        require(count);
+        Pages(devPtr, count).set(cu2clMemRangeAttributeLastPrefetchLocation, location(dstDevice));
+        orderWithDefault(*stream);
     });
 }
 
@@ -172,8 +172,9 @@ cu2clError_t cu2clStreamAttachMemAsync(cu2clStream_t handle, void *devPtr, size_
         StreamPtr stream = findStream(handle);
         Pages{devPtr, length};
         require(flags == cu2clMemAttachGlobal || flags == cu2clMemAttachHost ||
-                flags == cu2clMemAttachSingle);
-        if (!stream->captured.capture) orderWithDefault(*stream);
+                (flags == cu2clMemAttachSingle && stream != stream->device.defaultStream));
+        refuseCapturing(*stream);
+        orderWithDefault(*stream);
     });
 }
 

@@ -215,7 +215,7 @@ cu2clError_t cu2clFuncGetAttributes(cu2clFuncAttributes *attr, const void *func)
         found.numRegs = registers / multiprocessorThreads;
         found.ptxVersion = found.binaryVersion = 70;
         size_t limit = fit.built.dynamicSharedLimit;
-        if (limit == defaultSharedBytes) limit -= smaller(found.sharedSizeBytes, limit);
+        if (!fit.built.optedIn) limit -= smaller(found.sharedSizeBytes, limit);
         found.maxDynamicSharedSizeBytes = int(smaller(limit, fit.dynamicShared(1)));
         found.preferredShmemCarveout = fit.built.carveout;
         *attr = found;

@@ -84,12 +84,11 @@ bool blocksWith(const Stream &stream, const Stream &legacy) {
 
 // What a wait for the stream covers. The default stream also stands for the blocking streams.
 Events workOf(Stream &stream) {
-    if (auto &capture = stream.captured.capture) {
-        invalidate(*capture, cu2clErrorStreamCaptureUnsupported);
-    }
+    refuseCapturing(stream);
     if (Capture *other = blockingCapture(stream)) {
         invalidate(*other, cu2clErrorStreamCaptureImplicit);
     }
+    refuseDuringCapture();
     Events work{stream.end()};
     if (&stream != stream.device.defaultStream.get()) return work;
     for (auto &[id, other] : state().streams) {
@@ -302,6 +301,12 @@ void invalidate(Capture &capture, cu2clError_t error) {
     fail(error);
 }
 
+void refuseCapturing(Stream &stream) {
+    if (auto &capture = stream.captured.capture) {
+        invalidate(*capture, cu2clErrorStreamCaptureUnsupported);
+    }
+}
+
 cu2clStreamCaptureMode &threadCaptureMode() {
     thread_local cu2clStreamCaptureMode mode = cu2clStreamCaptureModeGlobal;
     return mode;
@@ -409,9 +414,7 @@ cu2clError_t cu2clStreamAddCallback(cu2clStream_t handle, cu2clStreamCallback_t 
     return api([&] {
         require(callback && !flags);
         StreamPtr stream = findStream(handle);
-        if (auto &capture = stream->captured.capture) {
-            invalidate(*capture, cu2clErrorStreamCaptureUnsupported);
-        }
+        refuseCapturing(*stream);
         orderWithDefault(*stream);
         callBack(*stream, [=](cu2clError_t status) { callback(handle, status, userData); });
     });

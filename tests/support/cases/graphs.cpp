@@ -207,3 +207,45 @@ CASE(event_nodes_order_a_graph_with_other_streams) {
     OK(cu2clStreamSynchronize(streams[2]));
     EXPECT(fetch(d) == 123 && typeOf(record) == cu2clGraphNodeTypeEventRecord);
 }
+
+CASE(unsafe_calls_spoil_a_capture_unless_it_is_relaxed) {
+    cu2clStream_t s = newStream(), other = newStream();
+    cu2clEvent_t event;
+    cu2clGraph_t graph;
+    OK(cu2clEventCreate(&event));
+    OK(cu2clEventRecord(event, other));
+    cu2clGraphExec_t exec = instantiate(newGraph());
+    auto attempt = [&](int way) {
+        if (way == 0) return cu2clStreamSynchronize(other);
+        if (way == 1) return cu2clEventSynchronize(event);
+        if (way == 2) return cu2clFree(nullptr);
+        if (way == 3) return cu2clGraphLaunch(exec, s);
+        return cu2clStreamAddCallback(s, [](cu2clStream_t, cu2clError_t, void *) {}, nullptr, 0);
+    };
+    for (int way = 0; way < 5; ++way) {
+        OK(cu2clStreamBeginCapture(s, cu2clStreamCaptureModeGlobal));
+        FAILS(attempt(way), ErrorStreamCaptureUnsupported);
+        FAILS(cu2clStreamEndCapture(s, &graph), ErrorStreamCaptureInvalidated);
+    }
+    OK(cu2clStreamBeginCapture(s, cu2clStreamCaptureModeRelaxed));
+    for (int way = 0; way < 3; ++way) OK(attempt(way));
+    OK(cu2clEventRecord(event, s));
+    OK(cu2clStreamEndCapture(s, &graph));
+    FAILS(cu2clEventQuery(event), ErrorInvalidValue);
+}
+
+CASE(a_graphs_memory_is_freed_between_launches) {
+    cu2clStream_t s = newStream();
+    cu2clGraph_t graph;
+    int *d;
+    OK(cu2clStreamBeginCapture(s, cu2clStreamCaptureModeGlobal));
+    OK(cu2clMallocAsync(&d, sizeof(int), s));
+    cu2clLaunch(1, 1, 0, s), step(d, 0, 8);
+    OK(cu2clStreamEndCapture(s, &graph));
+    cu2clGraphExec_t exec = instantiate(graph);
+    OK(cu2clGraphLaunch(exec, s));
+    FAILS(cu2clGraphLaunch(exec, s), ErrorInvalidValue);
+    OK(cu2clFreeAsync(d, s));
+    OK(cu2clGraphLaunch(exec, s));
+    EXPECT(fetch(d) == 8);
+}
