@@ -253,6 +253,7 @@ cu2clError_t cu2clFree(void *devPtr) {
 cu2clError_t cu2clFreeHost(void *ptr) {
     return api([&] {
         currentDevice();
+        refuseDuringCapture();
         if (ptr) freeNow(findToFree(ptr, true));
     });
 }

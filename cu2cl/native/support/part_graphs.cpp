@@ -177,6 +177,7 @@ cu2clError_t cu2clGraphInstantiateWithFlags(cu2clGraphExec_t *exec, cu2clGraph_t
                                             unsigned long long flags) {
     return api([&] {
         require(exec);
+        refuseDuringCapture();
         Graph &graph = findGraph(handle);
         auto made = std::make_shared<Executable>();
         made->flags = flags;
