@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: 0BSD
 // Copies and fills, with CUDA's checks and its rules for when a call returns.
+#include "cu2cl_modules.h"
 #include "cu2cl_nodes.h"
 
 namespace cu2cl_detail {

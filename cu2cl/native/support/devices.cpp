@@ -7,7 +7,7 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "cu2cl_internal.h"
+#include "cu2cl_modules.h"
 
 namespace cu2cl_detail {
 namespace {

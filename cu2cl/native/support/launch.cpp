@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: 0BSD
 // Launching a kernel: CUDA's checks, the arguments, and the memory that they reach.
+#include "cu2cl_modules.h"
 #include "cu2cl_nodes.h"
 
 namespace cu2cl_detail {

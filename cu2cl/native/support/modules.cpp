@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "cu2cl_internal.h"
+#include "cu2cl_modules.h"
 
 namespace cu2cl_detail {
 namespace {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: 0BSD
 // Attributes of launches, streams and managed memory. They are checked and can be read back.
-#include "cu2cl_internal.h"
+#include "cu2cl_modules.h"
 
 using namespace cu2cl_detail;
 

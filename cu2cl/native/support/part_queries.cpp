@@ -3,7 +3,7 @@
 #include <climits>
 #include <cstdio>
 
-#include "cu2cl_internal.h"
+#include "cu2cl_modules.h"
 
 using namespace cu2cl_detail;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: 0BSD
 // Limits, hints and peer access. They are checked and remembered, but OpenCL needs none of them.
-#include "cu2cl_internal.h"
+#include "cu2cl_modules.h"
 
 using namespace cu2cl_detail;
 
