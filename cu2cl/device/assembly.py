@@ -47,11 +47,18 @@ def assemble(context: Context, pieces: Mapping[Item, Sequence[Piece]]) -> Assemb
     return _Assembler(context, pieces).run()
 
 
+def respelled_options(context: Context) -> dict[str, str]:
+    """The -D options that OpenCL would misread, such as `-DT="long long"`, as it needs them."""
+    rewritten = {macro: context.lexicon.rewrite(macro.text) for macro in context.program.options}
+    return {macro.name: text for macro, text in rewritten.items() if text != macro.text}
+
+
 class _Assembler:
     def __init__(self, context: Context, pieces: Mapping[Item, Sequence[Piece]]) -> None:
         self._program = context.program
         self._lexicon = context.lexicon
         self._pieces = {item: each for item, each in pieces.items() if each}
+        self._respelled = respelled_options(context)
         self._sources = [file.parsed for file in self._program.files]
         self._names: set[str] = set()  # all that the output mentions, as it spells them
         self._kept: list[set[Directive]] = [set() for _ in self._sources]
@@ -64,7 +71,7 @@ class _Assembler:
 
     def run(self) -> Assembly:
         definitions: dict[str, str] = {}
-        while self._keep_more_directives() | self._copy_more_system_macros(definitions):
+        while self._keep_more_directives() | self._define_more_macros(definitions):
             pass
         files = {
             i: self._file(i) for i in range(len(self._sources)) if self._has_content(i) or not i
@@ -76,9 +83,8 @@ class _Assembler:
         libraries = {self._lexicon.libraries.get(name) for name in self._names}
         if any(name.startswith(_TAGGED_WORDS) for name in self._names):
             libraries.add("tagged")
-        return Assembly(
-            files, ["core", *sorted(n for n in libraries if n and n != "core")], self._conditionals
-        )
+        ordered = ["core", *sorted(name for name in libraries if name and name != "core")]
+        return Assembly(files, ordered + ["aliasing"] * self._lexicon.may_alias, self._conditionals)
 
     def _directives_outside_items(self, file: int) -> list[Directive]:
         source = self._sources[file]
@@ -127,7 +133,7 @@ class _Assembler:
     def _rewritten(self, source: Source, directive: Directive) -> str:
         return self._lexicon.rewrite(source.text[directive.start : directive.end])
 
-    def _copy_more_system_macros(self, definitions: dict[str, str]) -> bool:
+    def _define_more_macros(self, definitions: dict[str, str]) -> bool:
         """The device has no system headers, so what it uses of theirs is defined in the file."""
         before = len(definitions)
         for name, macro in self._program.system_macros.items():
@@ -135,6 +141,10 @@ class _Assembler:
             if own in self._names and name not in definitions:
                 text = self._lexicon.rewrite(f"#define {macro.text}")
                 definitions[name] = f"#ifndef {own}\n{text}\n#endif\n"
+                self._names.update(words(text))
+        for name, text in self._respelled.items():
+            if self._lexicon.own_name(name) in self._names and name not in definitions:
+                definitions[name] = f"#undef {name}\n#define {text}\n"
                 self._names.update(words(text))
         return len(definitions) > before
 

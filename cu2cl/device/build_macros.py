@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
-from cu2cl.device.assembly import Assembly
+from cu2cl.device.assembly import Assembly, respelled_options
 from cu2cl.device.context import TYPE_KEYWORDS, Context, Instance
 from cu2cl.device.lexicon import DEVICE_RULES
 from cu2cl.device.lowering import Lowered
@@ -34,6 +34,7 @@ def fixed_macros(
     finder = _Finder(context, uses, [context.instances[key] for key in lowered], assembly)
     reasons: dict[str, str] = {}
     for names, reason in (
+        (respelled_options(context), "its value had to be translated"),
         *finder.in_values(lowered),
         *finder.in_types(),
         *finder.in_conditionals(),

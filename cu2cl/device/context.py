@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from cu2cl.device.lexicon import Lexicon
 from cu2cl.device.names import Names, can_be_named, make_lexicon
@@ -16,6 +17,7 @@ from cu2cl.tree.program import Function, Program, Remark
 TYPE_KEYWORDS = frozenset(
     {"void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"}
 )
+_INTEGER_WORDS = frozenset({"char", "short", "int", "long", "signed", "unsigned"})
 _OTHER_KEYWORDS = frozenset(
     {"const", "volatile", "struct", "class", "union", "typedef", "sizeof", "static", "extern"}
     | {"inline", "__inline", "__inline__", "mutable", "true", "false"}
@@ -67,6 +69,15 @@ class Context:
         if span:
             self.remarks[Remark(code, message, span)] = None
 
+    def reachable_nodes(self, kernel: Instance) -> Iterator[Node]:
+        pending, seen = [kernel], {kernel.key}
+        while pending:
+            instance = pending.pop()
+            yield from instance.tree.walk()
+            callees = [key for key in instance.callees() if key not in seen]
+            seen.update(callees)
+            pending += [self.instances[key] for key in callees]
+
     def effects(self, node: Node) -> frozenset[Effect]:
         kinds = {Kind.INTRINSIC: RuleKind.FUNCTION, Kind.BUILTIN: RuleKind.BUILTIN}
         rule = self.rules.find(kinds[node.kind], node.name) if node.kind in kinds else None
@@ -101,7 +112,7 @@ class Scope:
     def is_spellable(self, tokens: Sequence[Token]) -> bool:
         """Whether part of a type still means the same once it is rewritten by name."""
         index = 0
-        longs = []
+        integer_words = []
         while index < len(tokens):
             token = tokens[index]
             if token.text in ATTRIBUTES and text_at(tokens, index + 1) == "(":
@@ -112,10 +123,11 @@ class Scope:
                 index += 1
             elif token.text == "::" or (token.is_word and not self._is_known(token.text)):
                 return False
-            elif token.text == "long":
-                longs.append(index)
+            elif token.text in _INTEGER_WORDS:
+                integer_words.append(index)
             index += 1
-        return len(longs) < 2 or longs[1] == longs[0] + 1
+        # Rewriting by name cannot see through `long const long`.
+        return all(second == first + 1 for first, second in pairwise(integer_words))
 
     def _is_known(self, word: str) -> bool:
         context = self.context

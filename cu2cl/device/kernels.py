@@ -1,8 +1,8 @@
 """The calling convention: how a kernel's arguments get from the host to its body."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from cu2cl.device.context import Context, Instance, Scope
+from cu2cl.device.context import Instance, Scope
 from cu2cl.device.flow import is_null
 from cu2cl.device.heads import Signature
 from cu2cl.device.hidden import DYNAMIC_SHARED, LOG, HiddenVariables
@@ -12,6 +12,7 @@ from cu2cl.tree.program import parameter_name, records_in
 from cu2cl.tree.types import Category, Type
 
 _LEAST_PARAMETER_SPACE = 1024  # bytes that every OpenCL device offers
+_BLOB_ALIGNMENT = 8
 _ACCESSES = (Kind.MEMBER, Kind.INDEX, Kind.DEREFERENCE)
 
 
@@ -40,7 +41,7 @@ def kernel_signature(
             elif parameters[position].op == "size":
                 signature.reprinted.add(position)
     signature.added += hidden.service_parameters()
-    nodes = list(_reachable_nodes(scope.context, instance))
+    nodes = list(scope.context.reachable_nodes(instance))
     return signature, Kernel(
         instance.name,
         instance.function.reference,
@@ -70,6 +71,8 @@ def _passing(scope: Scope, type_: Type) -> Passing:
         t.pointers() or t.base.category is Category.BOOL or t.base.name.endswith("long")
         for t in members
     )
+    # PoCL misplaces a struct that is aligned to more than 8 bytes.
+    is_refused |= bool(members) and type_.alignment > _BLOB_ALIGNMENT
     return Passing.BLOB if is_refused else Passing.VALUE
 
 
@@ -86,9 +89,9 @@ def _stand_in(scope: Scope, signature: Signature, name: str, type_: Type) -> str
         blob = f"cu2cl_{signature.name}_{name}_bytes"
         member = f"uchar bytes[sizeof({record})];"
         signature.preamble.append(
-            f"typedef struct {{ {member} }} CU2CL_ALIGN({type_.alignment}) {blob};"
+            f"typedef struct {{ {member} }} CU2CL_ALIGN({min(type_.alignment, _BLOB_ALIGNMENT)}) {blob};"
         )
-        parameter, value = f"{blob} {given}", f"*({record} *)&{given}"
+        parameter, value = f"{blob} {given}", f"CU2CL_UNPACK({record}, {given})"
     else:
         return ""
     signature.prologue.append(f"{declare(type_, name)} = {value};")
@@ -107,16 +110,6 @@ def _pack(scope: Scope, signature: Signature, entries: Iterable[tuple[str, Type]
     signature.preamble.append(f"typedef struct {{\n{members}}} {packed};")
     signature.added.append(f"__global const {packed} *cu2cl_arguments")
     signature.drops_written = True
-
-
-def _reachable_nodes(context: Context, kernel: Instance) -> Iterator[Node]:
-    pending, seen = [kernel], {kernel.key}
-    while pending:
-        instance = pending.pop()
-        yield from instance.tree.walk()
-        callees = [key for key in instance.callees() if key not in seen]
-        seen.update(callees)
-        pending += [context.instances[key] for key in callees]
 
 
 def _finds_a_pointer(node: Node) -> bool:

@@ -6,6 +6,7 @@ only where the result here would be wrong, so macros can mostly stay as they are
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 
+from cu2cl.device.aliasing import ONE_WORD_TYPES
 from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, apply_edits, removal
 from cu2cl.text.tokens import Lexeme, Token, comments, kept_comment, lex, partner, text_at
@@ -40,13 +41,16 @@ def _ordinary_string(raw: str) -> str:
 class Lexicon:
     """`declared` holds the names that the user's device code declares, `taken` all that it uses."""
 
-    def __init__(self, rules: RuleTable, declared: Set[str], taken: Set[str]) -> None:
+    def __init__(
+        self, rules: RuleTable, declared: Set[str], taken: Set[str], *, may_alias: bool
+    ) -> None:
+        self.may_alias = may_alias  # whether the unit includes aliasing.cl
         self._rules = rules
         self._declared = declared
         self._taken = taken
         self.depends_on_types: set[str] = set()
         self.libraries: dict[str, str] = {}  # the part of the library that defines a name
-        chosen = dict(_CXX_SPELLINGS)
+        chosen = _CXX_SPELLINGS | (ONE_WORD_TYPES if may_alias else {})
         for rule in rules.rules:
             if rule.kind in DEVICE_RULES and rule.grade is not Grade.UNSUPPORTED:
                 if rule.library:

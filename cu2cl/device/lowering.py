@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from cu2cl.device.context import Context, Instance, Scope
 from cu2cl.device.declarations import DeclarationLowering
+from cu2cl.device.duplicate_threads import DuplicateThreads
 from cu2cl.device.expressions import ExpressionLowering
 from cu2cl.device.heads import Signature, lower_head
 from cu2cl.device.hidden import HiddenVariables, find_needs
@@ -46,6 +47,7 @@ class Lowering:
         for item in context.program.items:
             if item.key and item.head and not item.body:
                 self._prototypes.setdefault(item.key, []).append(item)
+        self._duplicates = DuplicateThreads(context)
         self._needs = find_needs(context)
 
     def instance(self, instance: Instance) -> Lowered:
@@ -79,7 +81,9 @@ class Lowering:
         self, scope: Scope, instance: Instance, hidden: HiddenVariables
     ) -> tuple[Signature, Kernel | None]:
         if instance.function.is_kernel:
-            return kernel_signature(scope, instance, hidden)
+            signature, kernel = kernel_signature(scope, instance, hidden)
+            signature.prologue += self._duplicates.guard(instance)
+            return signature, kernel
         added = [f"bool {ACTIVE}"] * bool(instance.copy_of)
         added += hidden.variable_parameters() + hidden.service_parameters()
         return Signature(instance.name, added=added), None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Set
 
+from cu2cl.device.aliasing import reinterprets_memory
 from cu2cl.device.lexicon import Lexicon
 from cu2cl.rules.model import RuleKind, RuleTable
 from cu2cl.text.tokens import words
@@ -36,8 +37,8 @@ def make_lexicon(program: Program, rules: RuleTable) -> tuple[Lexicon, set[str]]
         named = (node for node in tree.walk() if node.kind in _DECLARING)
         declared.update(node.name for node in named if not restates_builtin(node, rules))
     declared -= {name for name in program.macros if _is_fallback(program, rules, name)}
-    taken = {word for item in program.items for word in words(program.text(item.span))}
-    return Lexicon(rules, declared, taken | declared), taken | declared
+    taken = declared.union(*(words(program.text(item.span)) for item in program.items))
+    return Lexicon(rules, declared, taken, may_alias=reinterprets_memory(program)), taken
 
 
 def _is_fallback(program: Program, rules: RuleTable, name: str) -> bool:

@@ -26,8 +26,9 @@ class Preprocessing:
         self.macros: dict[str, list[Macro]] = {}  # the project's, in inactive arms too
         self.active_macros: dict[str, Macro] = {}
         self._define_all(parse.system_macros[None])
-        for name, value in parse.unit.flags.defines:
-            self._define(parse_macro(as_source(f"{name} {value}")), active=True)
+        self.options = [parse_macro(as_source(" ".join(pair))) for pair in parse.unit.flags.defines]
+        for macro in self.options:
+            self._define(macro, active=True)
         self._read(0)
 
     def _define_all(self, definitions: Mapping[str, Cursor]) -> None:

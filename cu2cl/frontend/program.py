@@ -73,6 +73,7 @@ class ProgramReader:
             self._preprocessing.macros,
             self._preprocessing.active_macros,
             {macro.name: macro for macro in system if macro and macro.system},
+            self._preprocessing.options,
         )
 
     def _names_in_conditions(self) -> list[str]:

@@ -153,6 +153,7 @@ class Program:
     macros: dict[str, list[Macro]] = field(default_factory=dict)  # all definitions, active or not
     active_macros: dict[str, Macro] = field(default_factory=dict)  # the last of each
     system_macros: dict[str, Macro] = field(default_factory=dict)  # those that device code uses
+    options: list[Macro] = field(default_factory=list)  # given by -D
     diagnostics: list[Diagnostic] = field(default_factory=list)
 
     def source(self, span: Span) -> Source:

@@ -170,3 +170,29 @@ def test_rarer_spellings(kernel):
     """
     assert kernel.run(code, body) == [3, 2, 1, 6, ord("\\"), len("main.cu") + 1, 17, 7]
     assert "/* which */" in kernel.translate(code, body).text("main.cl")
+
+
+def test_memory_may_be_used_as_several_types(kernel):
+    code = """
+        struct A { float v; };
+        struct B { unsigned const int v; };
+        __device__ float first(const float *p) { return *p; }
+    """
+    body = """
+        __shared__ double pool[8];
+        int zero = in[0] - 1, own[8];
+        for (int i = 0; i < 8 + zero; i++) own[i] = 0x3f800000;
+        float *f = (float *)pool;
+        f[t] = -1;
+        ((unsigned *)pool)[t + zero] += 1 << 23;
+        float doubled = f[t];
+        ((A *)in)[t + 1].v = 4;
+        long unsigned int bits = ((B *)in)[t + 1 + zero].v;
+        out[t] = first((float *)own) - 10 * doubled + (bits >> 23) * 100;
+    """
+    assert kernel.run(code, body) == [12921] * 8
+
+
+def test_a_type_given_by_a_define_is_translated(cuda, kernel):
+    source = kernel.source("", "out[t] = sizeof(WIDE) + ROOT(16.0f);", threads=1)
+    assert cuda.run(source, "-DWIDE=long long", "-DROOT=sqrtf").stdout == "12 "

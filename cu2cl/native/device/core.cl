@@ -43,6 +43,11 @@
 #define CU2CL_ASSERT_SIZE(type, bytes) \
     _Static_assert(sizeof(type) == (bytes), "the size of " #type " differs from the host's")
 
+// The value in an argument that arrived as bytes, which may be less aligned than its type.
+#define CU2CL_UNPACK(type, bytes) \
+    (((const struct __attribute__((__packed__, __may_alias__)) { type cu2cl_value; } *)&(bytes)) \
+         ->cu2cl_value)
+
 #define CU2CL_OVERLOAD static inline __attribute__((__overloadable__))
 
 // CUDA's uint3 has 12 bytes and OpenCL's has 16. A dim3 converts to and from a uint3.

@@ -1,0 +1,49 @@
+"""Decides whether a unit uses memory as more than one type, and so needs aliasing.cl."""
+
+from itertools import permutations
+
+from cu2cl.device.flow import is_null
+from cu2cl.tree.nodes import Kind, Node, Storage
+from cu2cl.tree.program import Program
+from cu2cl.tree.types import Type
+
+# aliasing.cl makes each type's name a macro, and `unsigned` cannot stand before what that becomes.
+ONE_WORD_TYPES = {
+    " ".join(order): "u" * ("unsigned" in sign) + name
+    for sign in ((), ("signed",), ("unsigned",))
+    for name, sizes in (
+        ("short", ["short"]),
+        ("int", []),
+        ("long", ["long"]),
+        ("long", ["long"] * 2),
+    )
+    for suffix in ((), ("int",))
+    for order in permutations((*sign, *sizes, *suffix))
+    if order
+} | {"unsigned char": "uchar", "signed char": "char"}
+
+
+def reinterprets_memory(program: Program) -> bool:
+    dynamic = (v for v in program.variables.values() if v.storage is Storage.DYNAMIC_SHARED)
+    if len({variable.type.base.name for variable in dynamic}) > 1:
+        return True
+    trees = (function.tree for function in program.functions.values() if function.tree)
+    return any(_reinterprets(node, program) for tree in trees for node in tree.walk())
+
+
+def _reinterprets(node: Node, program: Program) -> bool:
+    if node.kind is Kind.MEMBER and node.type.is_array:
+        return program.records[node.only.type.base.key].is_union  # it decays to a plain pointer
+    if node.kind is not Kind.CAST:
+        return False
+    if node.op == "reference":
+        return _differ(node.only.type, node.type)
+    if not node.type.is_pointer or is_null(node):
+        return False
+    return _differ(node.only.type.inner or node.only.type, node.type.element)
+
+
+def _differ(source: Type, target: Type) -> bool:
+    """Bytes may always stand for anything, and the sign of an integer makes no difference."""
+    source_name, target_name = (t.base.name.removeprefix("unsigned ") for t in (source, target))
+    return target.base.size > 1 and source_name != target_name
