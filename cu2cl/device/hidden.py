@@ -15,7 +15,7 @@ from cu2cl.rules.model import Effect
 from cu2cl.text.edits import Edit
 from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, Storage, compose, joined
 from cu2cl.tree.program import Variable
-from cu2cl.tree.types import LOCAL, VOID, Type, pointer_to
+from cu2cl.tree.types import LOCAL, UCHAR, VOID, Category, Type, pointer_to
 
 DYNAMIC_SHARED, VOTES, LOG = "cu2cl_shared", "cu2cl_votes", "cu2cl_log"
 _PARAMETERS = {
@@ -89,22 +89,31 @@ class HiddenVariables:
             others = owners.setdefault(variable.name, set()) - {key}
             is_free = not others and variable.name not in self._context.names.spellable
             is_free &= variable.name not in self._context.program.macros
+            is_free &= not self._is_opaque(variable)  # its name goes to the typed pointer
             keeps = is_free or key in self._in_place
             own_name = self._context.lexicon.own_name(variable.name)
             names[key] = own_name if keeps else self._context.names.fresh(variable.name)
             owners[variable.name].add(key)
         return names
 
+    def _is_opaque(self, variable: Variable) -> bool:
+        """Whether it travels as bytes, because only its own function knows its type."""
+        program = self._context.program
+        record = program.records.get(variable.type.base.key)
+        span = record.span if record and variable.key not in self._in_place else None
+        return span is not None and any(i.body and i.body.holds(span) for i in program.items)
+
     def _type(self, variable: Variable) -> Type:
         return self._inference.qualify_variable(variable.key, variable.storage, variable.type)
 
+    def _carried_type(self, variable: Variable) -> Type:
+        if self._is_opaque(variable):
+            return Type(Category.ARRAY, inner=UCHAR, count=variable.type.size)
+        return self._type(variable)
+
     def pointer_type(self, variable: Variable) -> Type:
-        """A pointer to the variable, or for an array to its first element."""
-        type_ = self._type(variable)
-        target = type_.element if type_.is_array else type_
-        is_constant = variable.storage is Storage.CONSTANT
-        pointer = pointer_to(_const(target) if is_constant else target, home_of(variable.storage))
-        return replace(pointer, restrict=is_constant)
+        """The type of the parameter that carries a variable."""
+        return _pointer(variable, self._carried_type(variable))
 
     def name(self, variable: Variable) -> str:
         return self._names[variable.key]
@@ -123,24 +132,26 @@ class HiddenVariables:
     def prologue(self) -> Iterator[str]:
         for key, variable in self.needs.variables.items():
             if self._is_own(variable) and key not in self._in_place:
-                declaration = self._scope.printer.declare(
-                    self._type(variable), self.name(variable), LOCAL
-                )
-                yield declaration + (
-                    f" CU2CL_ALIGN({variable.alignment});" if variable.alignment else ";"
-                )
+                type_ = self._carried_type(variable)
+                text = self._scope.printer.declare(type_, self.name(variable), LOCAL)
+                alignment = max(variable.alignment, variable.type.alignment)
+                yield text + (f" CU2CL_ALIGN({alignment});" if alignment > type_.alignment else ";")
         if self._is_kernel and VOTES in self.needs.services:
             yield f"__local int {VOTES}[1];"
         nodes = [n for n in self._instance.tree.walk() if n.storage is Storage.DYNAMIC_SHARED]
         declared = {node.key for node in nodes if node.kind is Kind.VARIABLE}
         for key in dict.fromkeys(node.key for node in nodes if node.key not in declared):
-            yield self._dynamic_declaration(key)
+            yield self._view(self._context.program.variables[key])
 
-    def _dynamic_declaration(self, key: str) -> str:
-        variable = self._context.program.variables[key]
-        type_, name = self.pointer_type(variable), self._context.lexicon.own_name(variable.name)
-        declare = self._scope.printer.declare
-        return f"{declare(type_, name)} = ({declare(type_)}){DYNAMIC_SHARED};"
+    def _is_viewed(self, variable: Variable) -> bool:
+        """Whether it is declared as a typed pointer into untyped memory."""
+        return variable.storage is Storage.DYNAMIC_SHARED or self._is_opaque(variable)
+
+    def _view(self, variable: Variable) -> str:
+        type_ = _pointer(variable, self._type(variable))
+        declare, name = self._scope.printer.declare, self._context.lexicon.own_name(variable.name)
+        memory = self._names.get(variable.key, DYNAMIC_SHARED)
+        return f"{declare(type_, name)} = ({declare(type_)}){memory};"
 
     def lower(self, node: Node) -> Node:
         """Rewrites one node whose children are done."""
@@ -155,39 +166,36 @@ class HiddenVariables:
         return node
 
     def _use(self, node: Node, variable: Variable) -> Node:
-        name = self._names.get(node.key) or self._context.lexicon.own_name(variable.name)
+        is_viewed = self._is_viewed(variable)
+        name = self._context.lexicon.own_name(variable.name) if is_viewed else self.name(variable)
         if self._scope.rewrite(node.text_span) != name:
             node = node.spelled(name)
-        if self._is_own(variable):
+        if self._is_own(variable) and not is_viewed:
             return node
-        pointer = replace(node, type=self.pointer_type(variable))
+        pointer = replace(node, type=_pointer(variable, self._type(variable)))
         if not variable.type.is_array:
             return dereference(pointer)
         whole = Node(Kind.CAST, pointer_to(node.type, pointer.type.spaces), (pointer,))
         return replace(dereference(whole), op="whole")
 
     def _declaration(self, node: Node) -> Node:
-        variables = [child for child in node.children if child.kind is Kind.VARIABLE]
-        moved = [
-            v
-            for v in variables
-            if v.storage is not Storage.AUTOMATIC and v.key not in self._in_place
-        ]
+        variables = self._context.program.variables
+        moved = [c for c in node.children if c.key in variables and c.key not in self._in_place]
         if not moved:
             return node
-        if DYNAMIC_SHARED in self.needs.services and moved[0].storage is Storage.DYNAMIC_SHARED:
-            text = " ".join(self._dynamic_declaration(variable.key) for variable in moved)
-        else:
-            text = f"/* {', '.join(v.name for v in moved)}: declared by the kernel */"
+        used = {part.key for part in self._instance.tree.walk() if part.kind is Kind.NAME}
+        viewed = [variables[v.key] for v in moved if v.key in used]
+        views = " ".join(self._view(variable) for variable in viewed if self._is_viewed(variable))
+        text = views or f"/* {', '.join(v.name for v in moved)}: declared by the kernel */"
         tags = [child for child in node.children if child.kind in (Kind.RECORD, Kind.ENUM)]
         types = [replace(node, children=(*tags, replace(moved[0], op="host")))] if tags else []
-        return compose(Kind.TEXT, VOID, *types, text)
+        return compose(Kind.TEXT, VOID, *types, " " * bool(tags) + text)
 
     def _call(self, call: Node) -> Node:
         """Names the instance, and adds default arguments and hidden ones."""
         needs = self._all_needs[call.key]
         hidden = [
-            "&" * (self._is_own(v) and not v.type.is_array) + self.name(v)
+            "&" * (self._is_own(v) and not self._carried_type(v).is_array) + self.name(v)
             for v in needs.variables.values()
         ]
         added = [compose(Kind.TEXT, VOID, text) for text in (*hidden, *needs.ordered_services)]
@@ -207,6 +215,14 @@ class HiddenVariables:
         if self._scope.rewrite(call.name_span) != name:
             return call.edited(Edit(call.name_span.start, call.name_span.end, name))
         return call
+
+
+def _pointer(variable: Variable, type_: Type) -> Type:
+    """A pointer to a variable of this type, or for an array to its first element."""
+    target = type_.element if type_.is_array else type_
+    is_constant = variable.storage is Storage.CONSTANT
+    pointer = pointer_to(_const(target) if is_constant else target, home_of(variable.storage))
+    return replace(pointer, restrict=is_constant)
 
 
 def _const(type_: Type) -> Type:

@@ -28,6 +28,7 @@ _BINARY = {
     for operator in operators.split()
 }
 _PREFIXED = (Kind.UNARY, Kind.DEREFERENCE, Kind.ADDRESS, Kind.CAST, Kind.SIZEOF)
+_LONGEST_PATTERN = 4  # tokens
 Marks = Mapping[int, Sequence[Edit]]  # comments to insert, by file
 
 
@@ -160,13 +161,10 @@ class Renderer:
     def _is_rewritten_alike(self, file: File, expansion: Expansion) -> bool:
         """Whether rewriting by name does to the #define and the use what it does to the result."""
         lexicon, substitutions = self._scope.context.lexicon, self._scope.substitutions
-        code = file.parsed.code  # a pattern such as `long long` may reach past the expansion
-        start = min(
-            code[max(file.parsed.code_index(expansion.start) - 1, 0)].start, expansion.start
-        )
-        end = max(
-            code[min(file.parsed.code_index(expansion.end), len(code) - 1)].end, expansion.end
-        )
+        # A pattern such as `long long` or `__syncthreads()` may reach past the expansion.
+        first, stop = (file.parsed.code_index(end) for end in (expansion.start, expansion.end))
+        around = file.parsed.code[max(first - _LONGEST_PATTERN, 0) : stop + _LONGEST_PATTERN]
+        start, end = around[0].start, around[-1].end
         for edit in lexicon.edits(file.parsed.text[start:end], substitutions):
             placed = Edit(edit.start + start, edit.end + start)
             if not (pieces := expansion.pieces_of(placed)):

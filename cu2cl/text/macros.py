@@ -214,7 +214,7 @@ class _Run:
     def _spell(self, argument: Sequence[Piece]) -> list[Piece]:
         """An operand of # or ##, with the atoms expanded that an outer macro would have."""
         self._result.spelled.update(piece.position for piece in argument if piece.macro == "")
-        self._result.operands.update(piece.text for piece in argument)
+        self._result.operands.add(" ".join(piece.text for piece in argument))
         return [p for a in argument for p in (self.scan([a], atoms=True) if a.scanned else [a])]
 
 

@@ -109,5 +109,6 @@ def pointer_to(target: Type, spaces: Spaces = frozenset()) -> Type:
 
 VOID = Type(Category.VOID, "void")
 BOOL = Type(Category.BOOL, "bool", 1)
+UCHAR = Type(Category.INTEGER, "unsigned char", 1)
 INT = Type(Category.INTEGER, "int", 4, 4)
 ULONG = Type(Category.INTEGER, "unsigned long", 8, 8)

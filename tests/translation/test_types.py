@@ -196,3 +196,25 @@ def test_memory_may_be_used_as_several_types(kernel):
 def test_a_type_given_by_a_define_is_translated(cuda, kernel):
     source = kernel.source("", "out[t] = sizeof(WIDE) + ROOT(16.0f);", threads=1)
     assert cuda.run(source, "-DWIDE=long long", "-DROOT=sqrtf").stdout == "12 "
+
+
+def test_shared_variables_of_types_that_only_their_function_knows(kernel):
+    code = """
+        #define WAIT __syncthreads
+        __device__ int swapped(int t) {
+            __shared__ union { double wide[4]; int narrow[8]; } both;
+            both.narrow[t] = 10 * t;
+            WAIT();
+            return both.narrow[t ^ 1];
+        }
+    """
+    body = """
+        {
+            typedef struct { char tag; int v; } Cell;
+            __shared__ Cell cells[8];
+            cells[t].v = t;
+            WAIT();
+            out[t] = cells[7 - t].v + swapped(t) + 1000 * sizeof cells;
+        }
+    """
+    assert kernel.run(code, body) == [64007 - t + 10 * (t ^ 1) for t in T]
