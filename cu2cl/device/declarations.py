@@ -6,7 +6,7 @@ from dataclasses import replace
 from cu2cl.device.context import ATTRIBUTES, Scope
 from cu2cl.device.declarators import STORAGE_WORDS, Declarator, DeclaratorLowering
 from cu2cl.device.flow import home_of
-from cu2cl.device.names import can_be_named, restates_builtin
+from cu2cl.device.names import can_be_named, entity_key, restates_builtin
 from cu2cl.device.spaces import Inference
 from cu2cl.text.edits import Edit, indentation
 from cu2cl.text.source import Span
@@ -45,12 +45,12 @@ class DeclarationLowering:
         named = {node.name for node in declaration.children if node.kind is Kind.TYPEDEF}
         typedefs = []
         for node in declaration.walk():
-            was_named = node.key in self._context.names.unnamed
+            was_named = node.key in self._context.names.newly_tagged
             if node.kind is Kind.RECORD and (self._is_tagged(node) or was_named):
                 is_used_inside = any(
                     n.type.base.key == node.key for c in node.children for n in c.walk()
                 )
-                if node.name not in named or is_used_inside:
+                if node.name not in named or is_used_inside or lowered.kind is Kind.TEXT:
                     name = self._context.names.of(node.key, node.name)
                     keyword = "union" if self._program.records[node.key].is_union else "struct"
                     typedefs.append(f"typedef {keyword} {name} {name};{line}")
@@ -63,15 +63,19 @@ class DeclarationLowering:
         )
 
     def _declaration(self, node: Node, *, in_union: bool = False, owner: str = "") -> Node:
-        tags = [
-            self._tag(c, in_union=in_union, is_member=bool(owner))
-            for c in node.children
-            if c.kind in _TAGS
-        ]
         declared = [c for c in node.children if c.kind not in _TAGS]
         kept = [self._qualified(c, owner, in_union=in_union) for c in declared if self._is_kept(c)]
+        tags = [child for child in node.children if child.kind in _TAGS]
         is_partial = len(kept) < len(declared) or any(c.op in ("using", "reference") for c in kept)
-        if is_partial or any(tag.kind is Kind.TEXT for tag in tags):
+        # A body cannot be repeated for declarators that need different address spaces.
+        has_body = any(tag.op != "forward" for tag in tags)
+        is_mixed = has_body and len(kept) > 1 and any(child.type.pointers() for child in kept)
+        must_print = is_partial or is_mixed or any(tag.kind is Kind.ENUM for tag in tags)
+        for tag in tags:
+            if must_print and kept and tag.kind is Kind.RECORD and not self._is_tagged(tag):
+                self._context.names.add_tag(tag.key, tag.name)
+        tags = [self._tag(tag, in_union=in_union, is_member=bool(owner)) for tag in tags]
+        if must_print:
             return self._printed(tags, kept)
         if not kept:
             return replace(node, children=tuple(tags))
@@ -105,8 +109,7 @@ class DeclarationLowering:
         return replace(node, type=type_)
 
     def _name(self, node: Node) -> str:
-        is_namesake = node.kind is Kind.TYPEDEF and node.type.name.endswith(node.name)
-        return self._context.names.of(node.type.key if is_namesake else node.key, node.name)
+        return self._context.names.of(entity_key(node), node.name)
 
     def _declarator(self, node: Node) -> Declarator:
         assert node.name_span is not None
@@ -118,8 +121,8 @@ class DeclarationLowering:
             p for tag in tags for p in (" ", tag, "" if tag.kind is Kind.TEXT else ";")
         ]
         for node in declared:
-            if any(tag.name == node.name for tag in tags if tag.kind is Kind.TEXT):
-                continue
+            if node.kind is Kind.TYPEDEF and any(tag.name == node.name for tag in tags):
+                continue  # the tag comes with this typedef
             text = self._scope.printer.declare(node.type, self._name(node), home_of(node.storage))
             value: list[Part] = [" = ", node.only] if node.children else []
             parts += [" ", "typedef " * (node.kind is Kind.TYPEDEF) + text, *value, ";"]
@@ -152,7 +155,7 @@ class DeclarationLowering:
             name = self._context.names.of(node.key, node.name)
             if name != self._scope.rewrite(node.name_span):
                 node = node.edited(Edit(node.name_span.start, node.name_span.end, name))
-        elif node.key in self._context.names.unnamed:
+        elif node.key in self._context.names.newly_tagged:
             brace = next(t.start for t in self._program.tokens(node.text_span) if t.text == "{")
             node = node.edited(Edit(brace, brace, f"{self._context.names.of(node.key, '')} "))
         return node if node.op == "forward" else node.edited(*self._member_removals(node))

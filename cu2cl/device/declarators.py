@@ -80,8 +80,6 @@ class DeclaratorLowering:
         for index, (declarator, shape) in enumerate(zip(declarators, shapes, strict=True)):
             homes = self._homes(declarator, shape) if is_kept else None
             base = None if homes is None else self._base_qualifier(specifiers, shape, homes)
-            if index and (base is None or base != previous) and has_body:
-                homes = base = None
             if homes is None:
                 edits.append(self._reprint(specifiers, declarator, shape, is_first=not index))
             else:

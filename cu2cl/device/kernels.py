@@ -87,10 +87,9 @@ def _stand_in(scope: Scope, signature: Signature, name: str, type_: Type) -> str
     elif _passing(scope, type_) is Passing.BLOB:
         record = declare(type_.unqualified)
         blob = f"cu2cl_{signature.name}_{name}_bytes"
-        member = f"uchar bytes[sizeof({record})];"
-        signature.preamble.append(
-            f"typedef struct {{ {member} }} CU2CL_ALIGN({min(type_.alignment, _BLOB_ALIGNMENT)}) {blob};"
-        )
+        body = f"struct {{ uchar bytes[sizeof({record})]; }}"
+        alignment = min(type_.alignment, _BLOB_ALIGNMENT)
+        signature.preamble.append(f"typedef {body} CU2CL_ALIGN({alignment}) {blob};")
         parameter, value = f"{blob} {given}", f"CU2CL_UNPACK({record}, {given})"
     else:
         return ""

@@ -26,6 +26,12 @@ def restates_builtin(node: Node, rules: RuleTable) -> bool:
     return short == node.name and rules.find(RuleKind.TYPE, node.name) is not None
 
 
+def entity_key(node: Node) -> str:
+    """What a declaration names. In `typedef struct S S`, that is the struct itself."""
+    is_namesake = node.kind is Kind.TYPEDEF and node.type.name.rpartition("::")[2] == node.name
+    return node.type.key if is_namesake and node.type.key else node.key
+
+
 def can_be_named(type_: Type) -> bool:
     return all(t.category not in (Category.REFERENCE, Category.OTHER) for t in type_.layers())
 
@@ -54,7 +60,7 @@ class Names:
         self._lexicon = lexicon
         self._taken = set(taken)
         self._names: dict[str, str] = {}
-        self.unnamed: set[str] = set()  # records that were given a name, to be referred to
+        self.newly_tagged: set[str] = set()
         self.spellable: set[str] = set()  # names that mean in the output what they meant in CUDA
         self.contested = set(program.macros) | _hidden_by_locals(program)
         self.contested |= {name for name in lexicon.libraries if lexicon.is_declared(name)}
@@ -76,10 +82,11 @@ class Names:
         """The name of a record, an enum, an enumerator or a constant."""
         return self._names.get(key) or self._lexicon.own_name(name)
 
-    def of_unnamed(self, key: str) -> str:
-        if key not in self.unnamed:
-            self.unnamed.add(key)
-            self._names[key] = self.fresh("cu2cl_struct")
+    def add_tag(self, key: str, name: str = "") -> str:
+        """Has a struct that was written without a tag get one, so that it can be referred to."""
+        if key not in self.newly_tagged:
+            self.newly_tagged.add(key)
+            self._names[key] = self.of(key, name) or self.fresh("cu2cl_struct")
         return self._names[key]
 
     def fresh(self, wanted: str) -> str:
@@ -94,11 +101,9 @@ class Names:
 
 def _entities(declaration: Node, *, is_member: bool = False) -> Iterator[tuple[str, str, str]]:
     """The name and key of all that a declaration introduces, and a prefix if it needs one."""
-    tags = {node.name: node.key for node in declaration.children if node.kind is not Kind.TYPEDEF}
     for node in declaration.children:
         if node.kind is Kind.TYPEDEF and can_be_named(node.type):
-            is_namesake = node.type.key and (node.name in tags or node.name == node.type.name)
-            yield node.name, node.type.key if is_namesake else node.key, ""
+            yield node.name, entity_key(node), ""
         elif node.kind is Kind.VARIABLE and node.storage is Storage.FILE_CONSTANT:
             yield node.name, node.key, ""
         elif node.kind is Kind.RECORD:

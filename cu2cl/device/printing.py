@@ -66,7 +66,7 @@ class Printer:
                 raise UntranslatableError(message, None, Code.UNSUPPORTED_NAME)
             return rule.replacement
         if not record.name:
-            return self._names.of_unnamed(record.key)
+            return self._names.add_tag(record.key)
         return self._names.of(record.key, record.name)
 
     def is_vector(self, type_: Type) -> bool:

@@ -65,7 +65,8 @@ def test_every_operation_through_a_tagged_pointer(kernel):
         p->in.a = 0;
         Item copy = *p;
         out[t] = copy.pair[0] * 1000 + copy.pair[1] * 10 + old + (q - p->pair) * 10000;
-        out[t] += (long long)copy.v.y * 100000 + (q != NULL) * 1000000 + sizeof *p * 10000000 + p->in.a;
+        out[t] += (long long)copy.v.y * 100000 + (q != NULL) * 1000000;
+        out[t] += sizeof *p * 10000000 + p->in.a;
     """
     assert kernel.run(code, body) == [321612131] * 8
 

@@ -218,3 +218,25 @@ def test_shared_variables_of_types_that_only_their_function_knows(kernel):
         }
     """
     assert kernel.run(code, body) == [64007 - t + 10 * (t ^ 1) for t in T]
+
+
+def test_typedefs_of_structs_in_the_c_tradition(kernel):
+    code = """
+        typedef struct { int v; } *CellPointer, Cell;
+        typedef struct Link { struct Link *next; Cell cell; } Link, *LinkPointer;
+        typedef struct BigNode { int v; } Node;
+        typedef BigNode de;
+    """
+    body = """
+        __shared__ Link links[8];
+        struct { int v; } own = {1000}, *mine = &own;
+        Node node = {20};
+        de other = node;
+        links[t].cell.v = t;
+        links[t].next = &links[7 - t];
+        __syncthreads();
+        LinkPointer link = links + t;
+        CellPointer cell = (CellPointer)in;
+        out[t] = link->next->cell.v + 100 * cell->v + mine->v + other.v;
+    """
+    assert kernel.run(code, body) == [1127 - t for t in T]
