@@ -155,11 +155,12 @@ class DeclaratorLowering:
     ) -> Edit:
         name = declarator.new_name or self._scope.rewrite(declarator.name)
         declare = self._scope.printer.declare
+        kept = "".join(f"{part} " for part in self._kept(specifiers))
         if declarator.is_function and any(layer.is_array for layer in declarator.type.layers()):
-            text = f"__typeof__({declare(declarator.type)}) {name}"  # the parameters come next
+            result = f"cu2cl_{name}_result"  # since the parameters must follow the name
+            text = f"typedef {declare(declarator.type, result)}; {kept}{result} {name}"
         else:
-            text = declare(declarator.type, name, declarator.home)
-        text = "".join(f"{part} " for part in self._kept(specifiers)) + text
+            text = kept + declare(declarator.type, name, declarator.home)
         end = max(self._tokens[shape.stop - 1].end, declarator.name.end if name else 0)
         return Edit(specifiers[0].start, end, text) if is_first else self._restart(shape, text, end)
 

@@ -236,7 +236,11 @@ def random_program(seeds):
     return source + "}", expected
 
 
-@pytest.mark.parametrize("first", [150, pytest.param(240, marks=pytest.mark.slow)])
-def test_random_control_flow_around_barriers(cuda, first):
-    source, expected = random_program(range(first, first + 10))
+# Fixed seeds, since PoCL 5's compiler crashes on some valid kernels of this kind. PoCL 3.1 gets
+# 158 and 230 wrong unless a loop's mask is volatile.
+@pytest.mark.parametrize(
+    "seeds", [range(154, 160), pytest.param(range(228, 240), marks=pytest.mark.slow)]
+)
+def test_random_control_flow_around_barriers(cuda, seeds):
+    source, expected = random_program(seeds)
     assert cuda.run(source).stdout.splitlines() == expected
