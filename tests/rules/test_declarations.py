@@ -143,7 +143,8 @@ def test_users_rows_add_functions_and_keep_the_runtime_declared(tmp_path: Path) 
 
 @pytest.mark.parametrize("flags", [(), ("-Xclang", "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64")])
 def test_the_device_library_passes_clangs_checks(rules: RuleTable, flags: tuple[str, ...]) -> None:
-    source = "".join(f'#include "{path}"\n' for path in sorted(LIBRARY_DIR.glob("*.cl")))
+    parts = sorted(LIBRARY_DIR.glob("*.cl"), key=lambda path: (path.stem == "aliasing", path))
+    source = "".join(f'#include "{path}"\n' for path in parts)
     dialect = ["-x", "cl", "-cl-std=CL1.2", "-target", "spir64", "-isystem", str(CLANG_HEADERS)]
     parse(rules, source, *dialect, "-Werror", *flags)
 

@@ -49,8 +49,9 @@ def calls(rule: Rule) -> list[str]:
     return [opencl_call(rule, arguments) for arguments in itertools.product(*choices)]
 
 
+@pytest.mark.parametrize("last", [[], ["aliasing"]])
 def test_every_function_compiles_with_its_declared_result_type(
-    device: Device, rules: RuleTable
+    device: Device, rules: RuleTable, last: list[str]
 ) -> None:
     rows = [r for r in supported(rules, RuleKind.FUNCTION) if Effect.LOG not in r.effects]
     checks = []
@@ -64,7 +65,7 @@ def test_every_function_compiles_with_its_declared_result_type(
     body = "\n".join(checks)
     source = f"static void unused(size_t address, __local int *cu2cl_votes) {{\n{body}\n}}"
     source += "__kernel void test(void) {}"
-    device.build({rule.library for rule in rows}, TYPE_OF + source)
+    device.build([*sorted({rule.library for rule in rows}), *last], TYPE_OF + source)
     assert len(checks) > len(rows)
 
 

@@ -14,7 +14,8 @@ typedef ulong cu2cl_ptr;
 
 #define CU2CL_TAG(space, pointer) ((cu2cl_ptr)(pointer) | CU2CL_SPACE_##space << 62)
 #define CU2CL_TAG_OR_NULL(space, pointer) \
-    ({ cu2cl_ptr cu2cl_bits = (cu2cl_ptr)(pointer); cu2cl_bits ? CU2CL_TAG(space, cu2cl_bits) : 0; })
+    ({ cu2cl_ptr cu2cl_bits = (cu2cl_ptr)(pointer); \
+       cu2cl_bits ? CU2CL_TAG(space, cu2cl_bits) : 0; })
 #define CU2CL_IS(space, tagged) ((tagged) >> 62 == CU2CL_SPACE_##space)
 #define CU2CL_ADDRESS(tagged) ((cu2cl_ptr)(tagged) << 2 >> 2)
 
