@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from cu2cl.device.context import Context, Instance
 from cu2cl.text.launches import find_launches
-from cu2cl.text.tokens import Token, partner, text_at, top_level
+from cu2cl.text.tokens import Token, partner, text_at, top_level, words
 from cu2cl.tree.nodes import Kind, Node
 from cu2cl.tree.program import Program
 from cu2cl.tree.types import Space
@@ -22,6 +22,10 @@ class DuplicateThreads:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._axes: dict[str, set[str]] = {}  # along which a kernel's blocks are seen to extend
+        sources = [file.parsed for file in context.program.files]
+        unread = (source.text[start:end] for source in sources for start, end in source.skipped)
+        if any("threadIdx" in words(text) for text in unread):
+            return  # a -D given when building could give the other threads work of their own
         for name, axes in _launches(context.program):
             self._axes.setdefault(name, set()).update(axes)
 

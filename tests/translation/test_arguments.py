@@ -78,3 +78,17 @@ def test_threads_that_repeat_each_other_count_once_unless_they_use_atomics(cuda)
         }
     """
     assert cuda.run(source).stdout == "1405"
+
+
+def test_threads_are_not_stopped_if_an_inactive_arm_would_tell_them_apart(cuda):
+    source = """
+        __global__ void add(int *sum) {
+        #if ROWS
+            sum += 8 * threadIdx.y;
+        #endif
+            sum[threadIdx.x] += 5;
+        }
+        int main() { add<<<1, dim3(8, 4)>>>(0); }
+    """
+    assert "return" not in cuda.translate(source).text("main.cl")
+    assert "return" in cuda.translate(source.replace("threadIdx.y", "0")).text("main.cl")
