@@ -10,11 +10,10 @@ from itertools import pairwise
 
 from cu2cl.device.assembly import Assembly, respelled_options
 from cu2cl.device.context import TYPE_KEYWORDS, Context, Instance
-from cu2cl.device.lexicon import DEVICE_RULES
 from cu2cl.device.lowering import Lowered
 from cu2cl.device.macro_uses import MacroUses, is_include_guard
 from cu2cl.device.spaces import host_visible_records
-from cu2cl.rules.model import Grade, RuleKind
+from cu2cl.rules.model import DEVICE_RULES, Grade, RuleKind
 from cu2cl.text.launches import find_launches
 from cu2cl.text.source import Conditional, Span, between
 from cu2cl.text.tokens import lex, words

@@ -10,12 +10,11 @@ from collections.abc import Iterator, Sequence
 from cu2cl.device.context import Context, Instance
 from cu2cl.text.launches import find_launches
 from cu2cl.text.tokens import Token, partner, text_at, top_level, words
-from cu2cl.tree.nodes import Kind, Node
+from cu2cl.tree.nodes import ACCESSES, Kind, Node
 from cu2cl.tree.program import Program
 from cu2cl.tree.types import Space
 
 _AXES = "xyz"
-_ACCESSES = (Kind.INDEX, Kind.DEREFERENCE, Kind.MEMBER)
 
 
 class DuplicateThreads:
@@ -48,7 +47,7 @@ class DuplicateThreads:
         for node in nodes:
             pointers = [child for child in node.children if Space.GLOBAL in child.type.spaces]
             is_object = node.kind is Kind.NAME and node.key in self._context.program.variables
-            if (node.kind in _ACCESSES and pointers) or (is_object and not node.type.is_array):
+            if (node.kind in ACCESSES and pointers) or (is_object and not node.type.is_array):
                 root = next((part.key for part in node.walk() if part.kind is Kind.NAME), "")
                 written |= {root} if node in targets else set()
                 read |= {root} if node not in targets or targets[node].op != "=" else set()

@@ -8,7 +8,7 @@ both can then write, so those are kept equal.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from cu2cl.tree.nodes import Kind, Node, Storage
+from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
 from cu2cl.tree.program import Program, field_path
 from cu2cl.tree.types import CONSTANT, GLOBAL, LOCAL, PRIVATE, Space, Spaces, Type
 
@@ -203,7 +203,7 @@ class Flow:
             return Cell(home_of(target.storage))
         if target.kind is Kind.MEMBER and target.op == ".":
             return self._home(target.only)
-        if target.kind in (Kind.MEMBER, Kind.INDEX, Kind.DEREFERENCE):
+        if target.kind in ACCESSES:
             return self.levels[next(c for c in target.children if c.type.is_pointer)][0]
         if target.kind is Kind.CONDITIONAL:
             home = Cell()

@@ -7,13 +7,12 @@ from cu2cl.device.flow import is_null
 from cu2cl.device.heads import Signature
 from cu2cl.device.hidden import DYNAMIC_SHARED, LOG, HiddenVariables
 from cu2cl.translation import Argument, Kernel, Passing
-from cu2cl.tree.nodes import Kind, Node, Storage
+from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
 from cu2cl.tree.program import parameter_name, records_in
 from cu2cl.tree.types import Category, Type
 
 _LEAST_PARAMETER_SPACE = 1024  # bytes that every OpenCL device offers
 _BLOB_ALIGNMENT = 8
-_ACCESSES = (Kind.MEMBER, Kind.INDEX, Kind.DEREFERENCE)
 
 
 def kernel_signature(
@@ -117,4 +116,4 @@ def _finds_a_pointer(node: Node) -> bool:
         source = node.only.type
         return len(source.pointers()) + source.is_array != len(node.type.pointers())
     is_stored = node.kind is Kind.NAME and node.storage is not Storage.AUTOMATIC
-    return node.type.is_pointer and (is_stored or node.kind in _ACCESSES)
+    return node.type.is_pointer and (is_stored or node.kind in ACCESSES)

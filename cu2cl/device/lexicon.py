@@ -7,11 +7,10 @@ only where the result here would be wrong, so macros can mostly stay as they are
 from collections.abc import Iterator, Mapping, Sequence, Set
 
 from cu2cl.device.aliasing import ONE_WORD_TYPES
-from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
+from cu2cl.rules.model import DEVICE_RULES, Grade, Rule, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, apply_edits, removal
 from cu2cl.text.tokens import Lexeme, Token, comments, kept_comment, lex, partner, text_at
 
-DEVICE_RULES = (RuleKind.QUALIFIER, RuleKind.TYPE, RuleKind.BUILTIN, RuleKind.FUNCTION)
 _CXX_SPELLINGS = {
     "std ::": "",
     "class": "struct",

@@ -56,7 +56,8 @@ def load_program(unit: Unit, rules: RuleTable) -> Program:
         missed = {_in_original(parse, item.span) for item in program.items if not item.is_member}
         missed = {span for span in missed if not any(_overlap(span, done) for done in regions)}
         if not any(True for span in missed for _ in preprocessing.uses_in(span)):
-            blame_unsupported(program, parse, rules, parse_errors(parse))
+            found = errors if parse is plain else parse_errors(parse)
+            blame_unsupported(program, parse, rules, found)
             report_overlooked(program)
             return program
         regions |= missed

@@ -6,12 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from clang.cindex import Cursor
 
 from cu2cl.frontend.parsing import Parse, system_macro
-from cu2cl.rules.model import RuleKind, RuleTable
+from cu2cl.rules.model import DEVICE_RULES, RuleTable
 from cu2cl.text.macros import Expanded, Expander, Macro, MalformedUseError, parse_macro
 from cu2cl.text.source import Span, as_source
 from cu2cl.text.tokens import words
-
-_DEVICE_RULES = (RuleKind.QUALIFIER, RuleKind.BUILTIN, RuleKind.TYPE, RuleKind.FUNCTION)
 
 
 class Preprocessing:
@@ -73,7 +71,7 @@ class Preprocessing:
         meaning = history[index][1] if index >= 0 else None
         if meaning is None or isinstance(meaning, Macro):
             return meaning
-        if any(self._rules.find(kind, name) for kind in _DEVICE_RULES):
+        if any(self._rules.find(kind, name) for kind in DEVICE_RULES):
             return None
         macro = system_macro(meaning)
         history[index] = (history[index][0], macro)

@@ -23,6 +23,9 @@ class RuleKind(Enum):
     PASS = "pass"  # a structural rewrite, described for `explain`
 
 
+DEVICE_RULES = (RuleKind.QUALIFIER, RuleKind.TYPE, RuleKind.BUILTIN, RuleKind.FUNCTION)
+
+
 class Effect(Enum):
     """What the passes must know about a function or builtin."""
 

@@ -63,6 +63,9 @@ class Kind(Enum):
     TEXT = auto()  # output that no later pass needs to understand
 
 
+ACCESSES = (Kind.MEMBER, Kind.INDEX, Kind.DEREFERENCE)  # the kinds that may go through a pointer
+
+
 class Storage(Enum):
     AUTOMATIC = auto()
     SHARED = auto()
