@@ -92,3 +92,25 @@ def test_threads_are_not_stopped_if_an_inactive_arm_would_tell_them_apart(cuda):
     """
     assert "return" not in cuda.translate(source).text("main.cl")
     assert "return" in cuda.translate(source.replace("threadIdx.y", "0")).text("main.cl")
+
+
+@pytest.mark.parametrize(
+    "launch", ["members<<<1, 1>>>(w, 0, out)", "arguments<<<1, 1>>>(&w->f, (int *)w, out)"]
+)
+def test_two_pointers_of_different_types_may_be_the_same(cuda, launch):
+    members = "__global__ void members(W *w, int n, float *out) { *out = both(&w->f, &w[n].i); }"
+    arguments = "__global__ void arguments(float *f, int *i, float *out) { *out = both(f, i); }"
+    source = f"""
+        #include <cstdio>
+        union W {{ float f; int i; }};
+        __device__ __noinline__ float both(float *f, int *i) {{ *f = 1; *i += 1 << 23; return *f; }}
+        {members if launch.startswith("members") else arguments}
+        int main() {{
+            W *w; float *out;
+            cudaMallocManaged(&w, 4); cudaMallocManaged(&out, 4);
+            {launch};
+            cudaDeviceSynchronize();
+            printf("%g", *out);
+        }}
+    """
+    assert cuda.run(source).stdout == "2"
