@@ -18,7 +18,8 @@ class Code(Enum):
     """Every diagnostic code, with its title and what to do about it.
 
     The number is stable. E1xx is bad input (status 2, nothing written), E2xx is code that was
-    not translated (status 1), W3xx is a warning and N4xx a note.
+    not translated (status 1), W3xx is a warning, N4xx a note, and E5xx says that a program could
+    not be checked (status 3).
     """
 
     USAGE = ("E100", "wrong usage", "Run `cu2cl --help` for the commands and their options.")
@@ -84,6 +85,12 @@ class Code(Enum):
         "Read the compiler's messages above; `cu2cl translate` writes the files that they name.",
     )
 
+    NO_REFERENCE = (
+        "E501",
+        "the original cannot be run here",
+        "Use a machine with nvcc and a GPU; `cu2cl record` there saves a reference for any other.",
+    )
+
     UNCHECKED_ARM = (
         "W301",
         "an inactive #if arm was rewritten by name and not checked",
@@ -128,7 +135,7 @@ class Code(Enum):
 
     @property
     def exit_status(self) -> int:
-        return {"E1": 2, "E2": 1}.get(self.number[:2], 0)
+        return {"E1": 2, "E2": 1, "E5": 3}.get(self.number[:2], 0)
 
 
 @dataclass(frozen=True)

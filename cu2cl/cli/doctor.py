@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from cu2cl import toolchain
 from cu2cl.cli import console
 from cu2cl.cli.report import Report
 from cu2cl.diagnostics import Code, Diagnostic
-from cu2cl.output import toolchain
 
 _PROBE_SECONDS = 120
 _REINSTALL = "Install cu2cl again, in a virtual environment with no other libclang package."

@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 
 from cu2cl.device.assembly import Assembly, Include
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.lowering import PLAIN_BARRIERS
 from cu2cl.device.placement import Piece
 from cu2cl.diagnostics import Code
+from cu2cl.native import NATIVE
 from cu2cl.text.edits import next_line
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import words
@@ -16,7 +16,7 @@ from cu2cl.tree.nodes import UntranslatableError
 from cu2cl.tree.program import Item
 
 Compiler = Callable[[str, Sequence[str]], list[tuple[int | None, str]]]
-_LIBRARY = Path(__file__).resolve().parent.parent / "native" / "device"
+_LIBRARY = NATIVE / "device"
 
 
 def find_invalid(

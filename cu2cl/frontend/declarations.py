@@ -7,13 +7,11 @@ own headers, so that what parses and what translates cannot drift apart.
 import re
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
+from cu2cl.native import NATIVE
 from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
 
-_NATIVE_DIR = Path(__file__).resolve().parent.parent / "native"
-
-INCLUDE_DIR = _NATIVE_DIR / "cuda"
+INCLUDE_DIR = NATIVE / "cuda"
 PRELUDE = INCLUDE_DIR / "prelude.h"
 
 _HOST_HEADERS = ("cu2cl_types.h", "cu2cl_graphs.h", "cu2cl_hints.h", "cu2cl_api.h", "cu2cl_math.h")
@@ -81,7 +79,7 @@ def _host_api(rules: RuleTable) -> dict[str, str]:
 
     headers = {}
     for header in _HOST_HEADERS:
-        text = (_NATIVE_DIR / "support" / header).read_text(encoding="utf-8")
+        text = (NATIVE / "support" / header).read_text(encoding="utf-8")
         headers[header] = _HOST_DEVICE + _SUPPORT_NAME.sub(cuda_name, text)
     headers["cu2cl_aliases.h"] = "".join(
         f"#define {alias} {name}\n"

@@ -5,26 +5,22 @@ objects that programs copy from. Each is changed only under its lock.
 """
 
 import contextlib
-import fcntl
 import os
 import shlex
 import shutil
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-import platformdirs
-
-from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
-from cu2cl.output import library, toolchain
-from cu2cl.output.manifest import digest
+from cu2cl import toolchain
+from cu2cl.cache import cache_folder, cache_key, locked, prune, writing_to_cache
+from cu2cl.diagnostics import Code, Diagnostic, InputError
+from cu2cl.output import library
 from cu2cl.output.plan import EMBED_TOOL
 from cu2cl.output.tree import Tree
 
 _LIBRARY_VARIABLES = ("LIBRARY_FLAGS", "OPENCL_CFLAGS", "CPATH", "CPLUS_INCLUDE_PATH")
 _PROGRAM_VARIABLES = ("CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "LDLIBS", "OPENCL_LIBS")
-_UNUSED_SECONDS = 14 * 24 * 3600
 
 
 class BuildError(Exception):
@@ -47,37 +43,28 @@ class _Make:
             raise BuildError(self.folder, result.stdout)
 
 
-def cache_folder() -> Path:
-    chosen = os.environ.get("CU2CL_CACHE_DIR")
-    return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("cu2cl")
-
-
 @contextlib.contextmanager
 def built_program(tree: Tree, jobs: int) -> Iterator[Path]:
     """Builds the program, and keeps other runs from changing it until the block ends or execs.
 
     Raises `BuildError`, or `InputError` when a tool or the cache folder is at fault.
     """
-    compilers = {"CXX": _require(toolchain.CXX)}
+    compilers = {"CXX": toolchain.CXX.require()}
     if tree.plan.has_c:
-        compilers["CC"] = _require(toolchain.CC)
-    command = [*_require(toolchain.MAKE), "--silent", f"-j{jobs}"]
+        compilers["CC"] = toolchain.CC.require()
+    command = [*toolchain.MAKE.require(), "--silent", f"-j{jobs}"]
     command += [f"{name}={shlex.join(words)}" for name, words in compilers.items()]
     library_key = _library_key(compilers["CXX"])
-    program_key = _key(
+    program_key = cache_key(
         [library_key, *compilers.get("CC", ()), *_environment(_PROGRAM_VARIABLES)],
         ((str(path), content) for path, content in tree.files.items()),
     )
     with contextlib.ExitStack() as stack:
         try:
-            entry = stack.enter_context(_locked(cache_folder() / "programs" / program_key))
-            make = _Make(command, entry / "out")
-            _build(tree, make, entry / "built", cache_folder() / "library" / library_key)
-        except OSError as error:
-            message = f"the cache folder cannot be written: {(error.strerror or '').lower()}"
-            advice = "Set CU2CL_CACHE_DIR to a folder that can be."
-            place = Location(cache_folder())
-            raise InputError(Diagnostic(Code.OUTPUT_REFUSED, message, place, advice)) from error
+            with writing_to_cache():
+                entry = stack.enter_context(locked(cache_folder() / "programs" / program_key))
+                make = _Make(command, entry / "out")
+                _build(tree, make, entry / "built", cache_folder() / "library" / library_key)
         except BuildError:
             if problem := toolchain.opencl_problem(compilers["CXX"]):
                 missing = Diagnostic(Code.MISSING_TOOL, problem, advice=toolchain.OPENCL_ADVICE)
@@ -98,8 +85,8 @@ def _build(tree: Tree, make: _Make, mark: Path, store: Path) -> None:
     _share(shared, make, store)
     make(*(f"--old-file={path}" for path in shared))
     mark.touch()
-    _prune(mark.parent.parent)
-    _prune(store.parent)
+    prune(mark.parent.parent)
+    prune(store.parent)
 
 
 def _is_closed(tree: Tree) -> bool:
@@ -113,7 +100,7 @@ def _is_closed(tree: Tree) -> bool:
 
 def _share(paths: Sequence[PurePosixPath], make: _Make, store: Path) -> None:
     """Copies these build products from the store, after making those that it lacks."""
-    with _locked(store):
+    with locked(store):
         if missing := [path for path in paths if not (store / path.name).exists()]:
             make(*map(str, missing))
         for path in paths:
@@ -125,37 +112,9 @@ def _share(paths: Sequence[PurePosixPath], make: _Make, store: Path) -> None:
                 shutil.copy(store / path.name, make.folder / path)
 
 
-@contextlib.contextmanager
-def _locked(folder: Path, flags: int = fcntl.LOCK_EX) -> Iterator[Path]:
-    """Creates and locks a folder. The descriptor closes on exec, which releases the lock."""
-    while True:
-        folder.mkdir(parents=True, exist_ok=True)
-        with (folder / "lock").open("w") as lock:  # truncating it records the time of use
-            fcntl.flock(lock, flags)
-            if os.fstat(lock.fileno()).st_nlink:  # otherwise it was pruned while we waited
-                yield folder
-                return
-
-
-def _prune(parent: Path) -> None:
-    for lock in list(parent.glob("*/lock")):
-        with contextlib.suppress(OSError):  # another run is using it, or pruning it
-            if time.time() - lock.stat().st_mtime > _UNUSED_SECONDS:
-                with _locked(lock.parent, fcntl.LOCK_EX | fcntl.LOCK_NB):
-                    shutil.rmtree(lock.parent)
-
-
-def _require(tool: toolchain.Tool) -> list[str]:
-    command = tool.command()
-    if command is None:
-        message = f"no {tool.title} was found"
-        raise InputError(Diagnostic(Code.MISSING_TOOL, message, advice=tool.advice))
-    return command
-
-
 def _library_key(compiler: Sequence[str]) -> str:
     files = sorted(path for path in (library.NATIVE / "support").iterdir() if path.is_file())
-    return _key(
+    return cache_key(
         [*compiler, toolchain.version(compiler), *_environment(_LIBRARY_VARIABLES)],
         ((path.name, path.read_bytes()) for path in files),
     )
@@ -163,8 +122,3 @@ def _library_key(compiler: Sequence[str]) -> str:
 
 def _environment(names: Iterable[str]) -> list[str]:
     return [os.environ.get(name, "") for name in names]
-
-
-def _key(words: Sequence[str], files: Iterable[tuple[str, bytes]]) -> str:
-    hashes = [(name, digest(content)) for name, content in files]
-    return digest(ascii([words, hashes]).encode())[:24]

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 
+from cu2cl.native import NATIVE
 from cu2cl.translation import Translation
 
-NATIVE = Path(__file__).parent.parent / "native"
 LIBRARY_FOLDER = PurePosixPath("cu2cl")
 EMBED_SOURCE = LIBRARY_FOLDER / "embed.cpp"
 
@@ -21,6 +21,7 @@ def library_files(translation: Translation) -> dict[PurePosixPath, bytes]:
 
 
 def _support_files(parts: Collection[str]) -> Iterator[Path]:
+    yield NATIVE / "probe" / "cu2cl_probe.h"
     for path in (NATIVE / "support").iterdir():
         wanted = not path.name.startswith("part_") or path.stem.removeprefix("part_") in parts
         if wanted and path.is_file() and not path.name.startswith("."):

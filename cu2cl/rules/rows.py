@@ -4,13 +4,11 @@ import re
 from collections.abc import Mapping
 from enum import Enum
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
+from cu2cl.native import NATIVE
 from cu2cl.rules.model import Effect, Grade, Rule, RuleKind
 from cu2cl.rules.patterns import RowError, Sets, canonical_type, expand, fill, parse_function
-
-NATIVE_DIR = Path(__file__).resolve().parent.parent / "native"
 
 _FIELDS: dict[str, type] = {
     "pattern": str,
@@ -132,5 +130,5 @@ def check_library(rule: Rule) -> None:
 
 @cache
 def _libraries(on_host: bool) -> list[str]:
-    files = NATIVE_DIR.glob("support/part_*.cpp" if on_host else "device/*.cl")
+    files = NATIVE.glob("support/part_*.cpp" if on_host else "device/*.cl")
     return sorted(path.stem.removeprefix("part_") for path in files)

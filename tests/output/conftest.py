@@ -36,6 +36,7 @@ NATIVE = {
     "support/runtime.cpp": '#include "cu2cl.h"\nint cu2clAnswer() { int N = 42; return N; }\n',
     "support/part_graphs.cpp": "int graphs;\n",
     "support/embed.cpp": EMBED,
+    "probe/cu2cl_probe.h": "",
     "device/core.cl": "",
     "device/atomics.cl": '#include "bits.cl"\n',
     "device/bits.cl": "",

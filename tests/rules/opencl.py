@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pyopencl as cl
 
+from cu2cl.native import NATIVE
 from cu2cl.rules.model import Rule
-from cu2cl.rules.rows import NATIVE_DIR
 
-LIBRARY_DIR = NATIVE_DIR / "device"
+LIBRARY_DIR = NATIVE / "device"
 
 
 class Device:

@@ -72,6 +72,7 @@ class Library:
 def library(tmp_path_factory: pytest.TempPathFactory) -> Library:
     folder = tmp_path_factory.mktemp("support") / "cu2cl"
     shutil.copytree(NATIVE / "support", folder)
+    shutil.copy(NATIVE / "probe" / "cu2cl_probe.h", folder)
     shutil.copy(NATIVE / "device" / "log.cl", folder)
     built = Library(folder)
     built.compile(sorted(folder.glob("*.cpp")))

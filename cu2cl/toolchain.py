@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cu2cl.diagnostics import Code, Diagnostic, InputError
+
 _OPENCL_PROGRAM = """\
 #define CL_TARGET_OPENCL_VERSION 200
 #include <CL/cl.h>
@@ -29,6 +31,14 @@ class Tool:
         commands = [chosen] if chosen else [[name] for name in self.candidates]
         return next((command for command in commands if shutil.which(command[0])), None)
 
+    def require(self) -> list[str]:
+        """Like `command`, but raises `InputError` if it is not installed."""
+        command = self.command()
+        if command is None:
+            message = f"no {self.title} was found"
+            raise InputError(Diagnostic(Code.MISSING_TOOL, message, advice=self.advice))
+        return command
+
     @property
     def advice(self) -> str:
         if _words(self.variable):
@@ -39,6 +49,7 @@ class Tool:
 CXX = Tool("C++ compiler", "CXX", ("g++", "c++", "clang++"), "g++")
 CC = Tool("C compiler", "CC", ("cc", "gcc", "clang"), "gcc")
 MAKE = Tool("GNU make", "MAKE", ("gmake", "make"), "make")
+NM = Tool("symbol lister (nm)", "NM", ("nm",), "binutils")
 CMAKE = Tool("CMake", "CMAKE", ("cmake",), "cmake")
 
 

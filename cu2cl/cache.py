@@ -1,0 +1,80 @@
+"""The cache folder, which any number of runs may share.
+
+An entry is a folder named after all that went into it, and is changed only under its lock.
+"""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import platformdirs
+
+from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
+
+_UNUSED_SECONDS = 14 * 24 * 3600
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("CU2CL_CACHE_DIR")
+    return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("cu2cl")
+
+
+def cache_key(words: Sequence[str], files: Iterable[tuple[str, bytes]] = ()) -> str:
+    hashes = [(name, hashlib.sha256(content).hexdigest()) for name, content in files]
+    return hashlib.sha256(ascii([words, hashes]).encode()).hexdigest()[:24]
+
+
+def folder_contents(folder: Path) -> list[tuple[str, bytes]]:
+    """Every file under a folder, as `cache_key` takes them."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return [(str(path.relative_to(folder)), path.read_bytes()) for path in files]
+
+
+def cached(kind: str, key: str, make: Callable[[Path], object]) -> Path:
+    """The folder that `make` fills, which it is asked to do only if no run has yet done so."""
+    with writing_to_cache(), locked(cache_folder() / kind / key) as entry:
+        folder, mark = entry / "out", entry / "built"
+        if not mark.exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            make(folder)
+            mark.touch()
+            prune(entry.parent)
+        return folder
+
+
+@contextlib.contextmanager
+def writing_to_cache() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        message = f"the cache folder cannot be written: {(error.strerror or '').lower()}"
+        advice = "Set CU2CL_CACHE_DIR to a folder that can be."
+        place = Location(cache_folder())
+        raise InputError(Diagnostic(Code.OUTPUT_REFUSED, message, place, advice)) from error
+
+
+@contextlib.contextmanager
+def locked(folder: Path, flags: int = fcntl.LOCK_EX) -> Iterator[Path]:
+    """Creates and locks a folder. The descriptor closes on exec, which releases the lock."""
+    while True:
+        folder.mkdir(parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:  # truncating it records the time of use
+            fcntl.flock(lock, flags)
+            if os.fstat(lock.fileno()).st_nlink:  # otherwise it was pruned while we waited
+                yield folder
+                return
+
+
+def prune(parent: Path) -> None:
+    """Removes the entries of one kind that have long been unused."""
+    for lock in list(parent.glob("*/lock")):
+        with contextlib.suppress(OSError):  # another run is using it, or pruning it
+            if time.time() - lock.stat().st_mtime > _UNUSED_SECONDS:
+                with locked(lock.parent, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                    shutil.rmtree(lock.parent)

@@ -1,0 +1,1 @@
+"""Runs originals and translations, and compares what they do."""

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: 0BSD
+// What a runtime tells the probe, which `cu2cl verify` links into a program to record its run.
+//
+// The functions are weak, so they are null in a program without the probe. Outputs of any release
+// are linked with the newest probe, so nothing here may change, though functions may be added.
+#ifndef CU2CL_PROBE_H
+#define CU2CL_PROBE_H
+
+#include <stddef.h>
+
+extern "C" {
+
+// An allocation of any kind that kernels can reach, or the storage of a device variable.
+struct cu2cl_probe_block {
+    const void *start;
+    size_t bytes;
+    int isVariable;
+    const char *name;    // of a variable, mangled or not; null if `symbol` is to give it
+    const void *symbol;  // where the program's symbol table has the variable, or null
+};
+
+struct cu2cl_probe_argument {
+    const void *value;  // for a reference, the address that it holds
+    size_t bytes;
+};
+
+// A launch that has passed CUDA's checks. Each function receives `context`.
+struct cu2cl_probe_launch {
+    const void *stub;    // the host function that stands for the kernel
+    const char *name;    // the kernel's name in its module, or null
+    const char *module;  // the .cl file, or null
+    const char *device;  // its name
+    unsigned grid[3], block[3];
+    size_t sharedBytes;
+    const cu2cl_probe_argument *arguments;
+    size_t argumentCount;
+    int inGraph;
+
+    void *context;
+    void (*run)(void *);  // starts the kernel; called exactly once, and may throw
+    int (*wait)(void *);  // for all work so far; 0 if that failed, or might never end
+    size_t (*blocks)(void *, const cu2cl_probe_block **list);  // valid until the launch returns
+    void (*read)(void *, void *to, const cu2cl_probe_block *whole);
+};
+
+// Runs a launch and records it. Launches must come one at a time.
+__attribute__((weak)) void cu2cl_probe_run(const cu2cl_probe_launch *launch);
+
+// Whether launches are being recorded. If not, there is no need to call `cu2cl_probe_run`.
+__attribute__((weak)) int cu2cl_probe_is_tracing(void);
+
+// The byte that new device, managed and pinned memory is to hold, or -1 to leave it as it comes.
+__attribute__((weak)) int cu2cl_probe_fill(void);
+
+// Records a device's name, which the program may print.
+__attribute__((weak)) void cu2cl_probe_device(const char *name);
+
+// Records that the launches of a graph ran unseen.
+__attribute__((weak)) void cu2cl_probe_unseen_graph(void);
+
+// Ends a reference run that cannot go on: prints the reason, records it and exits with status 3.
+__attribute__((weak, noreturn)) void cu2cl_probe_give_up(const char *reason);
+
+}  // extern "C"
+
+#endif
