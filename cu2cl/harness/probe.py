@@ -9,6 +9,14 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.native import NATIVE
 
 PROBE_FOLDER = NATIVE / "probe"
+_WRAPPED = (
+    *("time", "clock", "gettimeofday", "clock_gettime", "getrusage", "omp_get_wtime"),
+    *("nanosleep", "usleep", "sleep", "cudaEventElapsedTime", "cu2clEventElapsedTime"),
+    "_ZNSt6chrono3_V212system_clock3nowEv",
+    "_ZNSt6chrono3_V212steady_clock3nowEv",
+    "_ZNSt13random_device9_M_getvalEv",
+    *("malloc", "aligned_alloc", "posix_memalign", "_Znwm", "_Znam"),
+)
 
 
 def link_flags() -> list[str]:
@@ -25,4 +33,5 @@ def link_flags() -> list[str]:
 
     key = cache_key([*compiler, toolchain.version(compiler)], folder_contents(PROBE_FOLDER))
     folder = cached("probe", key, compile_all)
-    return [*(str(folder / f"{source.stem}.o") for source in sources), "-ldl"]
+    objects = [str(folder / f"{source.stem}.o") for source in sources]
+    return [*objects, *(f"-Wl,--wrap={name}" for name in _WRAPPED), "-ldl"]

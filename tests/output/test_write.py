@@ -27,7 +27,8 @@ def test_only_the_parts_in_use_are_copied(made):
     def library(*parts):
         return {path.name for path in made.tree(parts=parts).files if path.parent.name == "cu2cl"}
 
-    assert library() == {"cu2cl.h", "runtime.cpp", "embed.cpp", "embed.cmake", "core.cl"}
+    tools = {"embed.cpp", "embed.cmake", "cu2cl_probe.h"}
+    assert library() == {"cu2cl.h", "runtime.cpp", "core.cl", *tools}
     assert library("graphs", "atomics") - library() == {"part_graphs.cpp", "atomics.cl", "bits.cl"}
 
 

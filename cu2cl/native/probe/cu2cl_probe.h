@@ -43,6 +43,21 @@ struct cu2cl_probe_launch {
     void (*read)(void *, void *to, const cu2cl_probe_block *whole);
 };
 
+// A translated kernel, with all that it takes to build and call it outside the program.
+struct cu2cl_probe_kernel {
+    const void *stub;
+    const char *name, *module, *source, *options;
+    const char *parameters;  // a letter for each: 'p' for a pointer, 'v' for a value
+    const size_t *alignments;
+    const char *const *variables;  // ends with a null
+    int dynamicShared, log, packed;
+};
+
+__attribute__((weak)) void cu2cl_probe_describe(const cu2cl_probe_kernel *kernel);
+
+// Records that the program is about to stop for want of an OpenCL device.
+__attribute__((weak)) void cu2cl_probe_no_device(void);
+
 // Runs a launch and records it. Launches must come one at a time.
 __attribute__((weak)) void cu2cl_probe_run(const cu2cl_probe_launch *launch);
 
