@@ -29,7 +29,10 @@ def translate_project(project: Project, rules: RuleTable, jobs: int) -> Translat
         layout.root,
         (*host_files, *kernel_files),
         tuple(
-            TranslatedUnit(u.unit, layout.host[u.unit.path], modules[u.unit.path]) for u in units
+            TranslatedUnit(
+                u.unit, layout.host[u.unit.path], modules[u.unit.path], tuple(u.profiles)
+            )
+            for u in units
         ),
         frozenset(host.libraries.union(*(unit.libraries for unit in units))),
         tuple(sorted(host.diagnostics, key=_place)),

@@ -1,11 +1,14 @@
 """The result of translating a project, before anything is written."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path, PurePosixPath
 
-from cu2cl.diagnostics import Diagnostic
+from cu2cl.diagnostics import Diagnostic, Location
 from cu2cl.project.model import Unit
+from cu2cl.tree.program import Record
+from cu2cl.tree.types import Type
 
 
 class Passing(Enum):
@@ -47,6 +50,30 @@ class Kernel:
 
 
 @dataclass(frozen=True)
+class Store:
+    """A place where a kernel writes through a parameter or to a variable."""
+
+    name: str
+    index: int | None  # if it is a constant
+    location: Location
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What the harness needs to know of an original kernel to make sense of its memory."""
+
+    name: str  # in the .cl file
+    original: str
+    location: Location
+    parameters: tuple[tuple[str, Type], ...]
+    variables: tuple[tuple[str, Type], ...]
+    records: Mapping[str, Record]
+    stores: tuple[Store, ...]
+    uses_float: bool  # so its doubles may have only a float's accuracy
+    reinterprets: bool  # so a buffer may not hold what its type says
+
+
+@dataclass(frozen=True)
 class FixedMacro:
     """A macro whose value the translation depends on, so that a -D cannot change it later."""
 
@@ -70,6 +97,7 @@ class TranslatedUnit:
     unit: Unit
     host: PurePosixPath
     module: Module | None
+    profiles: tuple[Profile, ...] = ()
 
 
 @dataclass(frozen=True)

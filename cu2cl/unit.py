@@ -4,6 +4,7 @@ from cu2cl.device.assembly import Include
 from cu2cl.device.module import DeviceHalf, translate_device
 from cu2cl.frontend.load import load_program
 from cu2cl.frontend.opencl import opencl_errors
+from cu2cl.host.profiles import profile
 from cu2cl.host.registration import registration, with_variable_names
 from cu2cl.host.stubs import host_edits
 from cu2cl.host.warnings import token_warnings
@@ -45,6 +46,7 @@ def _add_device_half(halves: UnitHalves, program: Program, device: DeviceHalf) -
         (function, with_variable_names(program, kernel)) for function, kernel in device.kernels
     ]
     halves.kernels = [kernel for _, kernel in kernels]
+    halves.profiles = [profile(program, function, kernel) for function, kernel in device.kernels]
     halves.registration = registration(program, kernels, device.shared_records)
     halves.fixed_macros = device.fixed_macros
     halves.libraries = device.assembly.libraries

@@ -6,7 +6,7 @@ from pathlib import Path
 from cu2cl.diagnostics import Diagnostic
 from cu2cl.project.model import Unit
 from cu2cl.text.edits import Edit
-from cu2cl.translation import FixedMacro, Kernel
+from cu2cl.translation import FixedMacro, Kernel, Profile
 
 
 @dataclass
@@ -24,6 +24,7 @@ class UnitHalves:
     files: list[FileHalves]  # its own comes first
     diagnostics: list[Diagnostic]
     kernels: list[Kernel] = field(default_factory=list)
+    profiles: list[Profile] = field(default_factory=list)
     registration: list[str] = field(default_factory=list)
     fixed_macros: tuple[FixedMacro, ...] = ()
     libraries: list[str] = field(default_factory=list)  # of the device library

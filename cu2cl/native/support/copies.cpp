@@ -150,8 +150,8 @@ void copyNow(Device &device, void *to, const void *from, size_t bytes) {
           "copying memory");
 }
 
-void clearNow(Device &device, void *to, size_t bytes) {
-    enqueueFill(*device.service, to, {0}, bytes);
+void fillNow(Device &device, void *to, Pattern pattern, size_t bytes) {
+    enqueueFill(*device.service, to, pattern, bytes);
     check(clFinish(device.service->queue), "filling memory");
 }
 

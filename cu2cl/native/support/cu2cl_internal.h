@@ -18,6 +18,7 @@
 
 #include "cu2cl_kernels.h"
 #include "cu2cl_opencl.h"
+#include "cu2cl_probe.h"
 
 namespace cu2cl_detail {
 
@@ -310,7 +311,17 @@ void enqueueFill(Stream &stream, void *to, Pattern pattern, size_t bytes);
 
 // For the library's own data. They block, but wait for none of the program's work.
 void copyNow(Device &device, void *to, const void *from, size_t bytes);
-void clearNow(Device &device, void *to, size_t bytes);
+void fillNow(Device &device, void *to, Pattern pattern, size_t bytes);
+
+// ---- observing.cpp ----
+
+inline bool isObserved() { return cu2cl_probe_is_tracing && cu2cl_probe_is_tracing(); }
+
+// Has the probe call `run` and record the launch, of which the caller gives shape and arguments.
+void observe(Kernel &kernel, Device &device, cu2cl_probe_launch launch,
+             const std::function<void()> &run);
+void describeToProbe(const Kernel &kernel, const std::string &options);
+void fillForProbe(Allocation &allocation, Device &device);
 
 // ---- log.cpp ----
 

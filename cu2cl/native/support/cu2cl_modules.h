@@ -32,6 +32,7 @@ struct BuiltKernel {
 
 struct Kernel {
     Module *module;
+    const void *stub;
     std::string name, failure;
     std::vector<Parameter> parameters;
     std::vector<std::string> variables;

@@ -70,6 +70,7 @@ int rank(const Candidate &device) {
 }
 
 [[noreturn]] void stopWithoutDevice(const std::vector<Candidate> &all, const char *wish) {
+    if (cu2cl_probe_no_device) cu2cl_probe_no_device();
     if (all.empty()) {
         stop("no OpenCL device was found. Install your GPU's OpenCL driver, or PoCL for the CPU "
              "(pocl-opencl-icd on Debian and Ubuntu).");
@@ -167,6 +168,7 @@ void createContext(State &all) {
         device.index = int(ids.size());
         device.id = candidate.id;
         device.name = candidate.name;
+        if (cu2cl_probe_device) cu2cl_probe_device(device.name.c_str());
         device.globalBytes = deviceInfo<cl_ulong>(device.id, CL_DEVICE_GLOBAL_MEM_SIZE);
         device.localBytes = deviceInfo<cl_ulong>(device.id, CL_DEVICE_LOCAL_MEM_SIZE);
         device.maxThreads = deviceInfo<size_t>(device.id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
@@ -240,7 +242,7 @@ Device &openDevice(int index) {
     state().streams[device.defaultStream->id] = device.defaultStream;
     device.defaultPool = createPool(index);
     device.scratch = allocate(Memory::Device, sizeof(cl_uint), device);
-    clearNow(device, device.scratch->start, sizeof(cl_uint));  // a first command is slow
+    fillNow(device, device.scratch->start, {0}, sizeof(cl_uint));  // a first command is slow
     return device;
 }
 

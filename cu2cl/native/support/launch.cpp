@@ -213,6 +213,22 @@ void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments 
     for (const Operation &operation : afterwards) operation(stream);
 }
 
+void runObserved(Stream &stream, Kernel &kernel, const Configuration &launch,
+                 const Arguments &arguments, bool inGraph) {
+    std::vector<cu2cl_probe_argument> own;
+    for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+        own.push_back({&arguments.bytes[arguments.list[i].offset], kernel.parameters[i].bytes});
+    }
+    cu2cl_probe_launch shown{};
+    std::memcpy(shown.grid, &launch.grid, sizeof shown.grid);
+    std::memcpy(shown.block, &launch.block, sizeof shown.block);
+    shown.sharedBytes = launch.sharedBytes;
+    shown.arguments = own.data();
+    shown.argumentCount = own.size();
+    shown.inGraph = inGraph;
+    observe(kernel, stream.device, shown, [&] { run(stream, kernel, launch, arguments); });
+}
+
 // CUDA's own objections are errors for the program to handle. The device's end it.
 void checkConfiguration(Kernel &kernel, Device &device, const Configuration &launch) {
     const BuiltKernel &built = build(kernel, device);
@@ -291,7 +307,9 @@ void launchKernel(const void *stub, const Configuration &launch, const void *con
         throw;
     }
     Arguments arguments = collect(kernel, stream->device, values);
+    bool inGraph = bool(stream->captured.capture);
     Work *work = submit(*stream, cu2clGraphNodeTypeKernel, [=, &kernel](Stream &stream) {
+        if (isObserved()) return runObserved(stream, kernel, launch, arguments, inGraph);
         run(stream, kernel, launch, arguments);
     });
     if (work) describeNode(*work, stub, launch, arguments);

@@ -147,7 +147,7 @@ Allocation &logBuffer(Device &device) {
         size_t asked = device.settings.limits[cu2clLimitPrintfFifoSize];
         size_t bytes = growth * (asked < least ? least : asked > most ? most : asked);
         AllocationPtr buffer = allocate(Memory::Device, bytes, device);
-        clearNow(device, buffer->start, bytes);
+        fillNow(device, buffer->start, {0}, bytes);
         writeHeader(device, *buffer);
         device.log.buffer = buffer;
     }
@@ -186,7 +186,7 @@ void printLog(Device &device) {
         device.failure = cu2clErrorAssert;
     }
     if (!idle) return;
-    clearNow(device, records, used * sizeof(Word));
+    fillNow(device, records, {0}, used * sizeof(Word));
     writeHeader(device, *log.buffer);
     log.printed = log.lostReported = 0;
 }

@@ -67,6 +67,7 @@ AllocationPtr allocateFor(void **pointer, Memory kind, size_t bytes, Device &dev
     AllocationPtr allocation = allocate(kind, bytes, device);
     allocation->pool = pool;
     enlist(allocation);
+    fillForProbe(*allocation, device);
     *pointer = allocation->start;
     return allocation;
 }

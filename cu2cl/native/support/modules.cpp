@@ -127,7 +127,7 @@ void initialize(Variable &variable, Allocation &storage, Device &device) {
         std::memset(storage.start, 0, variable.bytes);
         if (!value.empty()) std::memcpy(storage.start, value.data(), value.size());
     } else if (value.empty()) {
-        clearNow(device, storage.start, storage.bytes);
+        fillNow(device, storage.start, {0}, storage.bytes);
     } else {
         copyNow(device, storage.start, value.data(), value.size());
     }
@@ -154,6 +154,7 @@ KernelEntry ModuleEntry::add(const char *name, const void *stub,
     Locked locked;
     Kernel &kernel = module_->kernels.emplace_back();
     kernel.module = module_;
+    kernel.stub = stub;
     kernel.name = name;
     kernel.parameters = parameters;
     state().kernels.emplace(stub, &kernel);  // of a template's equal instances, the first serves
@@ -241,7 +242,9 @@ void loadModules(Device &device) {
     while (device.modulesLoaded < state().modules.size()) {
         Module &module = *state().modules[device.modulesLoaded++];
         for (Kernel &kernel : module.kernels) {
-            if (kernel.failure.empty()) programOf(module, device);
+            if (!kernel.failure.empty()) continue;
+            if (isObserved()) describeToProbe(kernel, buildOptions(module, device));
+            programOf(module, device);
         }
         for (auto &[name, variable] : module.variables) {
             if (!variable->holdsAddresses) storageOf(*variable, device);

@@ -1,0 +1,93 @@
+"""Describes each original kernel for the harness: its types, and where it writes."""
+
+from collections.abc import Iterator
+
+from cu2cl.host.registration import variable_names
+from cu2cl.translation import Kernel, Profile, Store
+from cu2cl.tree.nodes import ACCESSES, Kind, Node
+from cu2cl.tree.program import Function, Program, parameter_name
+from cu2cl.tree.types import Category
+
+_TRANSPARENT = (Kind.PARENTHESES, Kind.CAST, Kind.CONVERT, Kind.ADDRESS, *ACCESSES)
+
+
+def profile(program: Program, function: Function, kernel: Kernel) -> Profile:
+    """The kernel's `variables` are still keys."""
+    head = function.tree or function.item.head
+    parameters = [n for n in head.children if n.kind is Kind.VARIABLE] if head else []
+    known = variable_names(program)
+    names = {p.key: parameter_name(p, i) for i, p in enumerate(parameters)} | known
+    nodes = list(_reachable_nodes(program, function))
+    return Profile(
+        name=kernel.name,
+        original=function.reference,
+        location=program.locate((head and head.name_span) or function.item.span),
+        parameters=tuple((parameter_name(p, i), p.type) for i, p in enumerate(parameters)),
+        variables=tuple((known[key], program.variables[key].type) for key in kernel.variables),
+        records=program.records,
+        stores=tuple(_stores(program, nodes, names)),
+        uses_float=any(n.type.category is Category.FLOAT and n.type.size < 8 for n in nodes),
+        reinterprets=any(map(_reinterprets, nodes)),
+    )
+
+
+def _reachable_nodes(program: Program, kernel: Function) -> Iterator[Node]:
+    pending, seen = [kernel], {kernel.key}
+    while pending:
+        tree = pending.pop().tree
+        for node in tree.walk() if tree else ():
+            yield node
+            if node.kind is Kind.CALL and node.key in program.functions and node.key not in seen:
+                seen.add(node.key)
+                pending.append(program.functions[node.key])
+
+
+def _stores(program: Program, nodes: list[Node], names: dict[str, str]) -> Iterator[Store]:
+    """Follows the pointers that are set from a parameter, but not into other functions."""
+    names = dict(names)
+    for node in nodes:
+        is_alias = node.kind is Kind.VARIABLE and (node.type.is_pointer or node.type.is_reference)
+        if is_alias and node.children and (origin := names.get(_root(node.only).key)):
+            names.setdefault(node.key, origin)
+        for target in _written(node):
+            root = _root(target)
+            if root.kind is Kind.NAME and root.key in names and node.where:
+                yield Store(names[root.key], _constant_index(target), program.locate(node.where))
+
+
+def _written(node: Node) -> list[Node]:
+    if node.kind in (Kind.ASSIGN, Kind.INCREMENT):
+        return [] if node.only.type.is_pointer and node.only.kind is Kind.NAME else [node.only]
+    if node.kind not in (Kind.CALL, Kind.INTRINSIC):
+        return []
+    pairs = zip(node.children, node.parameters, strict=False)
+    return [argument for argument, type_ in pairs if type_.inner and not type_.inner.const]
+
+
+def _root(node: Node) -> Node:
+    while node.children and (
+        node.kind in _TRANSPARENT or (node.kind is Kind.BINARY and node.only.type.inner)
+    ):
+        node = node.only
+    return node
+
+
+def _constant_index(target: Node) -> int | None:
+    """The 3 of `out[3]`, where `out` is itself a variable."""
+    while target.kind in (Kind.PARENTHESES, Kind.ADDRESS, Kind.CONVERT):
+        target = target.only
+    if target.kind is not Kind.INDEX:
+        return None
+    array, index = target.children
+    while array.kind is Kind.CONVERT:
+        array = array.only
+    is_constant = array.kind is Kind.NAME and index.kind is Kind.LITERAL
+    return index.value if is_constant and isinstance(index.value, int) else None
+
+
+def _reinterprets(node: Node) -> bool:
+    if node.kind is Kind.INTRINSIC:
+        return "_as_" in node.name
+    if node.kind is not Kind.CAST or not node.children or not node.only.type.inner:
+        return False
+    return node.type.base.name != node.only.type.base.name
