@@ -106,7 +106,8 @@ int main(int argc, char **argv) {
     std::vector<int> totals = solve_on_device(costs, columns, rows);
     auto best = std::min_element(totals.begin(), totals.end());
     printf("pathfinder: %d columns, %d rows\n", columns, rows);
-    printf("the cheapest path costs %d and ends in column %d\n", *best, (int)(best - totals.begin()));
+    printf("the cheapest path costs %d and ends in column %d\n", *best,
+           (int)(best - totals.begin()));
 
     bool same = totals == solve_on_host(costs, columns, rows);
     puts(same ? "PASS: the same as on the CPU" : "FAIL: not the same as on the CPU");
