@@ -13,8 +13,8 @@ def add_suite_options(parser: argparse.ArgumentParser) -> None:
     parser.usage = "cu2cl suite DIR|FILE.toml [options]"
     add = parser.add_argument
     add("suite", type=_path, metavar="DIR|FILE.toml", help="a folder of programs, or a suite file")
-    for flag, text in (("--only", "take only"), ("--exclude", "leave out")):
-        text += " the programs with such a name, as in 'core/*'"
+    for flag, verb in (("--only", "take only"), ("--exclude", "leave out")):
+        text = f"{verb} the programs with such a name, as in 'core/*'"
         add(flag, action="append", default=[], metavar="PATTERN", help=text)
     add("--list", action="store_true", help="show the programs and their arguments; run nothing")
     add(

@@ -1,0 +1,152 @@
+"""Checks one program in this process, with `verify` and perhaps the program's own verdict."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any
+
+from cu2cl import api
+from cu2cl.diagnostics import Code, Diagnostic, InputError, Location, Severity
+from cu2cl.harness.suite.model import Outcome, Program, Result, ending, rank, result_for
+from cu2cl.harness.suite.own_check import own_verdict
+from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
+from cu2cl.project.survey import unreadable
+
+_OnStage = Callable[[Stage], object]
+
+
+def check_program(program: Program, jobs: int, on_stage: _OnStage) -> Result:
+    """Raises `InputError` only for a missing tool or device, which every program would meet."""
+    reached = [Stage.NONE]
+
+    def note_stage(stage: Stage) -> None:
+        if rank(stage) > rank(reached[-1]):
+            reached.append(stage)
+            on_stage(stage)
+
+    try:
+        return _check(program, jobs, note_stage)
+    except InputError as error:
+        if missing := [each for each in error.diagnostics if each.code is Code.MISSING_TOOL]:
+            raise InputError(*missing) from None
+        reason = _line(error.diagnostics[0])
+        failure = result_for(program, Outcome.FAILED, reason, reached[-1])
+        return _with_diagnostics(failure, error.diagnostics)
+
+
+def _check(program: Program, jobs: int, on_stage: _OnStage) -> Result:
+    check = program.settings.check or "auto"
+    if check == "own":
+        return _by_own_line(program, _verify(program, jobs, on_stage, alone=True))
+    verified = _verify(program, jobs, on_stage)
+    compared = _from_verify(program, verified)
+    if check == "reference" or verified.verdict is not Verdict.UNCHECKED:
+        return compared
+    if verified.exit_status is None and rank(verified.stage) < rank(Stage.RAN):  # it never ran
+        verified = _verify(program, jobs, on_stage, alone=True)
+    own = _by_own_line(program, verified)
+    if own.verdict is Outcome.UNCHECKED:
+        return replace(own, reason=f"{compared.reason}; {own.reason}", check="none")
+    note = f"Fell back to the program's own check, because {compared.reason}"
+    return replace(own, reason=f"{own.reason} (no comparison)", notes=[note, *own.notes])
+
+
+def _verify(program: Program, jobs: int, on_stage: _OnStage, alone: bool = False) -> VerifyResult:
+    settings = program.settings
+    try:
+        stdin = settings.stdin.read_bytes() if settings.stdin else b""
+    except OSError as error:
+        raise unreadable(settings.stdin or program.folder, error.strerror) from error
+    optional: dict[str, Any] = {
+        name: value
+        for name in ("rtol", "atol", "timeout", "trace_limit")
+        if (value := getattr(settings, name)) is not None
+    }
+    return api.verify(
+        program.paths,
+        settings.args or (),
+        include_dirs=settings.include_dirs,
+        defines=settings.defines,
+        std=settings.std,
+        nvcc_flags=shlex.join(settings.nvcc_flags),
+        rules=settings.rules,
+        jobs=jobs,
+        device=settings.device,
+        reference="none" if alone else settings.reference or "auto",
+        expect=None if alone else settings.expect,
+        cwd=settings.cwd or program.folder,
+        stdin=stdin,
+        masks=settings.masks,
+        drop_masks=settings.drop_masks,
+        on_stage=on_stage,
+        **optional,
+    )
+
+
+def _by_own_line(program: Program, verified: VerifyResult) -> Result:
+    result = replace(_from_verify(program, verified), check="own")
+    status, settings = verified.exit_status, program.settings
+    said = own_verdict(verified.stdout, settings.pass_pattern, settings.fail_pattern)
+    if status is None or status < 0:  # it did not build, or it was stopped
+        return result
+    if said and not said.passed:
+        return replace(result, verdict=Outcome.DIFFER, reason=f"it printed '{said.line}'")
+    if verified.verdict is Verdict.DIFFER:
+        return result
+    if status:
+        as_the_original = verified.stage is Stage.RAN
+        verdict = Outcome.UNCHECKED if as_the_original else Outcome.DIFFER
+        return replace(result, verdict=verdict, reason=f"it exited with status {status}")
+    if said is None:
+        return replace(result, reason="it printed neither PASS nor FAIL")
+    reason = f"it printed '{said.line}'"
+    return replace(result, verdict=Outcome.MATCH, stage=Stage.MATCHED, reason=reason)
+
+
+def _from_verify(program: Program, verified: VerifyResult) -> Result:
+    result = replace(
+        result_for(program, Outcome(verified.verdict.value), verified.reason, verified.stage),
+        check="none" if verified.reference == "none" else "reference",
+        reference=verified.reference,
+        device=verified.device,
+        first_difference=_plain(verified.differences[0]) if verified.differences else None,
+        notes=list(verified.notes),
+        masked=[asdict(masked) for masked in verified.masked],
+        kernels=[asdict(kernel) for kernel in verified.kernels],
+        exit_status=verified.exit_status,
+        stdout=ending(verified.stdout),
+        stderr=ending(verified.stderr),
+        log=verified.log[:4000],  # a compiler's first error is the one that counts
+    )
+    return _with_diagnostics(result, verified.diagnostics)
+
+
+def _with_diagnostics(result: Result, diagnostics: tuple[Diagnostic, ...]) -> Result:
+    errors = [each for each in diagnostics if each.code.severity is Severity.ERROR]
+    warnings = [each for each in diagnostics if each.code.severity is Severity.WARNING]
+    return replace(
+        result,
+        errors=len(errors),
+        warnings=len(warnings),
+        first_error=_line(errors[0]) if errors else None,
+        first_warning=_line(warnings[0]) if warnings else None,
+    )
+
+
+def _plain(difference: Difference) -> dict[str, Any]:
+    """The fields that apply. JSON has no infinity or NaN, so those become text."""
+    found = {**asdict(difference), "location": difference.location and _place(difference.location)}
+    return {
+        name: str(value) if str(value) in ("inf", "-inf", "nan") else value
+        for name, value in found.items()
+        if value is not None
+    }
+
+
+def _line(diagnostic: Diagnostic) -> str:
+    place = f"{_place(diagnostic.location)}: " if diagnostic.location else ""
+    return place + diagnostic.headline
+
+
+def _place(location: Location) -> str:
+    return f"{location.path}:{location.line}" if location.line else str(location.path)
