@@ -1,0 +1,244 @@
+"""Builds an original with nvcc, linked so that it reports its launches to the probe.
+
+nvcc splits its options at commas and hands them to a shell. So nothing of the user's appears on
+its command line: each source has a folder, in which files hold its name, macros and include path.
+"""
+
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from cu2cl import toolchain
+from cu2cl.cache import cache_key, cached, folder_contents
+from cu2cl.harness import probe
+from cu2cl.harness.reference.gpu_toolkit import Toolkit, find_gpu, find_toolkit
+from cu2cl.harness.reference.model import NoReferenceError, Reference
+from cu2cl.native import NATIVE
+from cu2cl.output.plan import OLD_C, OPTIMISATION
+from cu2cl.project.model import Language, Project, Unit
+
+_NVCC_FOLDER = NATIVE / "nvcc"
+_LIBRARIES = {  # by the header that declares them
+    "cublas.h": "cublas",
+    "cublas_api.h": "cublas",
+    "cublasLt.h": "cublasLt",
+    "cufft.h": "cufft",
+    "cufftw.h": "cufftw",
+    "curand.h": "curand",
+    "cusolver_common.h": "cusolver",
+    "cusparse.h": "cusparse",
+    "nvrtc.h": "nvrtc",
+}
+_ERROR = re.compile(
+    r"^.*(\berror( #[\w-]+)? *:|\bfatal *:|undefined reference|multiple definition|cannot find).*",
+    re.MULTILINE,
+)
+_NEEDS_DEVICE_LINK = re.compile(
+    r"Unresolved extern|requires separate compilation|is treated as a static definition"
+)
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+def gpu_problem() -> str | None:
+    """Why real CUDA cannot run here, or None if it can. This process stays free to fork."""
+    try:
+        find_toolkit().architecture_for(find_gpu())
+    except NoReferenceError as error:
+        return error.reason
+    return None
+
+
+def build_gpu(project: Project, jobs: int, *, arch: str | None = None) -> Reference:
+    """Builds for `arch`, such as "sm_90", or else for the GPU. Raises `NoReferenceError`."""
+    toolkit = find_toolkit()
+    build = _Build(project, toolkit, arch or toolkit.architecture_for(find_gpu()), jobs)
+    with tempfile.TemporaryDirectory() as scratch:
+        inputs = build.inputs(Path(scratch))
+    libraries = [
+        *_tracking_flags(toolkit, jobs),
+        *probe.link_flags(),
+        *project.link_flags,
+        *_nvidia_libraries(toolkit, {Path(name).name for name, _ in inputs}),
+    ]
+    compilers = [toolchain.CXX.require(), toolchain.CC.command() or ["true"]]
+    words = [repr((project, toolkit, build.arch, compilers)), *map(toolchain.version, compilers)]
+    words += [os.environ.get(f"NVCC_{name}", "") for name in ("PREPEND_FLAGS", "APPEND_FLAGS")]
+    inputs += [("recipe", Path(__file__).read_bytes()), *_archives(project.link_flags)]
+    key = cache_key([*words, *libraries], inputs)
+    folder = cached("gpu", key, lambda folder: build.make(folder, libraries))
+    ptx = [f / "unit.ptx" for unit, f in build.places(folder) if unit.language is Language.CUDA]
+    return Reference("gpu", folder / "bin" / project.name, tuple(ptx))
+
+
+@dataclass(frozen=True)
+class _Build:
+    project: Project
+    toolkit: Toolkit
+    arch: str
+    jobs: int
+
+    def places(self, folder: Path) -> list[tuple[Unit, Path]]:
+        return [(unit, folder / str(number)) for number, unit in enumerate(self.project.units)]
+
+    def inputs(self, folder: Path) -> list[tuple[str, bytes]]:
+        """Every file that the compilers read, as they themselves list them."""
+
+        def listed(place: tuple[Unit, Path]) -> list[str]:
+            _run([*self._prepare(*place), "-M", "-MF", "unit.d"], place[1])
+            return _prerequisites(os.fsdecode((place[1] / "unit.d").read_bytes()))
+
+        lists = _in_parallel(listed, self.places(folder), self.jobs)
+        paths = sorted({Path(name) for names in lists for name in names})
+        return [(str(path), path.read_bytes()) for path in paths if _is_outside(path)]
+
+    def make(self, folder: Path, libraries: Sequence[str]) -> None:
+        """Device code is relocatable only if it must be, as that slows it."""
+        try:
+            log = self._compile(self.places(folder))
+        except NoReferenceError as error:
+            if not _NEEDS_DEVICE_LINK.search(error.log):
+                raise
+            log = error.log
+        objects = [str(place / "unit.o") for _, place in self.places(folder)]
+        if _NEEDS_DEVICE_LINK.search(log):
+            objects += self._link_device_code(folder)
+        openmp = ["-fopenmp"] if any(unit.flags.openmp for unit in self.project.units) else []
+        (folder / "bin").mkdir()
+        link = [*toolchain.CXX.require(), "-pthread", *openmp, "-o", f"bin/{self.project.name}"]
+        _run([*link, *objects, *libraries], folder)
+        for path in list(folder.glob("[0-9]*/*")):
+            if path.name != "unit.ptx":
+                path.unlink()
+
+    def _compile(self, places: Iterable[tuple[Unit, Path]], *options: str) -> str:
+        def compile_one(place: tuple[Unit, Path]) -> str:
+            keep = ["--keep"] if place[0].language is Language.CUDA else []
+            return _run([*self._prepare(*place), *keep, *options, "-c", "-o", "unit.o"], place[1])
+
+        return "".join(_in_parallel(compile_one, places, self.jobs))
+
+    def _link_device_code(self, folder: Path) -> list[str]:
+        places = [place for place in self.places(folder) if place[0].language is Language.CUDA]
+        self._compile(places, "-rdc=true")
+        objects = [f"{place.name}/unit.o" for _, place in places]
+        _run([*self._nvcc(), "-dlink", *objects, "-o", "device.o"], folder)
+        return ["device.o", *(f"-L{path}" for path in self.toolkit.library_dirs), "-lcudadevrt"]
+
+    def _nvcc(self) -> list[str]:
+        return [*self.toolkit.nvcc, f"-arch={self.arch}", "-allow-unsupported-compiler"]
+
+    def _prepare(self, unit: Unit, folder: Path) -> list[str]:
+        """Fills a source's folder, and returns the start of the command that compiles it there."""
+        folder.mkdir(exist_ok=True)
+        flags = unit.flags
+        host = [*OPTIMISATION, "-pthread", *(["-fopenmp"] if flags.openmp else [])]
+        host += [f"-I{path}" for path in (*flags.include_dirs, _NVCC_FOLDER / "legacy")]
+        host += [f"-isystem{path}" for path in flags.system_include_dirs]
+        if unit.language is Language.CUDA:
+            _write_cuda_files(unit, folder, host)
+            return [*self._nvcc(), *self._cuda_options(unit), "-Xcompiler", "@host.txt", "unit.cu"]
+        host += [f"-D{name}={value}" for name, value in flags.defines]
+        host += [f"-I{path}" for path in (_NVCC_FOLDER / "host", *self.toolkit.include_dirs)]
+        if unit.language is Language.C:
+            dialect = ["-std=gnu11", "-fms-extensions", *OLD_C, "-x", "c"]
+            return [*toolchain.CC.require(), *host, *dialect, str(unit.path)]
+        dialect = [f"-std={flags.std.replace('c++', 'gnu++')}", "-x", "c++"]
+        return [*toolchain.CXX.require(), *host, *dialect, str(unit.path)]
+
+    def _cuda_options(self, unit: Unit) -> list[str]:
+        newest = "c++20" if self.toolkit.release >= (12, 0) else "c++17"
+        options = [f"-std={min(unit.flags.std, newest)}", "-Wno-deprecated-gpu-targets"]
+        options += ["--extended-lambda", "--expt-relaxed-constexpr"]
+        if self.toolkit.release >= (12, 8):  # one source may launch another's kernel template
+            options.append("-static-global-template-stub=false")
+        return [*options, "--use_fast_math"] if unit.flags.fast_math else options
+
+
+def _write_cuda_files(unit: Unit, folder: Path, host_options: Sequence[str]) -> None:
+    defines = "".join(f"#define {name} {value}\n\n" for name, value in unit.flags.defines)
+    source = f"<{unit.path}>" if '"' in str(unit.path) else f'"{unit.path}"'
+    files = {
+        # nvcc includes this name before all else, and looks in the current folder first.
+        "cuda_runtime.h": f"{defines}#include <cuda_runtime.h>\n#include <cu2cl_legacy.h>\n",
+        "unit.cu": f"#include {source}\n",
+        "host.txt": "".join(re.sub(r"""[\s\\'"]""", r"\\\g<0>", w) + "\n" for w in host_options),
+    }
+    for name, text in files.items():
+        (folder / name).write_bytes(os.fsencode(text))
+
+
+def _prerequisites(rule: str) -> list[str]:
+    """The names in a rule for make. GCC escapes `$` and `#` there, and nvcc does not."""
+    words = re.findall(r"(?:\\ |\S)+", rule.partition(":")[2].replace("\\\n", " "))
+    names = [word.replace("\\ ", " ") for word in words]
+    return [*names, *(name.replace("$$", "$").replace("\\#", "#") for name in names)]
+
+
+def _is_outside(path: Path) -> bool:
+    """Whether a prerequisite is a file other than those of `_write_cuda_files`."""
+    return path.is_absolute() and path.is_file()
+
+
+def _archives(link_flags: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    """The user's static libraries, which become part of the program."""
+    folders = [Path(flag[2:]) for flag in link_flags if flag.startswith("-L")]
+    names = [f"lib{flag[2:]}.a" for flag in link_flags if flag.startswith("-l")]
+    paths = (folder / name for folder in folders for name in names)
+    return ((str(path), path.read_bytes()) for path in paths if path.is_file())
+
+
+def _nvidia_libraries(toolkit: Toolkit, headers: set[str]) -> list[str]:
+    """The runtime is the shared one, so that the linker does not divert its calls to itself."""
+    names = sorted({library for header, library in _LIBRARIES.items() if header in headers})
+    words = [str(toolkit.library(name) or f"-l{name}") for name in [*names, "cudart"]]
+    if "cuda.h" in headers:  # which most programs include without calling the driver
+        ask = [*toolchain.CXX.require(), "-print-file-name=libcuda.so.1"]
+        stubs = [folder / "stubs/libcuda.so" for folder in toolkit.library_dirs]
+        drivers = [Path(toolchain.capture(ask).stdout.strip()), *stubs]
+        words += [str(path) for path in drivers if _is_outside(path)][:1]
+    rpaths = [word for path in toolkit.library_dirs for word in ("-Xlinker", f"-rpath={path}")]
+    return ["-Wl,--as-needed", *words, *rpaths, "-ldl", "-lm"]
+
+
+def _tracking_flags(toolkit: Toolkit, jobs: int) -> list[str]:
+    """The objects that report to the probe, and the options that divert CUDA's calls to them."""
+    compiler = toolchain.CXX.require()
+    sources = sorted(_NVCC_FOLDER.glob("*.cpp"))
+    objects = [f"{source.stem}.o" for source in sources]
+    command = [*compiler, "-std=c++17", "-O1", "-fPIC", "-c"]
+    command += [f"-I{path}" for path in toolkit.include_dirs]
+
+    def compile_all(folder: Path) -> None:
+        _in_parallel(lambda source: _run([*command, str(source)], folder), sources, jobs)
+        (folder / "symbols").write_text(_run([*toolchain.NM.require(), *objects], folder))
+
+    header = probe.PROBE_FOLDER / "cu2cl_probe.h"
+    files = [*folder_contents(_NVCC_FOLDER), (header.name, header.read_bytes())]
+    key = cache_key([*command, toolchain.version(compiler), toolkit.identity], files)
+    folder = cached("gpu-tracking", key, compile_all)
+    wrapped = re.findall(r" T __wrap_(\w+)$", (folder / "symbols").read_text(), re.MULTILINE)
+    return [*(str(folder / name) for name in objects), *(f"-Wl,--wrap={name}" for name in wrapped)]
+
+
+def _in_parallel(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], jobs: int
+) -> list[_Result]:
+    with ThreadPoolExecutor(max(jobs, 1)) as pool:
+        return list(pool.map(work, items))
+
+
+def _run(command: Sequence[str], folder: Path) -> str:
+    result = toolchain.capture(command, folder)
+    if result.returncode:
+        found = _ERROR.search(result.stdout)
+        first = found[0] if found else result.stdout.strip().partition("\n")[0]
+        first = " ".join(first.split()) or f"{Path(command[0]).name} failed"
+        raise NoReferenceError(f"it does not build as CUDA: {first}", result.stdout)
+    return result.stdout
