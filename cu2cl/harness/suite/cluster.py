@@ -46,11 +46,12 @@ def run_on_cluster(
                     key = f"cu2cl-{uuid.uuid4().hex}"
                     payload = pickle.dumps((job, stop, _is_there(job)))
                     running[client.submit(_task(), __version__, payload, key=key)] = job
-                on_wait([])
+                has_workers = _has_workers(client)
+                on_wait([] if has_workers else ["waiting for a Dask worker"])
                 time.sleep(0.2)
                 for future in [future for future in running if future.done()]:
                     on_result(_result(dask, future, running.pop(future)))
-                if _has_workers(client):
+                if has_workers:
                     last_worker = time.monotonic()
                 elif time.monotonic() - last_worker > _NO_WORKER_SECONDS:
                     message = f"the Dask cluster has had no worker for {_NO_WORKER_SECONDS} seconds"
