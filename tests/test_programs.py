@@ -9,7 +9,7 @@ import pytest
 REPOSITORY = Path(__file__).parent.parent
 SAMPLES = REPOSITORY / "rodinia_samples"
 PROGRAMS = [
-    *sorted(path for path in REPOSITORY.glob("tests/programs/*/*") if path.is_dir()),
+    *sorted(p for g in ("core", "runtime") for p in REPOSITORY.glob(f"tests/programs/{g}/*/")),
     *sorted(path for path in SAMPLES.iterdir() if path.is_dir()),
 ]
 # All that a build may use. Neither Python nor cu2cl is among them.

@@ -1,0 +1,221 @@
+"""Builds an original for the CPU: with the host's compiler, against `native/reference`.
+
+This is the oracle for translations, so it shares nothing with the translator but the lexer.
+"""
+
+import os
+import platform
+import re
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from cu2cl import toolchain
+from cu2cl.cache import cache_key, cached
+from cu2cl.harness import probe
+from cu2cl.harness.reference.adapt import Attributes, adapt, extern_variables
+from cu2cl.harness.reference.adapt_sides import merge_sides
+from cu2cl.harness.reference.adapt_source import Source
+from cu2cl.harness.reference.cpu_errors import compile_failure, lacks_header, link_failure
+from cu2cl.harness.reference.cpu_runtime import HEADERS, Runtime, built_runtime
+from cu2cl.harness.reference.model import Reference
+from cu2cl.project.model import Language, Project, Unit
+
+_COMMON = (
+    "-O2",
+    "-w",
+    "-pthread",
+    "-fno-strict-aliasing",
+    "-fwrapv",
+    "-ffp-contract=off",
+    "-fno-builtin-printf",  # which would become puts, and escape the runtime's wrapper
+    "-U_FORTIFY_SOURCE",
+)
+_OLD_C = (
+    "-std=gnu11",
+    "-fcommon",
+    "-Wno-error=implicit-function-declaration",
+    "-Wno-error=implicit-int",
+    "-Wno-error=int-conversion",
+    "-Wno-error=incompatible-pointer-types",
+)
+_NVCC_MACROS = (
+    "-D__CUDACC__",
+    "-D__NVCC__",
+    "-D__CUDACC_VER_MAJOR__=12",
+    "-D__CUDACC_VER_MINOR__=0",
+    "-D__CUDACC_VER_BUILD__=0",
+)
+_GCC = ("-fno-reorder-blocks-and-partition", "-fno-aggressive-loop-optimizations")
+_GCC_HOOKS = ("--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0")
+_CLANG_HOOKS = (
+    "-mllvm=-tsan-distinguish-volatile=1",
+    "-mllvm=-tsan-instrument-func-entry-exit=0",
+    "-mllvm=-tsan-instrument-memintrinsics=0",
+    "-mllvm=-tsan-instrument-read-before-write=1",
+)
+
+
+@dataclass(frozen=True)
+class _Job:
+    """A unit that is ready for the compiler."""
+
+    command: list[str]
+    suffix: str
+    text: str
+
+
+def build_cpu(project: Project, jobs: int, *, interleaved: bool = False) -> Reference:
+    """Raises `NoReferenceError`. Only an interleaved build has the interleaved schedule."""
+    compiler = toolchain.CXX.require()
+    version = toolchain.version(compiler)
+    is_gcc = "clang" not in version
+    runtime = built_runtime(compiler, jobs)
+    with ThreadPoolExecutor(jobs) as pool:
+        read = list(pool.map(lambda unit: _read(unit, runtime), project.units))
+        sources = [one for one in read if isinstance(one, Source)]
+        linked = {name for source in sources for name in extern_variables(source)}
+        work = [
+            _job(unit, one, linked, is_gcc=is_gcc, interleaved=interleaved)
+            for unit, one in zip(project.units, read, strict=True)
+        ]
+        objects = list(pool.map(_compiled, work))
+    openmp = ["-fopenmp"] * any(unit.flags.openmp for unit in project.units)
+    words = [*runtime.around(objects), *probe.link_flags(), *project.link_flags, *openmp]
+    command = [*compiler, "-o", project.name, *words, "-pthread", "-lm"]
+
+    def link(folder: Path) -> None:
+        result = toolchain.capture(command, folder)
+        if result.returncode:
+            raise link_failure(result.stdout)
+
+    key = cache_key([version, *command, *_library_stamps(project)])
+    return Reference("cpu", cached("reference", key, link) / project.name)
+
+
+def _command(unit: Unit) -> list[str]:
+    openmp = ["-fopenmp"] * unit.flags.openmp
+    if unit.language is Language.C:
+        return [*toolchain.CC.require(), *_COMMON, *_OLD_C, *openmp]
+    lenient = ("-fpermissive", "-Wno-narrowing")
+    return [*toolchain.CXX.require(), *_COMMON, f"-std={unit.flags.std}", *lenient, *openmp]
+
+
+def _read(unit: Unit, runtime: Runtime) -> Source | str:
+    """A unit's preprocessed text, in tokens if it is CUDA."""
+    own_dirs = [d for d in unit.flags.system_include_dirs if not _is_toolkit(d)]
+
+    def is_foreign(name: str, is_system: bool) -> bool:
+        path = _path(name)
+        if any(path.is_relative_to(folder) for folder in runtime.include_dirs):
+            return True
+        return is_system and not any(path.is_relative_to(folder) for folder in own_dirs)
+
+    host = Source(_preprocessed(unit, runtime), is_foreign)
+    _refuse_toolkit_headers(host, runtime)
+    if unit.language is not Language.CUDA:
+        return host.text
+    own_files = [_path(name) for name, foreign in host.files.items() if not foreign]
+    texts = [_contents(path) for path in own_files] + [ascii(unit.flags.defines).encode()]
+    if not any(b"__CUDA_ARCH__" in text for text in texts):
+        return host
+    device = Source(_preprocessed(unit, runtime, "-D__CUDA_ARCH__=700"), is_foreign)
+    _refuse_toolkit_headers(device, runtime)
+    return Source(merge_sides(host, device), is_foreign)
+
+
+def _preprocessed(unit: Unit, runtime: Runtime, *extra: str) -> str:
+    flags = unit.flags
+    command = [*_command(unit), "-E", *extra]
+    command += [f"-I{folder}" for folder in flags.include_dirs if not _is_toolkit(folder)]
+    command += [f"-I{folder}" for folder in runtime.include_dirs]
+    command += [f"-isystem{d}" for d in flags.system_include_dirs if not _is_toolkit(d)]
+    command += [f"-D{name}={value}" for name, value in flags.defines]
+    if unit.language is Language.CUDA:
+        command += [*_NVCC_MACROS, "-include", str(HEADERS / "cuda_runtime.h")]
+    command += ["-x", "c" if unit.language is Language.C else "c++", str(unit.path)]
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "unit.ii")
+        result = toolchain.capture([*command, "-o", str(output)])
+        if result.returncode:
+            raise compile_failure(result.stdout)
+        return output.read_bytes().decode("latin-1")
+
+
+def _path(name: str) -> Path:
+    """The file that a line marker names."""
+    return Path(os.fsdecode(re.sub(r"\\(.)", r"\1", name).encode("latin-1")))
+
+
+def _contents(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError:  # such as <built-in>, or a name from #line
+        return b""
+
+
+def _is_toolkit(folder: Path) -> bool:
+    return (folder / "crt" / "host_config.h").exists() or (folder / "host_config.h").exists()
+
+
+def _refuse_toolkit_headers(source: Source, runtime: Runtime) -> None:
+    """The compiler may find a toolkit by itself: in /usr/include, or through CPATH."""
+    for name, is_foreign in source.files.items():
+        path = _path(name)
+        if path.is_absolute() and not any(map(path.is_relative_to, runtime.include_dirs)):
+            root = next(filter(_is_toolkit, path.parents[:3]), None)
+            if (root or is_foreign) and b"NVIDIA CORPORATION" in _contents(path)[:2000].upper():
+                raise lacks_header(str(path.relative_to(root or path.parent)))
+
+
+def _job(
+    unit: Unit, source: Source | str, linked: set[str], *, is_gcc: bool, interleaved: bool
+) -> _Job:
+    command = _command(unit)
+    if isinstance(source, str):
+        return _Job(command, ".i" if unit.language is Language.C else ".ii", source)
+    adapted = adapt(source, _attributes(is_gcc=is_gcc), linked)
+    if is_gcc:
+        command += _GCC
+    if interleaved or adapted.has_volatile:
+        command += ["-fsanitize=thread", *(_GCC_HOOKS if is_gcc else _CLANG_HOOKS)]
+    return _Job(command, ".ii", adapted.text)
+
+
+def _attributes(*, is_gcc: bool) -> Attributes:
+    """nvcc fuses a * b + c in device code, and GCC can do so function by function."""
+    if not is_gcc:
+        return Attributes("__attribute__((noinline, used))", "")
+    kept = '"wrapv", "no-strict-aliasing", "no-reorder-blocks-and-partition"'
+    fused = [f'optimize("fp-contract=fast", {kept})']
+    if platform.machine() == "x86_64":
+        has_fma = re.search(rb"^flags\s*:.* fma\b", _contents(Path("/proc/cpuinfo")), re.MULTILINE)
+        fused = [*fused, 'target("fma")'] if has_fma else []
+    kernel, device = (
+        f"__attribute__(({', '.join(words)}))" for words in (["noipa", *fused], fused)
+    )
+    return Attributes(kernel, device)
+
+
+def _compiled(job: _Job) -> str:
+    text = job.text.encode("latin-1")
+
+    def build(folder: Path) -> None:
+        source = folder / f"unit{job.suffix}"
+        source.write_bytes(text)
+        result = toolchain.capture([*job.command, "-c", source.name], folder)
+        source.unlink()
+        if result.returncode:
+            raise compile_failure(result.stdout)
+
+    key = cache_key([*job.command, toolchain.version(job.command[:1])], [(job.suffix, text)])
+    return str(cached("reference-unit", key, build) / "unit.o")
+
+
+def _library_stamps(project: Project) -> list[str]:
+    """What changes when a static library of the user's does."""
+    folders = [Path(flag[2:]) for flag in project.link_flags if flag.startswith("-L")]
+    names = [f"lib{flag[2:]}.a" for flag in project.link_flags if flag.startswith("-l")]
+    paths = [folder / name for folder in folders for name in names]
+    return [str(path.stat().st_mtime_ns) for path in paths if path.exists()]

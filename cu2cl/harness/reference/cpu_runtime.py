@@ -1,0 +1,74 @@
+"""Builds the CPU reference's runtime, once for each compiler."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from cu2cl import toolchain
+from cu2cl.cache import cache_key, cached, folder_contents
+from cu2cl.harness.probe import PROBE_FOLDER
+from cu2cl.harness.reference.model import NoReferenceError
+from cu2cl.native import NATIVE
+
+FOLDER = NATIVE / "reference"
+HEADERS = FOLDER / "include"
+
+# The toolkit's headers that hold some part of what cuda_runtime.h does.
+_ALIASES = (
+    "builtin_types.h",
+    "cuda_profiler_api.h",
+    "cuda_runtime_api.h",
+    "device_atomic_functions.h",
+    "device_functions.h",
+    "device_launch_parameters.h",
+    "device_types.h",
+    "driver_functions.h",
+    "driver_types.h",
+    "host_defines.h",
+    "math_functions.h",
+    "sm_20_atomic_functions.h",
+    "sm_20_intrinsics.h",
+    "sm_30_intrinsics.h",
+    "sm_32_intrinsics.h",
+    "sm_60_atomic_functions.h",
+    "vector_functions.h",
+    "vector_types.h",
+)
+
+
+@dataclass(frozen=True)
+class Runtime:
+    folder: Path
+
+    @property
+    def include_dirs(self) -> tuple[Path, Path]:
+        return HEADERS, self.folder / "include"
+
+    def around(self, objects: list[str]) -> list[str]:
+        """The words that link a program's objects with the runtime.
+
+        The runtime comes first. It is then ready before the program's constructors run, and keeps
+        its own copies of inline functions, where the program's might yield.
+        """
+        margin = str(self.folder / "margin.o")
+        own = [str(path) for path in sorted(self.folder.glob("*.o"))]
+        wrapped = "-Wl,--wrap=printf,--wrap=__assert_fail"
+        return [*(path for path in own if path != margin), margin, *objects, margin, wrapped]
+
+
+def built_runtime(compiler: list[str], jobs: int) -> Runtime:
+    command = [*compiler, "-std=c++17", "-O2", f"-I{HEADERS}", f"-I{PROBE_FOLDER}", "-c"]
+
+    def build(folder: Path) -> None:
+        (folder / "include").mkdir()
+        for name in _ALIASES:
+            (folder / "include" / name).write_text("#include <cuda_runtime.h>\n")
+        commands = [[*command, str(path)] for path in sorted(FOLDER.glob("runtime/*.cpp"))]
+        with ThreadPoolExecutor(jobs) as pool:
+            results = list(pool.map(lambda words: toolchain.capture(words, folder), commands))
+        if log := "".join(result.stdout for result in results if result.returncode):
+            raise NoReferenceError("the CPU reference does not compile with this compiler", log)
+
+    files = [*folder_contents(FOLDER), ("probe", (PROBE_FOLDER / "cu2cl_probe.h").read_bytes())]
+    key = cache_key([*command, toolchain.version(compiler), *_ALIASES], files)
+    return Runtime(cached("reference-runtime", key, build))
