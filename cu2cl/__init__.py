@@ -5,15 +5,23 @@ The names in `__all__` are the public interface. Everything else may change betw
 
 __version__ = "0.1.0"
 
-from cu2cl.api import TranslateResult, translate
+from cu2cl.api import TranslateResult, translate, verify
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location, Severity
+from cu2cl.harness.verdict import Difference, KernelCheck, Masked, Stage, Verdict, VerifyResult
 
 __all__ = [
     "Code",
     "Diagnostic",
+    "Difference",
     "InputError",
+    "KernelCheck",
     "Location",
+    "Masked",
     "Severity",
+    "Stage",
     "TranslateResult",
+    "Verdict",
+    "VerifyResult",
     "translate",
+    "verify",
 ]

@@ -4,13 +4,18 @@ Each function imports what it needs when it is called, so that importing cu2cl s
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from cu2cl.diagnostics import Diagnostic, exit_status
+from cu2cl.harness.verdict import Stage, VerifyResult
+from cu2cl.project.model import Project
 
 StrPath = str | os.PathLike[str]
+
+TIMEOUT = 600.0
+TRACE_LIMIT = 512 << 20
 
 
 @dataclass(frozen=True)
@@ -50,12 +55,9 @@ def translate(
     """
     from cu2cl.output.tree import assemble
     from cu2cl.output.write import occupied_names, write_tree
-    from cu2cl.project.discover import discover
-    from cu2cl.project.options import read_options
     from cu2cl.project.translate import translate_with_rules
 
-    named = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-    project = discover(named, read_options(nvcc_flags, map(Path, include_dirs), defines, std))
+    project = _project(paths, include_dirs, defines, std, nvcc_flags)
     translation = translate_with_rules(project, list(map(Path, rules)), jobs)
     folder = Path(os.path.realpath(output))
     tree = assemble(project, translation, occupied_names(folder))
@@ -70,3 +72,72 @@ def translate(
         diagnostics=translation.diagnostics,
         backups=tuple(backups),
     )
+
+
+def verify(
+    paths: StrPath | Iterable[StrPath],
+    arguments: Iterable[str] = (),
+    *,
+    include_dirs: Iterable[StrPath] = (),
+    defines: Iterable[str] = (),
+    std: str | None = None,
+    nvcc_flags: str = "",
+    rules: Iterable[StrPath] = (),
+    jobs: int | None = None,
+    device: str | None = None,
+    translated: StrPath | None = None,
+    reference: str = "auto",
+    expect: StrPath | None = None,
+    cwd: StrPath | None = None,
+    stdin: bytes = b"",
+    rtol: float | None = None,
+    atol: float = 0.0,
+    masks: Iterable[str] = (),
+    drop_masks: Iterable[str] = (),
+    timeout: float = TIMEOUT,
+    trace_limit: int = TRACE_LIMIT,
+    on_stage: Callable[[Stage], object] | None = None,
+) -> VerifyResult:
+    """Runs a CUDA program and its translation and compares them, as `cu2cl verify` does.
+
+    `reference` is "auto", "gpu", "cpu", or "none" to run the translation alone. `timeout` is in
+    seconds for each run, and `trace_limit` in bytes. `on_stage` is told of each stage reached.
+    Raises `InputError` where the command would exit with status 2.
+    """
+    from cu2cl.harness import verify as harness
+    from cu2cl.harness.masks import MaskChoice
+    from cu2cl.harness.request import Request
+    from cu2cl.harness.tolerance import Tolerance
+    from cu2cl.project.translate import default_jobs
+
+    request = Request(
+        project=_project(paths, include_dirs, defines, std, nvcc_flags),
+        arguments=tuple(arguments),
+        jobs=jobs or default_jobs(),
+        reference=reference,
+        cwd=Path(cwd or ".").resolve(),
+        stdin=stdin,
+        timeout=timeout,
+        trace_limit=trace_limit,
+        masks=MaskChoice.read(masks, drop_masks),
+        tolerance=Tolerance(rtol, atol),
+        rules=tuple(map(Path, rules)),
+        device=device,
+        translated=None if translated is None else Path(translated),
+        expect=None if expect is None else Path(expect),
+    )
+    return harness.verify(request, on_stage or (lambda _: None))
+
+
+def _project(
+    paths: StrPath | Iterable[StrPath],
+    include_dirs: Iterable[StrPath],
+    defines: Iterable[str],
+    std: str | None,
+    nvcc_flags: str,
+) -> Project:
+    from cu2cl.project.discover import discover
+    from cu2cl.project.options import read_options
+
+    named = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    return discover(named, read_options(nvcc_flags, map(Path, include_dirs), defines, std))

@@ -71,10 +71,10 @@ def locked(folder: Path, flags: int = fcntl.LOCK_EX) -> Iterator[Path]:
                 return
 
 
-def prune(parent: Path) -> None:
+def prune(parent: Path, unused_seconds: float = _UNUSED_SECONDS) -> None:
     """Removes the entries of one kind that have long been unused."""
     for lock in list(parent.glob("*/lock")):
         with contextlib.suppress(OSError):  # another run is using it, or pruning it
-            if time.time() - lock.stat().st_mtime > _UNUSED_SECONDS:
+            if time.time() - lock.stat().st_mtime > unused_seconds:
                 with locked(lock.parent, fcntl.LOCK_EX | fcntl.LOCK_NB):
                     shutil.rmtree(lock.parent)

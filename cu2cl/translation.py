@@ -69,7 +69,7 @@ class Profile:
     variables: tuple[tuple[str, Type], ...]
     records: Mapping[str, Record]
     stores: tuple[Store, ...]
-    uses_float: bool  # so its doubles may have only a float's accuracy
+    float_sizes: tuple[int, ...]  # of the types that it computes in, widest first
     reinterprets: bool  # so a buffer may not hold what its type says
 
 

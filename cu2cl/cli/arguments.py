@@ -1,20 +1,28 @@
 """The commands and their options."""
 
 import argparse
+import contextlib
 import difflib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from cu2cl import __version__
+from cu2cl.api import TIMEOUT, TRACE_LIMIT
+from cu2cl.cli.suite_arguments import add_suite_options
 from cu2cl.diagnostics import Code, Diagnostic, InputError
+from cu2cl.harness.suite import limits
 
 _SUMMARIES = {
     "translate": "write the OpenCL project for a CUDA program",
     "run": "translate, build and run a CUDA program",
+    "verify": "run a CUDA program and its translation, and compare them",
+    "record": "save the original's runs, to verify against on another machine",
+    "suite": "verify many programs, and report how far each got",
     "explain": "explain a CUDA name, a rewrite or a diagnostic code",
     "doctor": "try the compilers and OpenCL devices, and say what is missing",
 }
+_LARGEST_AMOUNT = 1e6
 _SOURCE_SUFFIXES = (".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cl", ".toml")
 
 
@@ -35,7 +43,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(commands)}"
         top.error(f"'{name}' is not a command; {hint}")
     passed_on: list[str] = []
-    if name == "run" and "--" in words:
+    if name in ("run", "verify", "record") and "--" in words:
         split = words.index("--")
         words, passed_on = words[:split], words[split + 1 :]
     arguments = argparse.Namespace(command=name, program_arguments=passed_on)
@@ -46,7 +54,8 @@ def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     top = _Parser(
         prog="cu2cl",
         description="Translates a CUDA project into an OpenCL project.",
-        epilog="Exit status: 0 all translated; 1 something was not; 2 bad input or a missing tool.",
+        epilog="Exit status: 0 all translated or matched; 1 something was not, or differs; "
+        "2 bad input or a missing tool; 3 could not be checked.",
     )
     top.add_argument("--version", action="version", version=f"cu2cl {__version__}")
     subparsers = top.add_subparsers(title="commands", metavar="COMMAND")
@@ -58,9 +67,14 @@ def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     }
     _add_translate_options(commands["translate"])
     _add_run_options(commands["run"])
+    _add_verify_options(commands["verify"])
+    _add_record_options(commands["record"])
+    add_suite_options(commands["suite"])
+    _add_check_options(commands["suite"])
+    _add_compiler_options(commands["suite"])
     commands["explain"].add_argument("name", metavar="NAME", help="such as atomicAdd or E203")
     for name, parser in commands.items():
-        if name != "doctor":
+        if name not in ("doctor", "record"):
             _add_list(parser, "--rules", "rules", "FILE", "add or override rules, from TOML")
         parser.add_argument(
             "--json", type=_report_path, metavar="FILE", help="also write the result as JSON"
@@ -81,16 +95,78 @@ def _add_translate_options(parser: argparse.ArgumentParser) -> None:
 
 def _add_run_options(parser: argparse.ArgumentParser) -> None:
     parser.usage = "cu2cl run PATH... [options] [-- ARGS]"
+    parser.add_argument("--original", action="store_true", help="run the CUDA program itself")
+    _add_reference(parser, "auto")
+    _add_device(parser)
+    _add_input_options(parser)
+
+
+def _add_verify_options(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "cu2cl verify PATH... [options] [-- ARGS]"
+    add = parser.add_argument
+    add("--translated", type=_path, metavar="OUT", help="check this output, edits included")
+    add("--expect", type=_path, metavar="FILE", help="compare with a recording, or with this text")
+    _add_surroundings(parser)
+    _add_check_options(parser)
+    _add_input_options(parser)
+    parser.set_defaults(reference="auto", atol=0.0, timeout=TIMEOUT, trace_limit=TRACE_LIMIT)
+
+
+def _add_record_options(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "cu2cl record PATH... -o FILE [options] [-- ARGS]"
+    add = parser.add_argument
+    add("-o", "--output", type=_report_path, required=True, metavar="FILE", help="the recording")
+    _add_reference(parser, "auto")
+    _add_surroundings(parser)
+    _add_limits(parser)
+    _add_input_options(parser)
+    parser.set_defaults(timeout=TIMEOUT, trace_limit=TRACE_LIMIT)
+
+
+def _add_check_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    _add_reference(parser, None, "none")
+    _add_device(parser)
+    add("--rtol", type=_amount, metavar="X", help="relative tolerance, for every kind of number")
+    add("--atol", type=_amount, metavar="X", help="absolute tolerance, on top of the relative one")
+    many: dict[str, Any] = {"action": "append", "default": []}
+    add("--mask", dest="masks", metavar="REGEX", help="leave such text out of account", **many)
+    add("--no-mask", dest="drop_masks", metavar="NAME", help="drop a built-in mask, or all", **many)
+    _add_limits(parser)
+
+
+def _add_limits(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--timeout", type=_amount, metavar="SECONDS", help=f"for each run (default: {TIMEOUT:g})")
+    text = f"of the memory recorded in each run (default: {TRACE_LIMIT >> 20}M); 0 for none"
+    add("--trace-limit", type=_size, metavar="SIZE", help=text)
+
+
+def _add_surroundings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--cwd", type=_path, metavar="DIR", help="run the program in this folder")
+    parser.add_argument("--stdin", type=_path, metavar="FILE", help="the program's standard input")
+
+
+def _add_reference(parser: argparse.ArgumentParser, default: str | None, *more: str) -> None:
+    text = "what runs the original; auto, the default, is real CUDA if it is here, else the CPU"
+    choices = ("auto", "gpu", "cpu", *more)
+    parser.add_argument("--reference", choices=choices, default=default, help=text)
+
+
+def _add_device(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--device", metavar="NAME", help="part of a device or platform name, cpu, gpu or an index"
     )
-    _add_input_options(parser)
 
 
 def _add_input_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", type=_path, nargs="+", metavar="PATH", help="source files, or a folder of them"
     )
+    _add_compiler_options(parser)
+
+
+def _add_compiler_options(parser: argparse.ArgumentParser) -> None:
     _add_list(parser, "-I", "include_dirs", "DIR", "search this folder for headers")
     parser.add_argument(
         "-D",
@@ -139,6 +215,20 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
     return int(text)
+
+
+def _amount(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) <= _LARGEST_AMOUNT:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"'{text}' is not a number from 0 to {_LARGEST_AMOUNT:g}")
+
+
+def _size(text: str) -> int:
+    try:
+        return 0 if text == "0" else limits.size(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"'{text}' is not {error}") from None
 
 
 def _report_path(text: str) -> Path:

@@ -16,10 +16,12 @@ class Report:
     json_path: Path | None = None
     diagnostics: list[Diagnostic] = field(default_factory=list)
     details: dict[str, object] = field(default_factory=dict)  # the command's own JSON fields
+    outcome: int = 0  # the command's own exit status, unless its input or output is at fault
 
     @property
     def status(self) -> int:
-        return exit_status(self.diagnostics)
+        found = exit_status(self.diagnostics)
+        return found if found == Code.USAGE.exit_status else self.outcome or found
 
     def add(self, *diagnostics: Diagnostic) -> None:
         self.diagnostics += diagnostics

@@ -8,12 +8,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from cu2cl.cli import console
-from cu2cl.cli.report import Report, mention_build_files
+from cu2cl.cli.inputs import named_project, reporting_no_reference
+from cu2cl.cli.report import Report
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.output.cache import BuildError, built_program
 from cu2cl.output.tree import assemble
-from cu2cl.project.discover import build_files, discover
-from cu2cl.project.options import read_options
+from cu2cl.project.model import Project
 from cu2cl.project.translate import default_jobs, translate_with_rules
 
 # What these leave behind fails to build, or stops the program when the kernel is launched.
@@ -27,12 +27,27 @@ _LOUD_ERRORS = (
 
 
 def execute(arguments: Namespace, report: Report) -> None:
-    mention_build_files(build_files(arguments.paths))
-    options = read_options(
-        " ".join(arguments.nvcc_flags), arguments.include_dirs, arguments.defines, arguments.std
-    )
+    project = named_project(arguments)
+    if arguments.original:
+        _run_original(project, arguments, report)
+    else:
+        _run_translation(project, arguments, report)
+
+
+def _run_original(project: Project, arguments: Namespace, report: Report) -> None:
+    from cu2cl.harness.reference.choose import build_reference
+
+    with reporting_no_reference(report):
+        with console.activity("Building"):
+            built = build_reference(project, arguments.reference, arguments.jobs or default_jobs())
+        report.details.update(program=built.program, reference=built.kind)
+        report.save()
+        if not report.status:
+            _become(built.program, arguments.program_arguments, None)
+
+
+def _run_translation(project: Project, arguments: Namespace, report: Report) -> None:
     with console.activity("Translating"):
-        project = discover(arguments.paths, options)
         translation = translate_with_rules(project, arguments.rules, arguments.jobs)
     report.add(*translation.diagnostics)
     if any(d.code.exit_status and d.code not in _LOUD_ERRORS for d in translation.diagnostics):

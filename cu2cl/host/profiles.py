@@ -18,6 +18,7 @@ def profile(program: Program, function: Function, kernel: Kernel) -> Profile:
     known = variable_names(program)
     names = {p.key: parameter_name(p, i) for i, p in enumerate(parameters)} | known
     nodes = list(_reachable_nodes(program, function))
+    floats = (n.type.base for n in nodes if n.type.base.category is Category.FLOAT)
     return Profile(
         name=kernel.name,
         original=function.reference,
@@ -26,7 +27,7 @@ def profile(program: Program, function: Function, kernel: Kernel) -> Profile:
         variables=tuple((known[key], program.variables[key].type) for key in kernel.variables),
         records=program.records,
         stores=tuple(_stores(program, nodes, names)),
-        uses_float=any(n.type.category is Category.FLOAT and n.type.size < 8 for n in nodes),
+        float_sizes=tuple(sorted({t.size for t in floats}, reverse=True)),
         reinterprets=any(map(_reinterprets, nodes)),
     )
 

@@ -44,7 +44,7 @@ class _Make:
 
 
 @contextlib.contextmanager
-def built_program(tree: Tree, jobs: int) -> Iterator[Path]:
+def built_program(tree: Tree, jobs: int, link_flags: Sequence[str] = ()) -> Iterator[Path]:
     """Builds the program, and keeps other runs from changing it until the block ends or execs.
 
     Raises `BuildError`, or `InputError` when a tool or the cache folder is at fault.
@@ -54,9 +54,12 @@ def built_program(tree: Tree, jobs: int) -> Iterator[Path]:
         compilers["CC"] = toolchain.CC.require()
     command = [*toolchain.MAKE.require(), "--silent", f"-j{jobs}"]
     command += [f"{name}={shlex.join(words)}" for name, words in compilers.items()]
+    if link_flags:
+        libraries = f"{os.environ.get('LDLIBS', '')} {shlex.join(link_flags).replace('$', '$$')}"
+        command.append(f"LDLIBS={libraries}")
     library_key = _library_key(compilers["CXX"])
     program_key = cache_key(
-        [library_key, *compilers.get("CC", ()), *_environment(_PROGRAM_VARIABLES)],
+        [library_key, *compilers.get("CC", ()), *link_flags, *_environment(_PROGRAM_VARIABLES)],
         ((str(path), content) for path, content in tree.files.items()),
     )
     with contextlib.ExitStack() as stack:
@@ -81,7 +84,7 @@ def _build(tree: Tree, make: _Make, mark: Path, store: Path) -> None:
     for name, content in tree.files.items():
         (make.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (make.folder / name).write_bytes(content)
-    shared = [EMBED_TOOL, *tree.plan.library_objects]
+    shared = [EMBED_TOOL, *tree.plan.library_objects] if _has_our_library(tree) else []
     _share(shared, make, store)
     make(*(f"--old-file={path}" for path in shared))
     mark.touch()
@@ -89,10 +92,21 @@ def _build(tree: Tree, make: _Make, mark: Path, store: Path) -> None:
     prune(store.parent)
 
 
+def _has_our_library(tree: Tree) -> bool:
+    """Whether the library and the rules that compile it are as this cu2cl would write them."""
+    return tree.fresh_files is None or all(
+        tree.files.get(path) == content
+        for path, content in tree.fresh_files.items()
+        if path.name.endswith("akefile")
+        or (path.parent == library.LIBRARY_FOLDER and path.suffix in (".cpp", ".h"))
+    )
+
+
 def _is_closed(tree: Tree) -> bool:
     """Whether the build uses no header or library of the user's that could since have changed."""
     return not (
         tree.plan.link_flags
+        or tree.fresh_files is not None
         or any(settings.system_include_dirs for settings in tree.plan.groups)
         or any(_environment(_PROGRAM_VARIABLES))
     )
@@ -113,10 +127,9 @@ def _share(paths: Sequence[PurePosixPath], make: _Make, store: Path) -> None:
 
 
 def _library_key(compiler: Sequence[str]) -> str:
-    files = sorted(path for path in (library.NATIVE / "support").iterdir() if path.is_file())
     return cache_key(
         [*compiler, toolchain.version(compiler), *_environment(_LIBRARY_VARIABLES)],
-        ((path.name, path.read_bytes()) for path in files),
+        ((path.name, path.read_bytes()) for path in library.support_files()),
     )
 
 

@@ -1,7 +1,7 @@
 """Chooses the shipped files that an output needs in its `cu2cl` folder."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from cu2cl.native import NATIVE
@@ -16,16 +16,18 @@ _DEVICE_INCLUDE = re.compile(rb'^\s*#\s*include\s*"(?:cu2cl/)?([\w.-]+)"', re.MU
 def library_files(translation: Translation) -> dict[PurePosixPath, bytes]:
     """The support library and the device library, by their paths in the output."""
     parts = translation.library_parts
-    files = [*_support_files(parts), *_device_files(parts)]
+    files = [*(path for path in support_files() if _is_wanted(path, parts)), *_device_files(parts)]
     return {LIBRARY_FOLDER / path.name: path.read_bytes() for path in sorted(files)}
 
 
-def _support_files(parts: Collection[str]) -> Iterator[Path]:
-    yield NATIVE / "probe" / "cu2cl_probe.h"
-    for path in (NATIVE / "support").iterdir():
-        wanted = not path.name.startswith("part_") or path.stem.removeprefix("part_") in parts
-        if wanted and path.is_file() and not path.name.startswith("."):
-            yield path
+def support_files() -> list[Path]:
+    """The whole support library, with every optional part."""
+    paths = [*sorted((NATIVE / "support").iterdir()), NATIVE / "probe" / "cu2cl_probe.h"]
+    return [path for path in paths if path.is_file() and not path.name.startswith(".")]
+
+
+def _is_wanted(path: Path, parts: Collection[str]) -> bool:
+    return not path.name.startswith("part_") or path.stem.removeprefix("part_") in parts
 
 
 def _device_files(parts: Collection[str]) -> set[Path]:

@@ -25,6 +25,7 @@ class Tree:
     files: dict[PurePosixPath, bytes]
     plan: BuildPlan
     inputs: frozenset[Path]  # the files that it was translated from
+    fresh_files: dict[PurePosixPath, bytes] | None = None  # if `files` are an edited output's
 
 
 def assemble(project: Project, translation: Translation, occupied: Collection[str] = ()) -> Tree:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 Kind = Literal["cpu", "gpu"]
+TITLES = {"cpu": "the CPU reference", "gpu": "real CUDA"}
 
 # The CPU reference reads this. CUDA allows every one of the orders.
 SCHEDULE_VARIABLE = "CU2CL_REFERENCE_SCHEDULE"

@@ -1,0 +1,121 @@
+"""`cu2cl verify`: runs both versions, and prints the verdict with what it rests on."""
+
+from argparse import Namespace
+from dataclasses import asdict
+
+from cu2cl.api import verify
+from cu2cl.cli import console
+from cu2cl.cli.inputs import named_project, show_log, standard_input
+from cu2cl.cli.report import Report
+from cu2cl.harness.reference.model import TITLES
+from cu2cl.harness.verdict import Difference, KernelCheck, Verdict, VerifyResult
+
+_HEADINGS = {
+    Verdict.MATCH: ("match", "bold green"),
+    Verdict.DIFFER: ("differ", "bold red"),
+    Verdict.UNCHECKED: ("could not be checked", "bold yellow"),
+}
+_AGAINST = {**TITLES, "recording": "a recording", "text": "the expected text"}
+_MOST_DIFFERENCES = 5
+
+
+def execute(arguments: Namespace, report: Report) -> None:
+    stdin = standard_input(arguments, named_project(arguments))
+    with console.activity("Verifying"):
+        result = verify(
+            arguments.paths,
+            arguments.program_arguments,
+            include_dirs=arguments.include_dirs,
+            defines=arguments.defines,
+            std=arguments.std,
+            nvcc_flags=" ".join(arguments.nvcc_flags),
+            rules=arguments.rules,
+            jobs=arguments.jobs,
+            device=arguments.device,
+            translated=arguments.translated,
+            reference=arguments.reference,
+            expect=arguments.expect,
+            cwd=arguments.cwd,
+            stdin=stdin,
+            rtol=arguments.rtol,
+            atol=arguments.atol,
+            masks=arguments.masks,
+            drop_masks=arguments.drop_masks,
+            timeout=arguments.timeout,
+            trace_limit=arguments.trace_limit,
+        )
+    report.add(*result.diagnostics)
+    report.outcome = result.status
+    report.details.update(_details(result))
+    show_log(result.log)
+    if result.verdict is not Verdict.MATCH and result.exit_status != 0:
+        show_log(result.stderr)
+    _show(result)
+
+
+def _details(result: VerifyResult) -> dict[str, object]:
+    def difference(found: Difference) -> dict[str, object]:
+        fields, place = asdict(found), found.location
+        del fields["location"]
+        return fields | {
+            "file": place and console.short_path(place.path),
+            "line": place and place.line,
+        }
+
+    return {
+        "verdict": result.verdict,
+        "reason": result.reason,
+        "stage": result.stage,
+        "reference": result.reference,
+        "device": result.device,
+        "exit_status": result.exit_status,
+        "differences": list(map(difference, result.differences)),
+        "masked": list(map(asdict, result.masked)),
+        "notes": result.notes,
+        "kernels": list(map(asdict, result.kernels)),
+    }
+
+
+def _show(result: VerifyResult) -> None:
+    for found in result.differences[:_MOST_DIFFERENCES]:
+        _show_difference(found)
+    if (rest := len(result.differences) - _MOST_DIFFERENCES) > 0:
+        console.out(f"({console.counted(rest, 'more difference')}; --json has all)")
+    if any(kernel.original_time is not None for kernel in result.kernels):
+        _show_times(result.kernels)
+    for masked in result.masked:
+        lines = (
+            "" if masked.mask == "clock" else f"{console.counted(masked.count, 'line')}, as in: "
+        )
+        console.out((f"masked ({masked.mask}): ", "cyan"), lines, masked.example)
+    for note in result.notes:
+        console.out(("note: ", "cyan"), note)
+    if result.reference in _AGAINST:
+        device = f" on {result.device}" if result.device else ""
+        console.out((f"The translation ran{device}, against {_AGAINST[result.reference]}.", "dim"))
+    console.out(_HEADINGS[result.verdict], f": {result.reason}")
+
+
+def _show_difference(found: Difference) -> None:
+    place = found.location
+    where = f"{console.short_path(place.path)}:{place.line}: " if place else ""
+    console.out((where, "bold"), found.message)
+    if place and place.source_line.strip():
+        console.out((f"{place.line:5} | ", "dim"), place.source_line.rstrip()[:160])
+    if found.original is not None and found.translated is not None:
+        console.out(("  original:   ", "dim"), found.original)
+        console.out(("  translated: ", "dim"), found.translated)
+    if found.absolute_error is not None:
+        relative = "infinite" if found.relative_error is None else f"{found.relative_error:.3g}"
+        errors = f"absolute {found.absolute_error:.3g}, relative {relative}, {found.ulp_error} ULP"
+        console.out(("  error:      ", "dim"), errors)
+
+
+def _show_times(kernels: tuple[KernelCheck, ...]) -> None:
+    width = max(len("kernel"), *(len(kernel.name) for kernel in kernels))
+    console.out((f"{'kernel':{width}}  original ms  translated ms  (its first launch)", "bold"))
+    for kernel in kernels:
+        theirs, ours = (
+            "-" if t is None else f"{t:.4f}" for t in (kernel.original_time, kernel.time)
+        )
+        console.out(f"{kernel.name:{width}}  {theirs:>11}  {ours:>13}")

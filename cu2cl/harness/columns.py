@@ -1,0 +1,97 @@
+"""Views raw memory by its type. A column is one scalar field, across all of a buffer's elements."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cu2cl.harness.trace import Bytes
+from cu2cl.tree.program import Record
+from cu2cl.tree.types import Category, Type
+
+Values = NDArray[Any]
+State = Sequence[Bytes]  # the contents of a launch's arguments, and then of its blocks
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """A scalar within a type, or the same scalar in each element of its arrays."""
+
+    path: str  # such as `.corners[{}].x`
+    offset: int
+    dtype: str
+    shape: tuple[int, ...] = ()
+    strides: tuple[int, ...] = ()
+    target: Type | None = None  # of a pointer
+    is_raw: bool = False  # its type does not say what the bytes are
+
+    @property
+    def may_hold_address(self) -> bool:
+        return self.is_raw or self.dtype in ("u8", "i8")
+
+
+RAW = Leaf("", 0, "u1", is_raw=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    part: int  # which of a state's arrays it lies in
+    root: str  # the parameter or variable that leads to it
+    name: str  # of the buffer or object
+    leaf: Leaf
+    start: int  # in bytes
+    count: int
+    stride: int
+    first: int | None  # the index of its first element; None for a single object
+
+    @property
+    def is_float(self) -> bool:
+        return self.leaf.dtype.startswith("f")
+
+    def values(self, state: State) -> Values:
+        return self.within(state[self.part], self.leaf.dtype)
+
+    def bits(self, state: State) -> Values:
+        return self.within(state[self.part], f"u{self.leaf.dtype[1:]}")
+
+    def within(self, content: Values, dtype: str) -> Values:
+        """A view of the places that the column has in an array of its part's size."""
+        shape, strides = (self.count, *self.leaf.shape), (self.stride, *self.leaf.strides)
+        return np.ndarray(shape, dtype, content, self.start + self.leaf.offset, strides)
+
+    def offset_of(self, index: Sequence[int]) -> int:
+        steps = zip(index, (self.stride, *self.leaf.strides), strict=True)
+        return self.start + self.leaf.offset + sum(int(i) * stride for i, stride in steps)
+
+    def element(self, index: Sequence[int]) -> str:
+        """How source code would name one value."""
+        subscript = "" if self.first is None else f"[{self.first + index[0]}]"
+        return self.name + subscript + self.leaf.path.format(*index[1:])
+
+
+def leaves(type_: Type, records: Mapping[str, Record]) -> Iterator[Leaf]:
+    """Padding is in none of them."""
+    record = records.get(type_.key) if type_.is_record else None
+    if type_.is_array:
+        for leaf in leaves(type_.element, records) if type_.count else ():
+            shape, strides = (type_.count or 0, *leaf.shape), (type_.element.size, *leaf.strides)
+            yield replace(leaf, path="[{}]" + leaf.path, shape=shape, strides=strides)
+    elif record and not record.is_union:
+        for member in record.fields:
+            for leaf in leaves(member.type, records):
+                path = (f".{member.name}" if member.name else "") + leaf.path
+                if member.offset + member.type.size <= type_.size:  # a bit-field may reach past
+                    yield replace(leaf, path=path, offset=member.offset + leaf.offset)
+    elif type_.is_pointer or type_.is_reference:
+        yield Leaf("", 0, "u8", target=type_.element)
+    elif type_.category is Category.FLOAT:
+        yield Leaf("", 0, f"f{type_.size}")
+    elif type_.category in (Category.INTEGER, Category.BOOL):
+        is_unsigned = "unsigned" in type_.name or type_.category is Category.BOOL
+        yield Leaf("", 0, f"{'u' if is_unsigned else 'i'}{type_.size}")
+    elif type_.size > 1:
+        yield replace(RAW, path=" (byte {})", shape=(type_.size,), strides=(1,))
+    else:
+        yield RAW

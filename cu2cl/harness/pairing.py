@@ -1,0 +1,108 @@
+"""Says which kernel and which launch of one run stands for which of another."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+import numpy as np
+
+from cu2cl.harness.snapshots import Snapshot, UnreadableError
+from cu2cl.harness.trace import Launch, Trace
+
+_MOST_CANDIDATES = 64
+
+
+def short_name(signature: str) -> str:
+    """`ns::fold<2>`, from `void ns::fold<2>(float*)`."""
+    depth = 0
+    for position, letter in enumerate(signature):
+        depth += (letter == "<") - (letter == ">")
+        if letter == "(" and depth == 0:
+            return signature[:position].removeprefix("void ")
+    return signature
+
+
+def pair_kernels(original: Trace, other: Trace) -> dict[int, int]:
+    """The other's stub for each of the original's. Namesakes pair in the order of first launch."""
+    launched = list(dict.fromkeys(launch.stub for launch in other.launches))
+    paired: dict[int, int] = {}
+    for key in (str, short_name, _template_name):
+        for candidates in (launched, list(other.kernels)):
+            free: dict[str, list[int]] = defaultdict(list)
+            for stub in set_aside(candidates, paired):
+                free[key(other.signature(stub))].append(stub)
+            for stub in dict.fromkeys(launch.stub for launch in original.launches):
+                name = key(original.signature(stub))
+                is_clear = candidates is launched or len(free[name]) == 1
+                # Only a lambda's type is spelled in each compiler's own way.
+                is_loose = key is _template_name and "lambda" not in original.signature(stub)
+                if stub not in paired and name and free[name] and is_clear and not is_loose:
+                    paired[stub] = free[name].pop(0)
+    return paired
+
+
+def set_aside(stubs: Iterable[int], paired: Mapping[int, int]) -> Iterator[int]:
+    taken = set(paired.values())
+    return (stub for stub in stubs if stub not in taken)
+
+
+def _template_name(signature: str) -> str:
+    return re.sub(r"<.*", "", short_name(signature))
+
+
+class Counterparts:
+    """Finds in another run the launches of the original."""
+
+    def __init__(self, original: Trace, other: Trace) -> None:
+        self.trace = other
+        self.stubs = pair_kernels(original, other)
+        self._launches: dict[tuple[int, bool], dict[int, Launch]] = defaultdict(dict)
+        for launch in other.launches:
+            self._launches[launch.stub, launch.in_graph][launch.ordinal] = launch
+        threads = defaultdict(set)
+        for launch in original.launches:
+            threads[launch.stub].add(launch.thread)
+        self._threaded = {stub for stub, seen in threads.items() if len(seen) > 1}
+        self._taken: dict[Launch, Launch] = {}  # the original's, by the other's
+
+    def count(self, stub: int, in_graph: bool) -> int:
+        return self.trace.counts[self.stubs.get(stub, -1), in_graph]
+
+    def is_threaded(self, stub: int) -> bool:
+        """Whether several host threads launch the kernel, so that its launches have no order."""
+        return stub in self._threaded
+
+    def by_order(self, launch: Launch) -> Launch | None:
+        return self._siblings(launch).get(launch.ordinal)
+
+    def find(self, original: Snapshot) -> Snapshot | None:
+        """The counterpart, if there is one and its memory was recorded."""
+        launch = original.launch
+        if not launch.in_graph and not self.is_threaded(launch.stub):
+            return self._snapshot(self.by_order(launch), original)
+        # A graph's branches may run in any order, too.
+        free = [
+            other
+            for other in self._siblings(launch).values()
+            if other.finished and self._taken.get(other, launch) is launch
+        ]
+        snapshots = [self._snapshot(other, original) for other in free[:_MOST_CANDIDATES]]
+        for parts in (None, len(launch.arguments))[: 1 + launch.in_graph]:
+            for snapshot in filter(None, snapshots):
+                before = snapshot.in_layout_of(original, snapshot.before)
+                if all(map(np.array_equal, before[:parts], original.before)):
+                    self._taken[snapshot.launch] = launch
+                    return snapshot
+        return self._snapshot(self.by_order(launch), original) if launch.in_graph else None
+
+    def _siblings(self, launch: Launch) -> dict[int, Launch]:
+        return self._launches[self.stubs.get(launch.stub, -1), launch.in_graph]
+
+    def _snapshot(self, launch: Launch | None, original: Snapshot) -> Snapshot | None:
+        if launch is None or not launch.finished:
+            return None
+        hints = {name: original.before[part] for name, part in original.variables.items()}
+        try:
+            return Snapshot(self.trace, launch, original.profile, hints)
+        except UnreadableError:
+            return None

@@ -1,0 +1,194 @@
+"""The child process of `replay`, which runs its jobs through pyopencl."""
+
+import contextlib
+import ctypes
+import functools
+import sys
+from collections.abc import Sequence
+from multiprocessing.connection import Connection
+
+import numpy as np
+import pyopencl as cl
+
+from cu2cl.harness import ptx
+from cu2cl.harness.columns import State
+from cu2cl.harness.replay import Job, KernelCrashError, OriginalKernel, ReplayError, Reply
+from cu2cl.harness.runs import UNSET
+from cu2cl.harness.snapshots import with_addresses
+from cu2cl.harness.svm import SvmError, declare_reach
+from cu2cl.harness.trace import BuiltKernel, Bytes
+
+_MARGIN = 1024  # bytes on each side of a block, which show a write that misses it
+_ALIGNMENT = 256
+_LOG_WORDS = 1 << 16
+_TIMED_RUNS = 5
+
+
+class _Arena:
+    """One SVM allocation for all of a job's blocks, each aligned as it was when recorded."""
+
+    def __init__(self, queue: cl.CommandQueue, sizes: Sequence[int], like: Sequence[int]) -> None:
+        self._queue = queue
+        total = sum(size + _MARGIN + _ALIGNMENT for size in sizes) + _MARGIN
+        self._memory = cl.SVMAllocation(queue.context, total, 0, cl.svm_mem_flags.READ_WRITE)
+        self.base: int = self._memory.svm_ptr
+        self._image = np.full(total, UNSET, np.uint8)
+        self._spans: list[slice] = []
+        end = 0
+        for size, address in zip(sizes, like, strict=True):
+            start = end + _MARGIN + (address - self.base - end) % _ALIGNMENT
+            end = start + size
+            self._spans.append(slice(start, end))
+        self.starts = [self.base + span.start for span in self._spans]
+
+    def write(self, contents: Sequence[Bytes]) -> None:
+        for span, content in zip(self._spans, contents, strict=True):
+            self._image[span] = content
+        cl.enqueue_copy(self._queue, self._memory, self._image)
+
+    def read(self) -> tuple[list[Bytes], int | None]:
+        """The blocks, and the first one that has a changed margin."""
+        image = np.empty_like(self._image)
+        cl.enqueue_copy(self._queue, image, self._memory)
+
+        def is_overrun(span: slice) -> bool:
+            below, above = image[: span.start][-_MARGIN // 2 :], image[span.stop :][: _MARGIN // 2]
+            return bool(np.any(below != UNSET) or np.any(above != UNSET))
+
+        overrun = next((i for i, span in enumerate(self._spans) if is_overrun(span)), None)
+        return [image[span] for span in self._spans], overrun
+
+    def pointer(self, address: int) -> cl.SVM | None:  # type: ignore[type-arg]
+        if not self.base <= address < self.base + len(self._image):
+            return None
+        return cl.SVM(np.ctypeslib.as_array((ctypes.c_uint8 * 1).from_address(address)))
+
+
+class _Device:
+    def __init__(self, name: str) -> None:
+        devices = (device for platform in cl.get_platforms() for device in platform.get_devices())
+        device = next((each for each in devices if each.name.strip() == name), None)
+        if device is None:
+            raise ReplayError(f"pyopencl does not see the device {name}")
+        self._context = cl.Context([device])
+        profiling = cl.command_queue_properties.PROFILING_ENABLE
+        self._queue = cl.CommandQueue(self._context, properties=profiling)
+        self._is_gpu = bool(device.type & cl.device_type.GPU)
+        self._program = functools.cache(self._build)
+
+    def run(self, job: Job) -> Reply:
+        count = job.argument_count
+        log = np.zeros(_LOG_WORDS if isinstance(job.kernel, BuiltKernel) else 2, np.uint64)
+        log[0] = (len(log) - 2) << 32  # its capacity, as cu2cl_log_t has it
+        sizes = [*map(len, job.state[count:]), log.nbytes]
+        arena = _Arena(self._queue, sizes, [*job.starts, 0])
+        starts = [0] * count + arena.starts
+        state = with_addresses(job.state, job.pointers, starts)
+        with contextlib.ExitStack() as alive:
+            if isinstance(job.kernel, OriginalKernel):
+                kernel = self._original(job, job.kernel, state, arena)
+            else:
+                kernel = self._translated(job, job.kernel, state, arena, alive)
+            times = []
+            is_timed = job.is_timed and self._is_gpu
+            for _ in range(_TIMED_RUNS if is_timed else 1):
+                arena.write([*state[count:], log.view(np.uint8)])
+                times.append(self._launch(kernel, job))
+        contents, overrun = arena.read()
+        part = None if overrun in (None, len(contents) - 1) else count + (overrun or 0)
+        return Reply(contents[:-1], arena.starts[:-1], min(times) if is_timed else None, part)
+
+    def _build(self, source: bytes, options: str) -> cl.Program:
+        # Comments may be in any encoding, and pyopencl's own cache would write to the home folder.
+        text = source.decode("utf-8", "replace")
+        program = cl.Program(self._context, text)
+        program.build(options.split(), cache_dir=False)  # type: ignore[arg-type]
+        return program
+
+    def _original(
+        self, job: Job, original: OriginalKernel, state: State, arena: _Arena
+    ) -> cl.Kernel:
+        if any(len(job.pointers[part].words) for part in job.variables.values()):
+            raise ReplayError("a variable holds pointers")
+        kernel = ptx.original_kernel(
+            self._context,
+            original.ptx,
+            original.name,
+            shared_bytes=job.geometry.shared,
+            variables={name: state[part].tobytes() for name, part in job.variables.items()},
+        )
+        ptx.set_arguments(kernel, [a.tobytes() for a in state[: job.argument_count]], [arena.base])
+        return kernel
+
+    def _translated(
+        self, job: Job, built: BuiltKernel, state: State, arena: _Arena, alive: contextlib.ExitStack
+    ) -> cl.Kernel:
+        if missing := [name for name in built.variables if name not in job.variables]:
+            raise ReplayError(f"the original's {missing[0]} was not recorded")
+        kernel = cl.Kernel(self._program(built.source, built.options), built.name)
+        values = [argument.tobytes() for argument in state[: job.argument_count]]
+        for name in built.variables:
+            values.append(_address(arena.starts[job.variables[name] - job.argument_count]))
+        arguments: list[object] = []
+        if built.packed:
+            flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+            packed = _pack(values, [*built.alignments, *[8] * len(built.variables)])
+            buffer = cl.Buffer(self._context, flags, hostbuf=packed)
+            alive.callback(buffer.release)
+            arguments.append(buffer)
+        else:
+            for value, kind in zip(values, built.parameters.ljust(len(values), "p"), strict=True):
+                address = int.from_bytes(value, sys.byteorder)
+                arguments.append(arena.pointer(address) if kind == "p" else value)
+        if built.dynamic_shared:
+            arguments.append(cl.LocalMemory(job.geometry.shared or 16))
+        if built.log:
+            arguments.append(arena.pointer(arena.starts[-1]))
+        for index, argument in enumerate(arguments):
+            kernel.set_arg(index, argument)  # type: ignore[arg-type]
+        declare_reach(kernel, [arena.base])
+        return kernel
+
+    def _launch(self, kernel: cl.Kernel, job: Job) -> float:
+        grid, block = job.geometry.grid, job.geometry.block
+        size = tuple(blocks * threads for blocks, threads in zip(grid, block, strict=True))
+        event = cl.enqueue_nd_range_kernel(self._queue, kernel, size, block)
+        try:
+            event.wait()
+        except cl.Error as error:
+            raise KernelCrashError(f"it crashed ({error})") from error
+        return float(event.profile.end - event.profile.start) / 1e6
+
+
+def _address(number: int) -> bytes:
+    return number.to_bytes(8, sys.byteorder)
+
+
+def _pack(values: Sequence[bytes], alignments: Sequence[int]) -> Bytes:
+    packed = b""
+    for value, alignment in zip(values, alignments, strict=True):
+        packed += bytes(-len(packed) % alignment) + value
+    return np.frombuffer(packed + bytes(_ALIGNMENT), np.uint8)
+
+
+def _serve(connection: Connection, name: str) -> None:
+    try:
+        device = _Device(name)
+    except (ReplayError, cl.Error) as error:
+        connection.send(str(error))
+        return
+    connection.send("")
+    while True:
+        job = connection.recv()
+        try:
+            connection.send(device.run(job))
+        except ReplayError as error:
+            connection.send(error)
+        except Exception as error:  # no fault of ours may pass for a crash of the kernel's
+            is_known = isinstance(error, cl.Error | SvmError | ptx.PtxError)
+            text = str(error) if is_known else f"{type(error).__name__}: {error}"
+            connection.send(ReplayError(text.strip().partition("\n")[0]))
+
+
+if __name__ == "__main__":
+    _serve(Connection(int(sys.argv[1])), sys.argv[2])

@@ -1,0 +1,213 @@
+"""Reads what the probe recorded: `events.jsonl`, and the contents of blocks in `memory.bin`."""
+
+import json
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cu2cl import toolchain
+
+Bytes = NDArray[np.uint8]
+Event = dict[str, Any]
+
+_UNNAMED_SCOPE = re.compile(r"(\(anonymous namespace\)|_INTERNAL_\w+|_GLOBAL__N_\w+)::|^::")
+_COMPILERS_SUFFIX = re.compile(r"\[abi:\w+\]| \[clone .*")
+
+
+@dataclass(frozen=True)
+class Block:
+    """An allocation or a variable. `before` and `after` are offsets into the memory file."""
+
+    start: int
+    size: int
+    before: int
+    after: int | None = None
+    variable: str = ""
+
+
+@dataclass(frozen=True)
+class Geometry:
+    grid: tuple[int, ...]
+    block: tuple[int, ...]
+    shared: int
+
+    def __str__(self) -> str:
+        grid, block = (" x ".join(map(str, sizes)) for sizes in (self.grid, self.block))
+        return f"{grid} blocks of {block} threads, {self.shared} bytes of dynamic shared memory"
+
+
+@dataclass(eq=False)
+class Launch:
+    stub: int  # identifies the kernel within one program
+    name: str  # in the kernel's module, if the runtime says
+    ordinal: int  # from 1, among the kernel's launches within graphs or among the others
+    in_graph: bool
+    thread: int
+    geometry: Geometry
+    arguments: list[bytes]
+    blocks: list[Block] | None  # None if its memory was not recorded
+    finished: bool = False  # so the blocks have their `after`
+
+
+@dataclass(frozen=True)
+class BuiltKernel:
+    """A translated kernel as the program has it, edits included."""
+
+    stub: int
+    name: str
+    module: str
+    source: bytes
+    options: str
+    parameters: str  # "p" for each pointer, "v" for each value
+    alignments: tuple[int, ...]
+    variables: tuple[str, ...]
+    dynamic_shared: bool
+    log: bool
+    packed: bool
+
+
+@dataclass
+class Trace:
+    folder: Path
+    symbols: Mapping[int, str]
+    has_probe: bool = False
+    launches: list[Launch] = field(default_factory=list)
+    counts: Counter[tuple[int, bool]] = field(default_factory=Counter)  # by stub and `in_graph`
+    kernels: dict[int, BuiltKernel] = field(default_factory=dict)  # by stub
+    devices: list[str] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)  # each path's stand-in within the folder
+    clock_readings: int = 0
+    clocks_ran_free: bool = False
+    has_unseen_graphs: bool = False
+    lacks_device: bool = False
+    gave_up: str = ""
+
+    def content(self, offset: int, size: int) -> Bytes:
+        return self._memory[offset : offset + size]
+
+    def signature(self, stub: int) -> str:
+        """The kernel's C++ name with its parameters."""
+        return self.symbols.get(stub, "")
+
+    @cached_property
+    def _memory(self) -> Bytes:
+        path = self.folder / "memory.bin"
+        if not path.exists() or not path.stat().st_size:
+            return np.zeros(0, np.uint8)
+        return np.asarray(np.memmap(path, np.uint8, "r"))
+
+
+def plain_name(name: str) -> str:
+    """A demangled name, less what compilers spell in ways of their own."""
+    return _COMPILERS_SUFFIX.sub("", _UNNAMED_SCOPE.sub("", name))
+
+
+def read_events(folder: Path) -> Iterator[Event]:
+    path = folder / "events.jsonl"
+    if path.exists():
+        with path.open("rb") as lines:
+            # A program that was killed may have left half a line.
+            yield from (json.loads(line) for line in lines if line.endswith(b"\n"))
+
+
+def symbols_of(program: Path, events: Iterable[Event]) -> dict[int, str]:
+    """The names of the kernels and variables that a trace gives by address."""
+    wanted = set()
+    for event in events:
+        wanted.add(event.get("stub"))
+        if event["event"] == "launch":
+            wanted.update(block.get("symbol") for block in event.get("blocks", ()))
+    if not wanted - {None, 0}:
+        return {}
+    listing = toolchain.capture([*toolchain.NM.require(), "-C", "--defined-only", str(program)])
+    rows = re.findall(r"^([0-9a-f]+) \w (.*)$", listing.stdout, re.MULTILINE)
+    # The linker's own marks, such as __bss_start, share their addresses with real symbols.
+    rows.sort(key=lambda row: (not row[1].startswith("_"), "." not in row[1]))
+    return {int(at, 16): plain_name(name) for at, name in rows if int(at, 16) in wanted}
+
+
+def read_trace(folder: Path, symbols: Mapping[int, str]) -> Trace:
+    trace = Trace(folder, symbols)
+    modules: dict[str, Event] = {}
+    for event in read_events(folder):
+        match event["event"]:
+            case "start":
+                trace.has_probe = True
+            case "launch":
+                launch = _launch(event, symbols)
+                trace.launches.append(launch)
+                trace.counts[launch.stub, launch.in_graph] = launch.ordinal
+            case "after":
+                _finish(trace.launches[-1], event)
+            case "count":
+                trace.counts[event["stub"], bool(event["in_graph"])] = event["launches"]
+            case "module":
+                modules[event["path"]] = {**event, "source": event["source"].encode("latin-1")}
+            case "kernel":
+                trace.kernels[event["stub"]] = _kernel(event, modules[event["module"]])
+            case "device" if _text(event["name"]).strip() not in trace.devices:
+                trace.devices.append(_text(event["name"]).strip())
+            case "file":
+                trace.files[_text(event["path"])] = Path(event["stand_in"]).name
+            case "clocks":
+                trace.clock_readings = event["readings"]
+                trace.clocks_ran_free = bool(event["ran_free"])
+            case "unseen graph":
+                trace.has_unseen_graphs = True
+            case "no device":
+                trace.lacks_device = True
+            case "give up":
+                trace.gave_up = _text(event["reason"])
+    return trace
+
+
+def _text(value: str | None) -> str:
+    """The probe writes each byte as the character of that number."""
+    return os.fsdecode((value or "").encode("latin-1"))
+
+
+def _launch(event: Event, symbols: Mapping[int, str]) -> Launch:
+    def block(read: Event) -> Block:
+        name = _text(read.get("variable")) or symbols.get(read.get("symbol", 0), "")
+        return Block(int(read["start"]), int(read["bytes"]), int(read["before"]), None, name)
+
+    return Launch(
+        stub=int(event["stub"]),
+        name=_text(event["name"]),
+        ordinal=int(event["ordinal"]),
+        in_graph=bool(event["in_graph"]),
+        thread=int(event["thread"]),
+        geometry=Geometry(tuple(event["grid"]), tuple(event["block"]), int(event["shared"])),
+        arguments=[bytes.fromhex(argument) for argument in event["arguments"]],
+        blocks=list(map(block, event["blocks"])) if "blocks" in event else None,
+    )
+
+
+def _finish(launch: Launch, event: Event) -> None:
+    pairs = zip(launch.blocks or (), event["blocks"], strict=True)
+    launch.blocks = [replace(block, after=int(after)) for block, after in pairs]
+    launch.finished = True
+
+
+def _kernel(event: Event, module: Event) -> BuiltKernel:
+    return BuiltKernel(
+        stub=event["stub"],
+        name=_text(event["name"]),
+        module=_text(event["module"]),
+        source=module["source"],
+        options=module["options"],
+        parameters=event["parameters"],
+        alignments=tuple(event["alignments"]),
+        variables=tuple(map(_text, event["variables"])),
+        dynamic_shared=bool(event["dynamic_shared"]),
+        log=bool(event["log"]),
+        packed=bool(event["packed"]),
+    )
