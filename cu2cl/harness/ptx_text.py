@@ -139,6 +139,8 @@ def _rewrite(
     dynamic = [v for v in (i.variable for i in items) if v and _is_dynamic_shared(v)]
     aliases = {variable["name"] for variable in dynamic}
     body = "\n".join(_definition(item, contents) for item in items if item.name not in aliases)
+    if "%envreg" in body:  # where only a cooperative launch puts the grid's barrier
+        raise PtxError("the kernel synchronises its whole grid, which OpenCL cannot arrange")
     body = re.sub(r"%dynamic_smem_size\b", str(shared_bytes), body)
     if dynamic:  # all of them start at the same address
         body = re.sub(_NAME, lambda m: _DYNAMIC_SHARED if m[0] in aliases else m[0], body)

@@ -153,6 +153,24 @@ def test_device_code_is_linked_when_it_must_be(build, declaration, definition, u
     assert ".extern" in reference.ptx[0].read_text()
 
 
+@pytest.mark.slow
+def test_an_extern_variable_needs_no_definition(build):
+    source = "extern __constant__ int c;\n__global__ void k(int *x) { *x = c; }\nint main() {}"
+    assert ".extern" not in build({"a.cu": source}).ptx[0].read_text()
+
+
+@pytest.mark.slow
+def test_a_header_brings_in_its_library(build, toolkit):
+    if toolkit.library("cublas") is None:
+        pytest.skip("the toolkit has no cuBLAS")
+    source = """
+        #include <cstdio>
+        #include <cublas_v2.h>
+        int main() { printf("%s", cublasGetStatusName(CUBLAS_STATUS_SUCCESS)); }
+    """
+    assert output(build({"a.cu": source})) == "CUBLAS_STATUS_SUCCESS"
+
+
 @pytest.mark.parametrize(
     ("source", "complaint"),
     [

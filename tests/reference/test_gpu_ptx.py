@@ -56,6 +56,7 @@ $L__BB1_2:
 }
 .entry follow() { ld.global.u64 %rd1, [link]; }
 .entry allocate() { call.uni (retval0), malloc, (param0); }
+.entry together() { mov.u32 %r1, %envreg2; }
 .entry check() { call.uni __assertfail, (param0); }
 """
 
@@ -107,6 +108,7 @@ def test_copies_of_a_kernel_must_agree():
     [
         ("_Z6helperv", {}, "not in the program's PTX"),
         ("allocate", {}, "uses malloc"),
+        ("together", {}, "whole grid"),
         ("follow", {"link": bytes(8)}, "link holds an address"),
         ("work", {"ns::table": bytes(4)}, "has 8 bytes, but 4"),
     ],

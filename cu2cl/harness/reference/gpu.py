@@ -99,16 +99,8 @@ class _Build:
         return [(str(path), path.read_bytes()) for path in paths if _is_outside(path)]
 
     def make(self, folder: Path, libraries: Sequence[str]) -> None:
-        """Device code is relocatable only if it must be, as that slows it."""
-        try:
-            log = self._compile(self.places(folder))
-        except NoReferenceError as error:
-            if not _NEEDS_DEVICE_LINK.search(error.log):
-                raise
-            log = error.log
         objects = [str(place / "unit.o") for _, place in self.places(folder)]
-        if _NEEDS_DEVICE_LINK.search(log):
-            objects += self._link_device_code(folder)
+        objects += self._compile_all(folder)
         openmp = ["-fopenmp"] if any(unit.flags.openmp for unit in self.project.units) else []
         (folder / "bin").mkdir()
         link = [*toolchain.CXX.require(), "-pthread", *openmp, "-o", f"bin/{self.project.name}"]
@@ -116,6 +108,21 @@ class _Build:
         for path in list(folder.glob("[0-9]*/*")):
             if path.name != "unit.ptx":
                 path.unlink()
+
+    def _compile_all(self, folder: Path) -> list[str]:
+        """Returns what else the link needs. Relocatable device code is slower: a last resort."""
+        try:
+            log = self._compile(self.places(folder))
+        except NoReferenceError as error:
+            if not _NEEDS_DEVICE_LINK.search(error.log):
+                raise
+            return self._link_device_code(folder)
+        if _NEEDS_DEVICE_LINK.search(log):
+            try:
+                return self._link_device_code(folder)
+            except NoReferenceError:  # an extern variable that no source defines
+                self._compile(self.places(folder))
+        return []
 
     def _compile(self, places: Iterable[tuple[Unit, Path]], *options: str) -> str:
         def compile_one(place: tuple[Unit, Path]) -> str:
