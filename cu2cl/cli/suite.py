@@ -14,7 +14,8 @@ from rich.cells import cell_len
 
 from cu2cl.cli import console
 from cu2cl.cli.report import Report
-from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
+from cu2cl.diagnostics import Code, Diagnostic, Location
+from cu2cl.harness.masks import MaskChoice
 from cu2cl.harness.suite import values
 from cu2cl.harness.suite.baseline import Comparison, compare, read_baseline
 from cu2cl.harness.suite.junit import junit_report
@@ -69,11 +70,7 @@ def _settings(arguments: Namespace) -> Settings:
     read_options(flags, arguments.include_dirs, arguments.defines, arguments.std)
     if arguments.rules:
         load_rules(arguments.rules)
-    for mask in arguments.masks:
-        try:
-            values.pattern(mask)
-        except ValueError as error:
-            raise InputError(Diagnostic(Code.USAGE, f"--mask '{mask}' is not {error}")) from None
+    MaskChoice.read(arguments.masks, arguments.drop_masks)
     plain = ("std", "device", "reference", "rtol", "atol", "check", "timeout", "trace_limit")
     return Settings(
         include_dirs=tuple(path.absolute() for path in arguments.include_dirs),

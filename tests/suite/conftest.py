@@ -16,7 +16,7 @@ import pytest
 _HUNG_SECONDS = 300
 _MARK = "CU2CL_TEST_FOLDER"
 
-# One program for every test, so that it is built once. Its first argument says what it does.
+# One program for every test, so that it is built once. It takes a mode and an exit status.
 PROGRAM = r"""
 #include <cstdio>
 #include <cstdlib>
@@ -44,6 +44,7 @@ int main(int argc, char **argv) {
     twice<<<1, 1>>>(x);
     cudaMemcpy(&number, x, sizeof number, cudaMemcpyDeviceToHost);
     printf("%d\n%s\n", number, strcmp(mode, "wait") ? mode : "PASS");
+    return argc > 2 ? atoi(argv[2]) : 0;
 }
 """
 INVALID = "int main() { return missing; }\n"

@@ -18,6 +18,7 @@ program = [
     { name = "own-pass", path = "tool", args = ["PASS"], check = "own" },
     { name = "own-fail", path = "tool", args = ["FAIL"], check = "own" },
     { name = "own-silent", path = "tool", args = ["bypass"], check = "own" },
+    { name = "own-status", path = "tool", args = ["PASS", "7"], check = "own" },
     { name = "fallback", path = "tool", args = [], reference = "none" },
     { name = "strict", path = "tool", args = [], reference = "none", check = "reference" },
     { name = "hog", path = "tool", args = ["hog"], check = "own", memory_limit = "1G" },
@@ -50,6 +51,7 @@ def test_each_program_gets_its_own_result(cuda, suite):
         "own-pass": ("match", "matched", "own"),
         "own-fail": ("differ", "ran", "own"),
         "own-silent": ("unchecked", "ran", "own"),
+        "own-status": ("differ", "built", "own"),
         "fallback": ("match", "matched", "own"),
         "strict": ("unchecked", "ran", "none"),
         "hog": ("failed", "built", "none"),
@@ -68,10 +70,10 @@ def test_each_program_gets_its_own_result(cuda, suite):
     assert "time limit of 0.1 s" in results["slow"]["reason"]
     assert "main.cu:1: error[E104]" in results["invalid"]["first_error"]
     assert results["untranslated"]["errors"] >= 1
-    assert "13 programs: " in run.stdout
+    assert "14 programs: " in run.stdout
     assert "7 ran, 3 matched" in run.stdout
     assert "\x1b" not in run.stdout + run.stderr
-    assert len(ElementTree.parse(cuda.folder / "out.xml").findall("*/testcase")) == 13
+    assert len(ElementTree.parse(cuda.folder / "out.xml").findall("*/testcase")) == 14
     assert "needs &lt;data&gt;" in (cuda.folder / "out.html").read_text()
     left = {
         str(p.relative_to(cuda.folder / "s")) for p in cuda.folder.glob("s/**/*") if p.is_file()

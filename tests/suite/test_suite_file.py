@@ -95,6 +95,7 @@ ENTRY = 'version = 1\n[[program]]\npath = "c"\n[[program]]\npath = "g/a"\n'
         (ENTRY + "nvcc_flags = '-include x.h'", 6, "'-include' in nvcc_flags"),
         (ENTRY + "rtol = nan", 6, "0 or above"),
         (ENTRY + "masks = ['(']", 6, "regular expression"),
+        (ENTRY + "drop_masks = ['tim']", 6, "no mask is named 'tim'"),
         (ENTRY + "check = 'mine'", 6, '"own"'),
         (ENTRY + "time_limit = 0", 6, "seconds"),
         (ENTRY + "memory_limit = 'lots'", 6, "such as 512M"),

@@ -9,6 +9,7 @@ from cu2cl import api
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location, Severity
 from cu2cl.harness.suite.model import Outcome, Program, Result, ending, rank, result_for
 from cu2cl.harness.suite.own_check import own_verdict
+from cu2cl.harness.suite.processes import how_it_ended
 from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
 from cu2cl.project.survey import unreadable
 
@@ -42,11 +43,9 @@ def _check(program: Program, jobs: int, on_stage: _OnStage) -> Result:
     compared = _from_verify(program, verified)
     if check == "reference" or verified.verdict is not Verdict.UNCHECKED:
         return compared
-    if verified.exit_status is None and rank(verified.stage) < rank(Stage.RAN):  # it never ran
-        verified = _verify(program, jobs, on_stage, alone=True)
     own = _by_own_line(program, verified)
     if own.verdict is Outcome.UNCHECKED:
-        return replace(own, reason=f"{compared.reason}; {own.reason}", check="none")
+        return replace(compared, notes=[*compared.notes, f"Its own check: {own.reason}"])
     note = f"Fell back to the program's own check, because {compared.reason}"
     return replace(own, reason=f"{own.reason} (no comparison)", notes=[note, *own.notes])
 
@@ -84,23 +83,28 @@ def _verify(program: Program, jobs: int, on_stage: _OnStage, alone: bool = False
 
 
 def _by_own_line(program: Program, verified: VerifyResult) -> Result:
-    result = replace(_from_verify(program, verified), check="own")
+    result = _from_verify(program, verified)
+    if verified.verdict is Verdict.DIFFER:  # it was not translated, or does not build
+        return result
+    verdict, reason = _judge(program, verified)
+    stage = Stage.MATCHED if verdict is Outcome.MATCH else result.stage
+    return replace(result, verdict=verdict, reason=reason, stage=stage, check="own")
+
+
+def _judge(program: Program, verified: VerifyResult) -> tuple[Outcome, str]:
     status, settings = verified.exit_status, program.settings
     said = own_verdict(verified.stdout, settings.pass_pattern, settings.fail_pattern)
-    if status is None or status < 0:  # it did not build, or it was stopped
-        return result
     if said and not said.passed:
-        return replace(result, verdict=Outcome.DIFFER, reason=f"it printed '{said.line}'")
-    if verified.verdict is Verdict.DIFFER:
-        return result
+        return Outcome.DIFFER, f"it printed '{said.line}'"
+    if status != 0 and verified.reference != "none":  # the original may have done no better
+        return Outcome.UNCHECKED, "it did not end well enough for its own check"
+    if status is None:
+        return Outcome.FAILED, "it did not finish within the timeout for one run"
     if status:
-        as_the_original = verified.stage is Stage.RAN
-        verdict = Outcome.UNCHECKED if as_the_original else Outcome.DIFFER
-        return replace(result, verdict=verdict, reason=f"it exited with status {status}")
+        return Outcome.DIFFER, f"it ended {how_it_ended(status)}"
     if said is None:
-        return replace(result, reason="it printed neither PASS nor FAIL")
-    reason = f"it printed '{said.line}'"
-    return replace(result, verdict=Outcome.MATCH, stage=Stage.MATCHED, reason=reason)
+        return Outcome.UNCHECKED, "it printed neither PASS nor FAIL"
+    return Outcome.MATCH, f"it printed '{said.line}'"
 
 
 def _from_verify(program: Program, verified: VerifyResult) -> Result:

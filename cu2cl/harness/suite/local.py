@@ -15,7 +15,6 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.harness.suite import processes
 from cu2cl.harness.suite.desk import Desk, Job
 from cu2cl.harness.suite.model import Result
-from cu2cl.harness.suite.warden import how_it_ended
 
 _POLL_SECONDS = 0.05
 _STOP_SECONDS = 15
@@ -77,7 +76,7 @@ class _Running:
         answer = self.desk.answer()
         if isinstance(answer, InputError):
             raise answer
-        reason = f"the check crashed, {how_it_ended(self.process.returncode)}"
+        reason = f"the check crashed, {processes.how_it_ended(self.process.returncode)}"
         seconds = round(time.monotonic() - self.start, 2)
         return answer or replace(self.desk.failure(self.job.program, reason), seconds=seconds)
 

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import os
+import signal
 import sys
 import time
 
@@ -50,6 +51,12 @@ def kill_marked(mark: str) -> None:
                 if process.environ().get(MARK_VARIABLE) == mark:
                     process.kill()
                     found = True
+
+
+def how_it_ended(status: int) -> str:
+    if status < 0:
+        return f"by signal {-status} ({signal.strsignal(-status)})"
+    return f"with status {status}"
 
 
 def _memory(process: psutil.Process, exact: bool) -> int:

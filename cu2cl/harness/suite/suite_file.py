@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
+from cu2cl.harness.masks import MaskChoice
 from cu2cl.harness.suite import values
 from cu2cl.harness.suite.model import Settings
 from cu2cl.project.options import read_options
@@ -121,7 +122,7 @@ class _Reader:
                 continue
             try:
                 found[key] = readers[key](value)
-                _check_compiler_option(key, found[key])
+                _check_as_verify_would(key, found[key])
             except ValueError as error:
                 self._refuse(f"`{key}` must be {error}", table, key)
             except InputError as error:
@@ -150,13 +151,15 @@ class _Reader:
         return Location(self.path, line, 0, self.lines[line - 1]) if known else Location(self.path)
 
 
-def _check_compiler_option(key: str, value: Any) -> None:
+def _check_as_verify_would(key: str, value: Any) -> None:
     if key == "nvcc_flags":
         read_options(shlex.join(value))
     elif key == "defines":
         read_options(defines=value)
     elif key == "std":
         read_options(std=value)
+    elif key == "drop_masks":
+        MaskChoice.read((), value)
 
 
 def _unknown(key: str, known: list[str]) -> str:

@@ -38,7 +38,7 @@ def setting_readers(base: Path) -> dict[str, Reader]:
         "pass_pattern": pattern,
         "fail_pattern": pattern,
         "timeout": limits.seconds,
-        "trace_limit": limits.size,
+        "trace_limit": lambda value: 0 if str(value) == "0" else limits.size(value),
         "time_limit": limits.seconds,
         "memory_limit": limits.size,
         "skip": _reason,

@@ -42,7 +42,8 @@ class _Watch:
         while True:
             ended, status = os.waitpid(child, os.WNOHANG)
             if ended:
-                return f"the check crashed, {how_it_ended(os.waitstatus_to_exitcode(status))}"
+                how = processes.how_it_ended(os.waitstatus_to_exitcode(status))
+                return f"the check crashed, {how}"
             memory = processes.descendants_memory(self.memory_limit)
             self.peak_memory = max(self.peak_memory, memory)
             if memory > self.memory_limit:
@@ -51,12 +52,6 @@ class _Watch:
                 return f"it went over the time limit of {self.time_limit:g} s"
             if select.select([sys.stdin], [], [], _SAMPLE_SECONDS)[0]:
                 raise _CancelledError
-
-
-def how_it_ended(status: int) -> str:
-    if status < 0:
-        return f"by signal {-status} ({signal.strsignal(-status)})"
-    return f"with status {status}"
 
 
 def _guard(desk: Desk) -> None:
