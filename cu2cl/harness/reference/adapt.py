@@ -24,6 +24,7 @@ _MEMORY = ("__device__", "__constant__", "__managed__", "__shared__")
 QUALIFIERS = ("__global__", "__host__", *_MEMORY)
 _BARRIERS = ("__syncthreads", "__syncthreads_count", "__syncthreads_and", "__syncthreads_or")
 _ASM = ("asm", "__asm__", "__asm")
+_SIMPLE_PTX = {"trap;": "__trap()", "membar.gl;": "__threadfence()"}
 
 
 @dataclass(frozen=True)
@@ -140,14 +141,14 @@ def _kernel_edits(source: Source, start: int, parameters: int, body: int) -> lis
         if not found.is_named:
             edits.append(source.before(found.name, f" {name} "))
         pack = "..." if source.at(found.name - 1) == "..." else ""
-        types.append(f"decltype({name}){pack}")
+        types.append(f"::cu2cl_ref::Plain<decltype({name})>{pack}")
         values.append(name + pack)
     bounds = next((i for i in range(start, body) if source.at(i) == "__launch_bounds__"), None)
     limits = (
         "()" if bounds is None else source.spelling(bounds + 1, source.other_end(bounds + 1) + 1)
     )
     arguments = ["::cu2cl_ref::here()", "__func__", f"::cu2cl_ref::firstBound{limits}", *values]
-    enter = f"::cu2cl_ref::Kernel<void({', '.join(types)})>::enter({', '.join(arguments)})"
+    enter = f"::cu2cl_ref::Kernel<{', '.join(types)}>::enter({', '.join(arguments)})"
     return [*edits, source.after(body, f" if (!::cu2cl_ref::onDevice) return {enter}; ")]
 
 
@@ -159,6 +160,8 @@ def _assembly_edits(source: Source, body: int) -> list[Edit]:
             continue
         opener = source.find(index, ("(",))
         close = source.other_end(opener)
-        if source.spelling(opener + 1, source.find(opener + 1, (":", "::"), close)).strip('" '):
-            edits += source.replacing(index, close + 1, '::cu2cl_ref::unsupported("inline PTX")')
+        code = source.spelling(opener + 1, source.find(opener + 1, (":", "::"), close)).strip('" ')
+        if code:
+            call = _SIMPLE_PTX.get(code, '::cu2cl_ref::unsupported("inline PTX")')
+            edits += source.replacing(index, close + 1, call)
     return edits

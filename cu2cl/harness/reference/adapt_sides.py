@@ -12,6 +12,7 @@ from difflib import SequenceMatcher
 from cu2cl.harness.reference.adapt_source import (
     Edit,
     Source,
+    declarator,
     function_body,
     function_parameters,
     opens_namespace,
@@ -33,6 +34,11 @@ class _Item:
         return self.source.spelling(self.start, self.end if self.body is None else self.body)
 
     @property
+    def key(self) -> str:
+        """What both sides' versions have in common. A variable's memory space is part of that."""
+        return _plain(self.head) if "(" in self.head else self.head
+
+    @property
     def spelling(self) -> str:
         return self.source.spelling(self.start, self.end)
 
@@ -40,6 +46,14 @@ class _Item:
     def is_device_only(self) -> bool:
         words = self.head.split()
         return "__global__" in words or ("__device__" in words and "__host__" not in words)
+
+    @property
+    def variable(self) -> str | None:
+        """The name that it gives a value to, if it does."""
+        equals = self.source.find(self.start, ("=", "(", "{"), self.end)
+        found = declarator(self.source, self.start, equals)
+        is_variable = self.source.at(equals) == "=" and found.is_named
+        return self.source.at(found.name) if is_variable else None
 
     def text(self, start: int) -> str:
         """From a token to the end, as it stands, with its position."""
@@ -61,23 +75,26 @@ def merge_sides(host: Source, device: Source) -> str:
 
 
 def _merged(host: Source, ours: list[_Item], theirs: list[_Item], end: int) -> Iterator[Edit]:
-    heads = [[item.head for item in side] for side in (ours, theirs)]
+    heads = [[item.key for item in side] for side in (ours, theirs)]
     for kind, a, b, c, d in SequenceMatcher(None, heads[0], heads[1], autojunk=False).get_opcodes():
         if kind == "equal":
             for one, other in zip(ours[a:b], theirs[c:d], strict=True):
-                if one.spelling != other.spelling:
+                if _plain(one.spelling) != _plain(other.spelling):
                     yield from _merged_item(one, other)
             continue
         yield from (item.replaced(item.start, "") for item in ours[a:b] if item.is_device_only)
-        # A function that differs in its qualifiers alone is one function.
-        kept = {_plain(item.spelling) for item in ours[a:b] if not item.is_device_only}
-        added = [item for item in theirs[c:d] if _plain(item.spelling) not in kept]
+        added = theirs[c:d]
+        names = {item.variable for item in added}
+        for item in ours[a:b]:
+            if item.variable and item.variable in names and not item.is_device_only:
+                raise host.refusal(item.start, f"{item.variable} depends on __CUDA_ARCH__")
         at = host.tokens[ours[a].start].start if a < len(ours) else end
         if added:
             yield at, at, "".join(item.text(item.start) for item in added) + host.line_marker(at)
 
 
 def _plain(spelling: str) -> str:
+    """Leaves out the qualifiers that a macro often gives to one side only."""
     ignored = ("__host__", "__device__", "inline")
     return " ".join(word for word in spelling.split() if word not in ignored)
 
@@ -97,11 +114,11 @@ def _merged_item(ours: _Item, theirs: _Item) -> Iterator[Edit]:
         yield ours.replaced(ours.body, theirs.text(theirs.body))
     elif "constexpr" in words:
         raise host.refusal(ours.start, "a constexpr function depends on __CUDA_ARCH__")
-    elif "__device__" in ours.spelling.split():  # if not in the head, then on a lambda
-        if "__device__" not in words:
-            raise host.refusal(ours.start, "a function with a device lambda tests __CUDA_ARCH__")
-        both = f"{{ if (::cu2cl_ref::onDevice) {theirs.text(theirs.body)} else {ours.text(ours.body)}}}"
-        yield ours.replaced(ours.body, both)
+    elif "__device__" in theirs.head.split():
+        bodies = f"{theirs.text(theirs.body)} else {ours.text(ours.body)}"
+        yield ours.replaced(ours.body, f"{{ if (::cu2cl_ref::onDevice) {bodies}}}")
+    elif "__device__" in theirs.spelling.split():
+        raise host.refusal(ours.start, "a function with a device lambda depends on __CUDA_ARCH__")
 
 
 def _items(source: Source, start: int, end: int) -> Iterator[_Item]:

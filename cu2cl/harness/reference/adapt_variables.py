@@ -1,11 +1,13 @@
 """Gives __shared__ variables their storage, and registers device variables."""
 
+import re
 from collections.abc import Collection
 
 from cu2cl.harness.reference.adapt_source import Edit, Source, declarator
 
 # Programs read arrays through wider types, as the GPU's generous alignment lets them.
 _ALIGNED = "__attribute__((aligned(64)))"
+_SYMBOL_CALL = re.compile(r"cuda\w+Symbol")
 
 
 def shared_variable_edits(
@@ -41,7 +43,7 @@ def device_variable_edits(
     end = source.find(qualifier, (";",))
     words = {source.at(index) for index in source.outermost(start, end)}
     if "template" in words:
-        raise source.refusal(start, "it has a device variable template")
+        return _template_edits(source, source.at(_names(source, qualifier, end)[0]), end)
     if "extern" in words and not words & {"=", "{"}:
         return []
     names = [_qualified(source, name) for name in _names(source, start, end)]
@@ -55,6 +57,17 @@ def device_variable_edits(
         *source.replacing(qualifier, qualifier + 1, "static " * is_private + _ALIGNED),
         source.after(end, f" static bool cu2cl_ref_{end} = {calls};"),
     ]
+
+
+def _template_edits(source: Source, name: str, start: int) -> list[Edit]:
+    """Registers an instance of a variable template where a call takes it as a symbol."""
+    edits = []
+    for index in range(start, len(source.tokens)):
+        if _SYMBOL_CALL.match(source.at(index)) and source.at(index + 1) == "(":
+            for first, past in source.split(index + 2, source.other_end(index + 1)):
+                if re.fullmatch(rf"(?:\w+ :: )*{name} < .*>", source.spelling(first, past)):
+                    edits += [source.before(first, "::cu2cl_ref::added("), source.before(past, ")")]
+    return edits
 
 
 def _extent(name: str) -> str:

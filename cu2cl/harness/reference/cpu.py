@@ -48,7 +48,19 @@ _NVCC_MACROS = (
     "-D__CUDACC_VER_BUILD__=0",
 )
 _GCC = ("-fno-reorder-blocks-and-partition", "-fno-aggressive-loop-optimizations")
-_GCC_HOOKS = ("--param=tsan-distinguish-volatile=1", "--param=tsan-instrument-func-entry-exit=0")
+_GCC_HOOKS = (
+    "--param=tsan-distinguish-volatile=1",
+    "--param=tsan-instrument-func-entry-exit=0",
+    # Each access keeps one address, in the order of the source, by which lanes come together again.
+    "-fno-reorder-blocks",
+    "-fno-thread-jumps",
+    "-fno-tree-ch",
+    "-fno-split-paths",
+    "-fno-tree-tail-merge",
+    "-fno-crossjumping",
+    "-fno-partial-inlining",
+    "--param=max-completely-peel-times=0",
+)
 _CLANG_HOOKS = (
     "-mllvm=-tsan-distinguish-volatile=1",
     "-mllvm=-tsan-instrument-func-entry-exit=0",

@@ -18,29 +18,33 @@ void plainAccess(const void *address) {
     if (onDevice && current->order == interleaved && isShared(address)) yield(false);
 }
 
-void volatileAccess(const void *address, bool writes) {
+// Of two lanes, the one that is deeper in calls is behind, and else the one at a lower address.
+// The program is compiled so that its code lies in the order of its source.
+__attribute__((always_inline)) inline void volatileAccess(const void *address, bool writes) {
     if (!isShared(address)) return;
     if (writes) progress();
-    yield(true);
+    const uint64_t depth = current->fiber->base - static_cast<char *>(__builtin_frame_address(0));
+    yieldAt((stackBytes - depth) << 40 | (uintptr_t(__builtin_return_address(0)) & 0xffffffffff));
 }
 
 }  // namespace
 
-#define ACCESSES(prefix, bytes)                                                       \
-    void prefix##read##bytes(void *at) { plainAccess(at); }                           \
-    void prefix##write##bytes(void *at) { plainAccess(at); }                          \
-    void prefix##volatile_read##bytes(void *at) { volatileAccess(at, false); }        \
+#define ACCESSES(prefix, bytes)                                                \
+    void prefix##read##bytes(void *at) { plainAccess(at); }                    \
+    void prefix##write##bytes(void *at) { plainAccess(at); }                   \
+    void prefix##volatile_read##bytes(void *at) { volatileAccess(at, false); } \
     void prefix##volatile_write##bytes(void *at) { volatileAccess(at, true); }
 #define SIZE(bytes) ACCESSES(__tsan_, bytes) ACCESSES(__tsan_unaligned_, bytes)
 
 #define ORDER __ATOMIC_SEQ_CST
-#define FETCH(bits, name)                                                                    \
+#define FETCH(bits, name)                                                                          \
     uint##bits##_t __tsan_atomic##bits##_fetch_##name(uint##bits##_t *at, uint##bits##_t x, int) { \
-        return __atomic_fetch_##name(at, x, ORDER);                                          \
+        return __atomic_fetch_##name(at, x, ORDER);                                                \
     }
-#define SWAP(bits, Word, strength)                                                               \
-    bool __tsan_atomic##bits##_compare_exchange_##strength(Word *at, Word *old, Word x, int, int) { \
-        return __atomic_compare_exchange_n(at, old, x, false, ORDER, ORDER);                     \
+#define SWAP(bits, Word, strength)                                                      \
+    bool __tsan_atomic##bits##_compare_exchange_##strength(Word *at, Word *old, Word x, \
+                                                           int, int) {                  \
+        return __atomic_compare_exchange_n(at, old, x, false, ORDER, ORDER);            \
     }
 #define ATOMICS(bits, Word)                                                                     \
     Word __tsan_atomic##bits##_load(Word *at, int) { return __atomic_load_n(at, ORDER); }       \

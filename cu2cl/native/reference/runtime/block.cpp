@@ -2,7 +2,8 @@
 // Decides which thread of a block runs next.
 //
 // A warp's turn is made of rounds, in each of which every runnable lane runs until it yields, waits
-// or returns. Lanes that yield at the same places therefore move in lockstep.
+// or returns. Lanes that yield at the same places therefore move in lockstep. Those that have
+// branched ahead sit out the rounds until the others catch up.
 #include "block.h"
 
 #include <algorithm>
@@ -18,8 +19,21 @@ __thread Block *current;
 namespace {
 
 constexpr unsigned roundsPerTurn = 256;  // then the other warps run, which it may be waiting for
-constexpr unsigned pollsPerYield = 64;
+constexpr unsigned pollsPerYield = 64, changesPerYield = 4096;
 constexpr unsigned stalledYields = 1 << 12;
+
+// The runnable lanes that are furthest behind, unless those seem to be waiting for the others.
+unsigned hindmost(const Block &b, unsigned runnable) {
+    if (!b.inLockstep || b.idleYields > stalledYields / 2) return runnable;
+    const Thread *lanes = b.threads + 32 * b.warp;
+    uint64_t least = UINT64_MAX;
+    unsigned chosen = 0;
+    for (int lane : Lanes{runnable}) {
+        if (lanes[lane].position < least) least = lanes[lane].position, chosen = 0;
+        if (lanes[lane].position == least) chosen |= 1u << lane;
+    }
+    return chosen;
+}
 
 // Finds lanes to run. False if there are none in the whole block.
 bool startRound(Block &b) {
@@ -30,7 +44,7 @@ bool startRound(Block &b) {
         if (warp.converging && (!warp.runnable || (!stays && b.order != interleaved) ||
                                 b.idleYields > stalledYields / 2))
             releaseConverged(b, b.warp);
-        if (stays && (b.round = warp.runnable)) return true;
+        if (stays && (b.round = hindmost(b, warp.runnable))) return true;
         b.rounds = 0;
         if (b.order == natural) b.warp = b.warp + 1 == b.warpCount ? 0 : b.warp + 1;
         else b.warp = (b.warp ? b.warp : b.warpCount) - 1;
@@ -48,7 +62,7 @@ inline Thread *advance(Block &b) {
     const unsigned lane = falls ? 31 - __builtin_clz(b.round) : __builtin_ctz(b.round);
     b.round &= ~(1u << lane);
     b.rank = b.warp * 32 + lane;
-    b.polls = 0;
+    b.polls = b.changes = 0;
     threadIdx = b.threads[b.rank].index;
     return &b.threads[b.rank];
 }
@@ -116,7 +130,7 @@ void runBlock(const Launch &launch, uint64_t index) {
     b.alive = b.threadCount;
     b.warp = b.order == natural ? 0 : b.warpCount - 1;
     b.round = b.warps[b.warp].runnable;
-    b.rounds = b.arrived = b.phase = b.yesVotes = b.idleYields = 0;
+    b.rounds = b.arrived = b.phase = b.yesVotes = b.idleYields = b.inLockstep = 0;
     renewAllShared(launch.sharedBytes);
 
     advance(b);
@@ -136,14 +150,22 @@ void waitForTurn() {
 
 void yield(bool mayBeWaiting) {
     Block &b = *current;
-    const unsigned polls = b.polls;
     if (mayBeWaiting && ++b.idleYields > stalledYields + 8 * b.alive) {
         if (deviceHasFailed()) failKernel(cudaSuccess);
         blockIsStalled(b.progressed);
         b.idleYields = b.progressed = 0;
     }
     waitForTurn();
-    if (!mayBeWaiting) b.polls = polls;
+}
+
+void yieldAt(uint64_t position) {
+    Block &b = *current;
+    Thread &thread = b.threads[b.rank];
+    thread.position = position;
+    ++b.inLockstep;
+    yield(true);
+    --b.inLockstep;
+    thread.position = 0;
 }
 
 // A loop with a barrier in it ends its turn each time round, so polls also count by themselves.
@@ -157,13 +179,14 @@ void progress() {
     if (!onDevice) return;
     current->idleYields = 0;
     current->progressed = true;
+    if (++current->changes % changesPerYield == 0) yield(false);
 }
 
 // The block's fibers are dropped where they stand.
 void failKernel(cudaError_t error) {
     Block &b = *current;
     if (error) failDevice(error);
-    for (Thread &thread : b.threads) thread.fiber = nullptr;
+    for (Thread &thread : b.threads) thread.fiber = nullptr, thread.position = 0;
     switchTo(b, &b.home);
     __builtin_unreachable();
 }

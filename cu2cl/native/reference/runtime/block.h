@@ -20,6 +20,7 @@ namespace cu2cl_ref {
 struct Thread {
     Fiber *fiber;  // null until the thread first has to wait
     uint3 index;
+    uint64_t position;  // in the code, while it waits at a volatile access; otherwise 0
     // At a warp operation:
     Collective operation;
     unsigned mask;
@@ -56,7 +57,8 @@ struct Block {
     Votes votes;  // of the last barrier
     Site barrierSite;
 
-    unsigned polls;       // by the running thread since it last got its turn
+    unsigned inLockstep;  // how many threads have a position
+    unsigned polls, changes;  // by the running thread since it last got its turn
     unsigned idleYields;  // since the block last made progress
     bool progressed;      // since the grid was last told
 
@@ -66,12 +68,23 @@ struct Block {
     std::vector<Printed> printed;
 };
 
+// The members of a set of lanes, for a range-based loop.
+struct Lanes {
+    unsigned left;
+    Lanes begin() const { return *this; }
+    Lanes end() const { return {0}; }
+    bool operator!=(Lanes other) const { return left != other.left; }
+    void operator++() { left &= left - 1; }
+    int operator*() const { return __builtin_ctz(left); }
+};
+
 extern __thread Block *current;
 
 // block.cpp
 void runBlock(const Launch &, uint64_t index);
 void waitForTurn();  // the running thread stops until it is runnable and its turn comes
 void yield(bool mayBeWaiting);
+void yieldAt(uint64_t position);  // lanes with a lower position go first
 [[noreturn]] void failKernel(cudaError_t);
 std::string inKernel();
 

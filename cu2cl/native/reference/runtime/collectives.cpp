@@ -7,19 +7,11 @@
 namespace cu2cl_ref {
 namespace {
 
-struct Lanes {
-    unsigned left;
-    Lanes begin() const { return *this; }
-    Lanes end() const { return {0}; }
-    bool operator!=(Lanes other) const { return left != other.left; }
-    void operator++() { left &= left - 1; }
-    int operator*() const { return __builtin_ctz(left); }
-};
-
 // A negative serial marks a barrier of cooperative groups, which matches any other.
 bool isSame(Site a, Site b) {
     if (a.serial < 0 || b.serial < 0) return true;
-    return a.serial == b.serial && a.line == b.line && (a.file == b.file || !strcmp(a.file, b.file));
+    return a.serial == b.serial && a.line == b.line &&
+           (a.file == b.file || !strcmp(a.file, b.file));
 }
 
 Block &runningBlock(Site site) {
@@ -100,7 +92,7 @@ unsigned long long meet(Collective operation, unsigned mask, unsigned long long 
     if (!(mask & own))
         giveUp(inKernel() + "a lane is not in the mask that it gives at " + describe(site));
     Thread &thread = b.threads[b.rank];
-    thread = {thread.fiber, thread.index, operation, mask, source, value, 0, site};
+    thread = {thread.fiber, thread.index, 0, operation, mask, source, value, 0, site};
     b.warps[b.warp].runnable &= ~own;
     b.warps[b.warp].meeting |= own;
     completeIfFull(b, b.warp, mask);
@@ -127,7 +119,8 @@ void releaseConverged(Block &b, unsigned w) {
     for (int lane : Lanes{warp.converging})
         if (lanes[lane].site.line < first.line) first = lanes[lane].site;
     unsigned group = 0;
-    for (int lane : Lanes{warp.converging}) group |= unsigned(isSame(lanes[lane].site, first)) << lane;
+    for (int lane : Lanes{warp.converging})
+        group |= unsigned(isSame(lanes[lane].site, first)) << lane;
     for (int lane : Lanes{group}) lanes[lane].result = group;
     warp.converging &= ~group;
     warp.runnable |= group;
@@ -145,7 +138,8 @@ void reportDeadlock(const Block &b) {
     const std::string others = b.warps[w].atBarrier
                                    ? "are at the barrier at " + describe(b.barrierSite)
                                    : "are at another, or gave another mask";
-    giveUp(inKernel() + "the warp operation at " + describe(site) + " waits for lanes that " + others);
+    giveUp(inKernel() + "the warp operation at " + describe(site) +
+           " waits for lanes that " + others);
 }
 
 }  // namespace cu2cl_ref

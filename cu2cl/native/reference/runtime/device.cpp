@@ -19,7 +19,9 @@ size_t limits[] = {1024, 1 << 20, 8 << 20, 2, 2048, 64, 0};
 unsigned deviceFlags;
 cudaFuncCache cacheChoice;
 
-cudaError_t checkDevice(int device) { return device ? report(cudaErrorInvalidDevice) : cudaSuccess; }
+cudaError_t checkDevice(int device) {
+    return device ? report(cudaErrorInvalidDevice) : cudaSuccess;
+}
 cudaError_t checkKernel(const void *kernel) {
     return kernel ? cudaSuccess : report(cudaErrorInvalidDeviceFunction);
 }
@@ -126,7 +128,9 @@ cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
 cudaError_t cudaThreadSetLimit(cudaLimit limit, size_t to) { return cudaDeviceSetLimit(limit, to); }
 cudaError_t cudaThreadSetCacheConfig(cudaFuncCache to) { return cudaDeviceSetCacheConfig(to); }
 
-cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache) { return checkKernel(kernel); }
+cudaError_t cudaFuncSetCacheConfig(const void *kernel, cudaFuncCache) {
+    return checkKernel(kernel);
+}
 cudaError_t cudaFuncSetSharedMemConfig(const void *kernel, cudaSharedMemConfig) {
     return checkKernel(kernel);
 }

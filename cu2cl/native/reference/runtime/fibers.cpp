@@ -60,6 +60,7 @@ Fiber *newFiber(size_t serial, void (*entry)()) {
     const size_t headroom = 4096 + serial % 61 * 4096 + serial % 59 * 64;
     Fiber *fiber = new Fiber();
     fiber->stack = mapMemory(stackBytes);
+    fiber->base = fiber->stack + stackBytes - headroom;
     // A process may have only so many mappings, and every guard page adds two.
     if (serial < 8) mprotect(fiber->stack, sysconf(_SC_PAGESIZE), PROT_NONE);
 #ifdef CU2CL_REF_UCONTEXT
@@ -68,7 +69,7 @@ Fiber *newFiber(size_t serial, void (*entry)()) {
     fiber->context.uc_stack.ss_size = stackBytes - headroom;
     makecontext(&fiber->context, entry, 0);
 #else
-    void **saved = reinterpret_cast<void **>(fiber->stack + stackBytes - headroom) - savedWords;
+    void **saved = reinterpret_cast<void **>(fiber->base) - savedWords;
     saved[entryWord] = reinterpret_cast<void *>(entry);
     fiber->context = saved;
 #endif

@@ -20,7 +20,7 @@ struct Fiber {
 #else
     void *context;
 #endif
-    char *stack;
+    char *stack, *base;  // its lowest address, and where it starts to grow down from
 };
 
 // `serial` counts the fibers that this thread has made. `entry` must not return.

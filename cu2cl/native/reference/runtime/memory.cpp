@@ -96,6 +96,7 @@ std::vector<cu2cl_probe_block> probeBlocks() {
 bool addVariable(const volatile void *address, size_t bytes, bool isManaged) {
     char *start = (char *)address;
     Lock lock(guard);
+    if (regions.count(start)) return true;
     regions[start] = {start, bytes, isManaged ? cudaMemoryTypeManaged : cudaMemoryTypeDevice, true};
     if (bytes && (start[0] || memcmp(start, start + 1, bytes - 1)))
         initialValues[start].assign(start, bytes);
@@ -121,7 +122,9 @@ void resetMemory() {
 
 }  // namespace cu2cl_ref
 
-cudaError_t cudaMalloc(void **to, size_t bytes) { return allocate(to, bytes, cudaMemoryTypeDevice); }
+cudaError_t cudaMalloc(void **to, size_t bytes) {
+    return allocate(to, bytes, cudaMemoryTypeDevice);
+}
 cudaError_t cudaMallocHost(void **to, size_t bytes) { return cudaHostAlloc(to, bytes, 0); }
 cudaError_t cudaHostAlloc(void **to, size_t bytes, unsigned) {
     return allocate(to, bytes, cudaMemoryTypeHost);

@@ -17,27 +17,27 @@ template <class Type_, class Change_> inline Type_ update(Type_ *at, Change_ cha
 
 }  // namespace cu2cl_ref
 
-#define CU2CL_REF_SCOPE(Type_, name, result)                                   \
-    template <class = void> inline Type_ name(Type_ *at, Type_ value) {        \
+#define CU2CL_REF_SCOPE(Type_, name, result)                                      \
+    template <class = void> inline Type_ name(Type_ *at, Type_ value) {           \
         return cu2cl_ref::update(at, [=](Type_ old) -> Type_ { return result; }); \
     }
-#define CU2CL_REF_ATOMIC(Type_, name, result)                                           \
-    CU2CL_REF_SCOPE(Type_, name, result) CU2CL_REF_SCOPE(Type_, name##_block, result)   \
+#define CU2CL_REF_ATOMIC(Type_, name, result)                                         \
+    CU2CL_REF_SCOPE(Type_, name, result) CU2CL_REF_SCOPE(Type_, name##_block, result) \
     CU2CL_REF_SCOPE(Type_, name##_system, result)
-#define CU2CL_REF_SWAP(Type_, name)                                                       \
-    template <class = void> inline Type_ name(Type_ *at, Type_ expected, Type_ value) {   \
+#define CU2CL_REF_SWAP(Type_, name)                                                             \
+    template <class = void> inline Type_ name(Type_ *at, Type_ expected, Type_ value) {         \
         return cu2cl_ref::update(at, [=](Type_ old) { return old == expected ? value : old; }); \
     }
-#define CU2CL_REF_BITWISE(Type_)                                   \
-    CU2CL_REF_ATOMIC(Type_, atomicMin, value < old ? value : old)  \
-    CU2CL_REF_ATOMIC(Type_, atomicMax, value > old ? value : old)  \
-    CU2CL_REF_ATOMIC(Type_, atomicAnd, old & value)                \
-    CU2CL_REF_ATOMIC(Type_, atomicOr, old | value)                 \
+#define CU2CL_REF_BITWISE(Type_)                                  \
+    CU2CL_REF_ATOMIC(Type_, atomicMin, value < old ? value : old) \
+    CU2CL_REF_ATOMIC(Type_, atomicMax, value > old ? value : old) \
+    CU2CL_REF_ATOMIC(Type_, atomicAnd, old & value)               \
+    CU2CL_REF_ATOMIC(Type_, atomicOr, old | value)                \
     CU2CL_REF_ATOMIC(Type_, atomicXor, old ^ value)
-#define CU2CL_REF_INTEGER(Type_)                                                             \
-    CU2CL_REF_BITWISE(Type_)                                                                 \
+#define CU2CL_REF_INTEGER(Type_)                                                               \
+    CU2CL_REF_BITWISE(Type_)                                                                   \
     CU2CL_REF_ATOMIC(Type_, atomicAdd, old + value) CU2CL_REF_ATOMIC(Type_, atomicExch, value) \
-    CU2CL_REF_SWAP(Type_, atomicCAS) CU2CL_REF_SWAP(Type_, atomicCAS_block)                  \
+    CU2CL_REF_SWAP(Type_, atomicCAS) CU2CL_REF_SWAP(Type_, atomicCAS_block)                    \
     CU2CL_REF_SWAP(Type_, atomicCAS_system)
 
 CU2CL_REF_INTEGER(int)

@@ -2,8 +2,8 @@
 // The integer intrinsics, and min and max.
 #pragma once
 
-#define CU2CL_REF_MIN_MAX(Result_, Left_, Right_)                                        \
-    inline Result_ min(Left_ a, Right_ b) { return (Result_)a < (Result_)b ? a : b; }    \
+#define CU2CL_REF_MIN_MAX(Result_, Left_, Right_)                                     \
+    inline Result_ min(Left_ a, Right_ b) { return (Result_)a < (Result_)b ? a : b; } \
     inline Result_ max(Left_ a, Right_ b) { return (Result_)a > (Result_)b ? a : b; }
 #define CU2CL_REF_EITHER_SIGN(Type_)                                  \
     CU2CL_REF_MIN_MAX(Type_, Type_, Type_)                            \
@@ -84,14 +84,14 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned by) {
     return __funnelshift_rc(low, high, by & 31);
 }
 
-#define CU2CL_REF_DOT(Word_, Bytes_, Halves_)                                                     \
-    inline Word_ __dp4a(Bytes_ a, Bytes_ b, Word_ sum) {                                          \
-        return sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;                               \
-    }                                                                                             \
+#define CU2CL_REF_DOT(Word_, Bytes_, Halves_)                                                      \
+    inline Word_ __dp4a(Bytes_ a, Bytes_ b, Word_ sum) {                                           \
+        return sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;                                \
+    }                                                                                              \
     inline Word_ __dp2a_lo(Halves_ a, Bytes_ b, Word_ sum) { return sum + a.x * b.x + a.y * b.y; } \
     inline Word_ __dp2a_hi(Halves_ a, Bytes_ b, Word_ sum) { return sum + a.x * b.z + a.y * b.w; } \
-    CU2CL_REF_PACKED(__dp4a, Word_, Bytes_, Bytes_)                                               \
-    CU2CL_REF_PACKED(__dp2a_lo, Word_, Halves_, Bytes_)                                           \
+    CU2CL_REF_PACKED(__dp4a, Word_, Bytes_, Bytes_)                                                \
+    CU2CL_REF_PACKED(__dp2a_lo, Word_, Halves_, Bytes_)                                            \
     CU2CL_REF_PACKED(__dp2a_hi, Word_, Halves_, Bytes_)
 #define CU2CL_REF_PACKED(name, Word_, Left_, Right_)                                 \
     inline Word_ name(Word_ a, Word_ b, Word_ sum) {                                 \

@@ -73,8 +73,13 @@ template <size_t...> struct Indexes {};
 template <size_t left, size_t... rest> struct CountTo : CountTo<left - 1, left - 1, rest...> {};
 template <size_t... all> struct CountTo<0, all...> { typedef Indexes<all...> Result; };
 
-template <class Function_> struct Kernel;
-template <class... Types_> struct Kernel<void(Types_...)> {
+template <class Type_> struct Unrestricted { typedef Type_ Result; };
+template <class Type_> struct Unrestricted<Type_ *__restrict> { typedef Type_ *Result; };
+template <class Type_> struct Unrestricted<Type_ &__restrict> { typedef Type_ &Result; };
+template <class Type_>
+using Plain = typename Unrestricted<typename std::remove_cv<Type_>::type>::Result;
+
+template <class... Types_> struct Kernel {
     template <size_t... index>
     static void spread(const void *kernel, void *const *arguments, Indexes<index...>) {
         typedef void (*Callable)(typename Parameter<Types_>::Out...);
@@ -107,5 +112,11 @@ struct DynamicShared {
 };
 
 bool addVariable(const volatile void *start, size_t bytes, bool isManaged);
+
+// The instances of a variable template become known as the host names them.
+template <class Type_> Type_ &added(Type_ &variable) {
+    addVariable(__builtin_addressof(variable), sizeof variable, false);
+    return variable;
+}
 
 }  // namespace cu2cl_ref

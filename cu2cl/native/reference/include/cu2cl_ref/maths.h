@@ -28,11 +28,14 @@ inline double max(double a, float b) { return fmax(a, (double)b); }
 
 // These are templates since a newer C library, or the program, may have some of them too.
 #define CU2CL_REF_WEAK template <class = void> inline
-#define CU2CL_REF_REAL(name, result)                            \
-    CU2CL_REF_WEAK double name(double x) { return result; }     \
+#define CU2CL_REF_OF_FLOAT                                                              \
+    template <class Real_,                                                              \
+              class = typename std::enable_if<std::is_same<Real_, float>::value>::type> \
+    inline
+#define CU2CL_REF_REAL(name, result)                                  \
+    CU2CL_REF_WEAK double name(double x) { return result; }           \
     CU2CL_REF_WEAK float name##f(float x) { return name((double)x); } \
-    template <class Real_, class = typename std::enable_if<std::is_same<Real_, float>::value>::type> \
-    inline float name(Real_ x) { return name##f(x); }
+    CU2CL_REF_OF_FLOAT float name(Real_ x) { return name##f(x); }
 
 CU2CL_REF_REAL(rsqrt, 1 / __builtin_sqrt(x))
 CU2CL_REF_REAL(rcbrt, 1 / cbrtl(x))
@@ -65,8 +68,7 @@ CU2CL_REF_SEVERAL(float, f)
 
 inline void sincos(float x, float *s, float *c) { sincosf(x, s, c); }
 inline void sincospi(float x, float *s, float *c) { sincospif(x, s, c); }
-template <class Real_, class = typename std::enable_if<std::is_same<Real_, float>::value>::type>
-inline float exp10(Real_ x) { return exp10f(x); }
+CU2CL_REF_OF_FLOAT float exp10(Real_ x) { return exp10f(x); }
 
 inline float fdividef(float a, float b) { return a / b; }
 inline double fdivide(double a, double b) { return a / b; }

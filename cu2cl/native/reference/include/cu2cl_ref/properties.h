@@ -25,43 +25,43 @@ typedef struct cudaDeviceProp {
 } cudaDeviceProp;
 
 // Each attribute, its number, and the property that holds it.
-#define CU2CL_REF_ATTRIBUTES(row)                                                                 \
-    row(MaxThreadsPerBlock, 1, maxThreadsPerBlock) row(MaxBlockDimX, 2, maxThreadsDim[0])         \
-    row(MaxBlockDimY, 3, maxThreadsDim[1]) row(MaxBlockDimZ, 4, maxThreadsDim[2])                 \
-    row(MaxGridDimX, 5, maxGridSize[0]) row(MaxGridDimY, 6, maxGridSize[1])                       \
-    row(MaxGridDimZ, 7, maxGridSize[2]) row(MaxSharedMemoryPerBlock, 8, sharedMemPerBlock)        \
-    row(TotalConstantMemory, 9, totalConstMem) row(WarpSize, 10, warpSize)                        \
-    row(MaxPitch, 11, memPitch) row(MaxRegistersPerBlock, 12, regsPerBlock)                       \
-    row(ClockRate, 13, clockRate) row(TextureAlignment, 14, textureAlignment)                     \
-    row(GpuOverlap, 15, deviceOverlap) row(MultiProcessorCount, 16, multiProcessorCount)          \
-    row(KernelExecTimeout, 17, kernelExecTimeoutEnabled) row(Integrated, 18, integrated)          \
-    row(CanMapHostMemory, 19, canMapHostMemory) row(ComputeMode, 20, computeMode)                 \
-    row(ConcurrentKernels, 31, concurrentKernels) row(EccEnabled, 32, ECCEnabled)                 \
-    row(PciBusId, 33, pciBusID) row(PciDeviceId, 34, pciDeviceID) row(TccDriver, 35, tccDriver)   \
-    row(MemoryClockRate, 36, memoryClockRate) row(GlobalMemoryBusWidth, 37, memoryBusWidth)       \
-    row(L2CacheSize, 38, l2CacheSize)                                                             \
-    row(MaxThreadsPerMultiProcessor, 39, maxThreadsPerMultiProcessor)                             \
-    row(AsyncEngineCount, 40, asyncEngineCount) row(UnifiedAddressing, 41, unifiedAddressing)     \
-    row(PciDomainId, 50, pciDomainID) row(TexturePitchAlignment, 51, texturePitchAlignment)       \
-    row(ComputeCapabilityMajor, 75, major) row(ComputeCapabilityMinor, 76, minor)                 \
-    row(StreamPrioritiesSupported, 78, streamPrioritiesSupported)                                 \
-    row(GlobalL1CacheSupported, 79, globalL1CacheSupported)                                       \
-    row(LocalL1CacheSupported, 80, localL1CacheSupported)                                         \
-    row(MaxSharedMemoryPerMultiprocessor, 81, sharedMemPerMultiprocessor)                         \
-    row(MaxRegistersPerMultiprocessor, 82, regsPerMultiprocessor)                                 \
-    row(ManagedMemory, 83, managedMemory) row(IsMultiGpuBoard, 84, isMultiGpuBoard)               \
-    row(HostNativeAtomicSupported, 86, hostNativeAtomicSupported)                                 \
-    row(SingleToDoublePrecisionPerfRatio, 87, singleToDoublePrecisionPerfRatio)                   \
-    row(PageableMemoryAccess, 88, pageableMemoryAccess)                                           \
-    row(ConcurrentManagedAccess, 89, concurrentManagedAccess)                                     \
-    row(ComputePreemptionSupported, 90, computePreemptionSupported)                               \
-    row(CanUseHostPointerForRegisteredMem, 91, canUseHostPointerForRegisteredMem)                 \
-    row(CooperativeLaunch, 95, cooperativeLaunch)                                                 \
-    row(CooperativeMultiDeviceLaunch, 96, cooperativeMultiDeviceLaunch)                           \
-    row(MaxSharedMemoryPerBlockOptin, 97, sharedMemPerBlockOptin)                                 \
-    row(HostRegisterSupported, 99, hostRegisterSupported)                                         \
-    row(MaxBlocksPerMultiprocessor, 106, maxBlocksPerMultiProcessor)                              \
-    row(ReservedSharedMemoryPerBlock, 111, reservedSharedMemPerBlock)                             \
+#define CU2CL_REF_ATTRIBUTES(row)                                                               \
+    row(MaxThreadsPerBlock, 1, maxThreadsPerBlock) row(MaxBlockDimX, 2, maxThreadsDim[0])       \
+    row(MaxBlockDimY, 3, maxThreadsDim[1]) row(MaxBlockDimZ, 4, maxThreadsDim[2])               \
+    row(MaxGridDimX, 5, maxGridSize[0]) row(MaxGridDimY, 6, maxGridSize[1])                     \
+    row(MaxGridDimZ, 7, maxGridSize[2]) row(MaxSharedMemoryPerBlock, 8, sharedMemPerBlock)      \
+    row(TotalConstantMemory, 9, totalConstMem) row(WarpSize, 10, warpSize)                      \
+    row(MaxPitch, 11, memPitch) row(MaxRegistersPerBlock, 12, regsPerBlock)                     \
+    row(ClockRate, 13, clockRate) row(TextureAlignment, 14, textureAlignment)                   \
+    row(GpuOverlap, 15, deviceOverlap) row(MultiProcessorCount, 16, multiProcessorCount)        \
+    row(KernelExecTimeout, 17, kernelExecTimeoutEnabled) row(Integrated, 18, integrated)        \
+    row(CanMapHostMemory, 19, canMapHostMemory) row(ComputeMode, 20, computeMode)               \
+    row(ConcurrentKernels, 31, concurrentKernels) row(EccEnabled, 32, ECCEnabled)               \
+    row(PciBusId, 33, pciBusID) row(PciDeviceId, 34, pciDeviceID) row(TccDriver, 35, tccDriver) \
+    row(MemoryClockRate, 36, memoryClockRate) row(GlobalMemoryBusWidth, 37, memoryBusWidth)     \
+    row(L2CacheSize, 38, l2CacheSize)                                                           \
+    row(MaxThreadsPerMultiProcessor, 39, maxThreadsPerMultiProcessor)                           \
+    row(AsyncEngineCount, 40, asyncEngineCount) row(UnifiedAddressing, 41, unifiedAddressing)   \
+    row(PciDomainId, 50, pciDomainID) row(TexturePitchAlignment, 51, texturePitchAlignment)     \
+    row(ComputeCapabilityMajor, 75, major) row(ComputeCapabilityMinor, 76, minor)               \
+    row(StreamPrioritiesSupported, 78, streamPrioritiesSupported)                               \
+    row(GlobalL1CacheSupported, 79, globalL1CacheSupported)                                     \
+    row(LocalL1CacheSupported, 80, localL1CacheSupported)                                       \
+    row(MaxSharedMemoryPerMultiprocessor, 81, sharedMemPerMultiprocessor)                       \
+    row(MaxRegistersPerMultiprocessor, 82, regsPerMultiprocessor)                               \
+    row(ManagedMemory, 83, managedMemory) row(IsMultiGpuBoard, 84, isMultiGpuBoard)             \
+    row(HostNativeAtomicSupported, 86, hostNativeAtomicSupported)                               \
+    row(SingleToDoublePrecisionPerfRatio, 87, singleToDoublePrecisionPerfRatio)                 \
+    row(PageableMemoryAccess, 88, pageableMemoryAccess)                                         \
+    row(ConcurrentManagedAccess, 89, concurrentManagedAccess)                                   \
+    row(ComputePreemptionSupported, 90, computePreemptionSupported)                             \
+    row(CanUseHostPointerForRegisteredMem, 91, canUseHostPointerForRegisteredMem)               \
+    row(CooperativeLaunch, 95, cooperativeLaunch)                                               \
+    row(CooperativeMultiDeviceLaunch, 96, cooperativeMultiDeviceLaunch)                         \
+    row(MaxSharedMemoryPerBlockOptin, 97, sharedMemPerBlockOptin)                               \
+    row(HostRegisterSupported, 99, hostRegisterSupported)                                       \
+    row(MaxBlocksPerMultiprocessor, 106, maxBlocksPerMultiProcessor)                            \
+    row(ReservedSharedMemoryPerBlock, 111, reservedSharedMemPerBlock)                           \
     row(MemoryPoolsSupported, 115, memoryPoolsSupported)
 
 #define CU2CL_REF_ATTRIBUTE(name, value, property) cudaDevAttr##name = value,

@@ -18,18 +18,18 @@ template <int bits, bool isSigned> struct Parts {
 }  // namespace cu2cl_ref
 
 // The result is the sum of `term` over the parts `a` and `b`, which lie `shift` bits up.
-#define CU2CL_REF_PARTS(name, bits, isSigned, second, term)                            \
+#define CU2CL_REF_PARTS(name, bits, isSigned, second, term)                              \
     template <class = void> inline unsigned name(unsigned left, unsigned right second) { \
-        typedef cu2cl_ref::Parts<bits, isSigned> Part;                                 \
-        unsigned sum = 0;                                                              \
-        for (int shift = 0; shift < 32; shift += bits) {                               \
-            const int a = Part::at(left, shift), b = Part::at(right, shift);           \
-            sum += term;                                                               \
-        }                                                                              \
-        return sum;                                                                    \
+        typedef cu2cl_ref::Parts<bits, isSigned> Part;                                   \
+        unsigned sum = 0;                                                                \
+        for (int shift = 0; shift < 32; shift += bits) {                                 \
+            const int a = Part::at(left, shift), b = Part::at(right, shift);             \
+            sum += term;                                                                 \
+        }                                                                                \
+        return sum;                                                                      \
     }
-#define CU2CL_REF_WIDTHS(name, isSigned, second, term)       \
-    CU2CL_REF_PARTS(name##2, 16, isSigned, second, term)     \
+#define CU2CL_REF_WIDTHS(name, isSigned, second, term)   \
+    CU2CL_REF_PARTS(name##2, 16, isSigned, second, term) \
     CU2CL_REF_PARTS(name##4, 8, isSigned, second, term)
 #define CU2CL_REF_UNARY(name, result) CU2CL_REF_WIDTHS(name, true, = 0, Part::packed(result, shift))
 #define CU2CL_REF_BINARY(name, isSigned, result) \

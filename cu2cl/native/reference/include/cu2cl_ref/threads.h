@@ -2,6 +2,8 @@
 // What the threads of a kernel know of each other: indexes, barriers, fences and warp operations.
 #pragma once
 
+#include "bits.h"
+
 #ifndef CU2CL_REF_BUILT_IN
 #define CU2CL_REF_BUILT_IN const  // for all but the scheduler
 #endif
@@ -32,12 +34,6 @@ inline unsigned threadRank() {
     return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 }
 inline int lane() { return threadRank() % 32; }
-
-template <class To_, class From_> inline To_ bitsAs(From_ from) {
-    To_ to = To_();
-    __builtin_memcpy((void *)&to, &from, sizeof to < sizeof from ? sizeof to : sizeof from);
-    return to;
-}
 
 // The lanes that shuffles read, as PTX defines them.
 inline int laneAt(int at, int width) { return (lane() & -width) | (at & (width - 1)); }
@@ -112,19 +108,19 @@ inline int __all(int vote, CU2CL_REF_SITE) { return __ballot(!vote, site) == 0; 
     inline Type_ name(Type_ value, int by, int width = 32, CU2CL_REF_SITE) {                       \
         return name##_sync(__activemask(site), value, by, width, site);                            \
     }
-#define CU2CL_REF_SHUFFLES(Type_)                                                               \
-    CU2CL_REF_SHUFFLE(Type_, __shfl, laneAt) CU2CL_REF_SHUFFLE(Type_, __shfl_up, laneUp)        \
+#define CU2CL_REF_SHUFFLES(Type_)                                                        \
+    CU2CL_REF_SHUFFLE(Type_, __shfl, laneAt) CU2CL_REF_SHUFFLE(Type_, __shfl_up, laneUp) \
     CU2CL_REF_SHUFFLE(Type_, __shfl_down, laneDown) CU2CL_REF_SHUFFLE(Type_, __shfl_xor, laneXor)
-#define CU2CL_REF_WARP(Type_)                                                                  \
-    CU2CL_REF_SHUFFLES(Type_)                                                                  \
-    inline unsigned __match_any_sync(unsigned mask, Type_ value, CU2CL_REF_SITE) {             \
-        const auto bits = cu2cl_ref::bitsAs<unsigned long long>(value);                        \
-        return cu2cl_ref::meet(cu2cl_ref::Collective::match, mask, bits, 0, site);             \
-    }                                                                                          \
-    inline unsigned __match_all_sync(unsigned mask, Type_ value, int *same, CU2CL_REF_SITE) {  \
-        const unsigned present = __ballot_sync(mask, 1, site);                                 \
-        *same = __match_any_sync(mask, value, site) == present;                                \
-        return *same ? mask : 0;                                                               \
+#define CU2CL_REF_WARP(Type_)                                                                 \
+    CU2CL_REF_SHUFFLES(Type_)                                                                 \
+    inline unsigned __match_any_sync(unsigned mask, Type_ value, CU2CL_REF_SITE) {            \
+        const auto bits = cu2cl_ref::bitsAs<unsigned long long>(value);                       \
+        return cu2cl_ref::meet(cu2cl_ref::Collective::match, mask, bits, 0, site);            \
+    }                                                                                         \
+    inline unsigned __match_all_sync(unsigned mask, Type_ value, int *same, CU2CL_REF_SITE) { \
+        const unsigned present = __ballot_sync(mask, 1, site);                                \
+        *same = __match_any_sync(mask, value, site) == present;                               \
+        return *same ? mask : 0;                                                              \
     }
 
 CU2CL_REF_WARP(int)
@@ -136,10 +132,29 @@ CU2CL_REF_WARP(unsigned long long)
 CU2CL_REF_WARP(float)
 CU2CL_REF_WARP(double)
 
+// These need compute capability 8.0, but a program that has them was written for one.
+#define CU2CL_REF_REDUCE(Type_, name, result)                                       \
+    template <class = void>                                                         \
+    inline Type_ __reduce_##name##_sync(unsigned mask, Type_ own, CU2CL_REF_SITE) { \
+        unsigned left = __ballot_sync(mask, 1, site);                               \
+        Type_ a = __shfl_sync(mask, own, __builtin_ctz(left), 32, site);            \
+        while (left &= left - 1) {                                                  \
+            const Type_ b = __shfl_sync(mask, own, __builtin_ctz(left), 32, site);  \
+            a = result;                                                             \
+        }                                                                           \
+        return a;                                                                   \
+    }
+
+CU2CL_REF_REDUCE(int, add, a + b) CU2CL_REF_REDUCE(unsigned, add, a + b)
+CU2CL_REF_REDUCE(int, min, a < b ? a : b) CU2CL_REF_REDUCE(unsigned, min, a < b ? a : b)
+CU2CL_REF_REDUCE(int, max, a > b ? a : b) CU2CL_REF_REDUCE(unsigned, max, a > b ? a : b)
+CU2CL_REF_REDUCE(unsigned, and, a & b) CU2CL_REF_REDUCE(unsigned, or, a | b)
+CU2CL_REF_REDUCE(unsigned, xor, a ^ b)
+
 #define CU2CL_REF_LOAD(name) \
     template <class Type_> inline Type_ name(const Type_ *from) { return *from; }
-#define CU2CL_REF_STORE(name)                                                      \
-    template <class Type_>                                                         \
+#define CU2CL_REF_STORE(name) \
+    template <class Type_>    \
     inline void name(Type_ *to, typename std::decay<Type_>::type value) { *to = value; }
 
 CU2CL_REF_LOAD(__ldg) CU2CL_REF_LOAD(__ldca) CU2CL_REF_LOAD(__ldcs) CU2CL_REF_LOAD(__ldlu)
