@@ -150,7 +150,9 @@ def test_each_side_sees_its_own_cuda_arch(build):
         #define SIDE __CUDA_ARCH__
         #define BOTH __host__ __device__
         __device__ int extra() { return 5; }
+        const int width = 3;
         #else
+        const int width = 2;
         #define SIDE 1
         #define BOTH
         #endif
@@ -160,12 +162,13 @@ def test_each_side_sees_its_own_cuda_arch(build):
         namespace n { struct S { int v; BOTH S() : v{0} { v = SIDE; } }; }
         __global__ void look(int *out) {
         #if __CUDA_ARCH__ >= 700
-            out[0] = n::S().v, out[1] = extra(), out[2] = atomicAdd((double *)(out + 4), 1.0);
+            out[0] = n::S().v, out[1] = extra() * width;
+            out[2] = atomicAdd((double *)(out + 4), 1.0);
         #endif
         }
         int main() { printf("%d %d ", SIDE, n::S().v); SHOW(3, look<<<1, 1>>>(out)); }
     """)
-    assert words(run()) == ["1", "1", "700", "5", "0"]
+    assert words(run()) == ["1", "1", "700", "15", "0"]
 
 
 def test_schedules_reveal_races(build):
@@ -424,7 +427,7 @@ def test_it_gives_up_with_a_reason(build):
         ("\n\nint x = y;", r"main.cu:3: 'y' was not declared"),
         ("void f(); int x = (f(), 1);", r"^it does not link: undefined reference to `f\(\)'$"),
         (
-            "#ifdef __CUDA_ARCH__\nconst int n = 1;\n#else\nconst int n = 2;\n#endif",
+            "#ifdef __CUDA_ARCH__\nint n = 1;\n#else\nint n = 2;\n#endif\nint m = n;",
             r"^n depends on __CUDA_ARCH__ \(.*main.cu:4\)",
         ),
     ],

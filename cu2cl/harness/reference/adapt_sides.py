@@ -2,10 +2,10 @@
 
 One compile then serves both sides. A function that only one side runs keeps that side's body. One
 that both run gets both, and chooses when it is called. A declaration that only one side has is
-kept, so two that conflict fail the build.
+kept. Two that conflict fail the build, unless they are of a variable that the host never uses.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -87,10 +87,24 @@ def _merged(host: Source, ours: list[_Item], theirs: list[_Item], end: int) -> I
         names = {item.variable for item in added}
         for item in ours[a:b]:
             if item.variable and item.variable in names and not item.is_device_only:
-                raise host.refusal(item.start, f"{item.variable} depends on __CUDA_ARCH__")
+                if _host_uses(_items(host, 0, len(host.tokens)), item.variable) > 1:
+                    raise host.refusal(item.start, f"{item.variable} depends on __CUDA_ARCH__")
+                yield item.replaced(item.start, "")
         at = host.tokens[ours[a].start].start if a < len(ours) else end
         if added:
             yield at, at, "".join(item.text(item.start) for item in added) + host.line_marker(at)
+
+
+def _host_uses(items: Iterable[_Item], name: str) -> int:
+    """How often a name stands outside the functions that only the device runs."""
+    count = 0
+    for item in items:
+        if item.is_device_only and item.is_function:
+            continue
+        has_members = item.body is not None and not item.is_function
+        count += (item.head if has_members else item.spelling).split().count(name)
+        count += _host_uses(item.members(), name) if has_members else 0
+    return count
 
 
 def _plain(spelling: str) -> str:

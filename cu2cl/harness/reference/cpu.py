@@ -67,6 +67,7 @@ _CLANG_HOOKS = (
     "-mllvm=-tsan-instrument-memintrinsics=0",
     "-mllvm=-tsan-instrument-read-before-write=1",
 )
+_PLAIN_HOOK = re.compile(rb"^\t(?:callq?|bl)\t__tsan_(?:unaligned_)?(?:read|write).*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class _Job:
     command: list[str]
     suffix: str
     text: str
+    only_volatile: bool = False  # whether to take the hooks for other accesses out again
 
 
 def build_cpu(project: Project, jobs: int, *, interleaved: bool = False) -> Reference:
@@ -192,7 +194,7 @@ def _job(
         command += _GCC
     if interleaved or adapted.has_volatile:
         command += ["-fsanitize=thread", *(_GCC_HOOKS if is_gcc else _CLANG_HOOKS)]
-    return _Job(command, ".ii", adapted.text)
+    return _Job(command, ".ii", adapted.text, adapted.has_volatile and not interleaved)
 
 
 def _attributes(*, is_gcc: bool) -> Attributes:
@@ -213,15 +215,20 @@ def _attributes(*, is_gcc: bool) -> Attributes:
 def _compiled(job: _Job) -> str:
     text = job.text.encode("latin-1")
 
-    def build(folder: Path) -> None:
-        source = folder / f"unit{job.suffix}"
-        source.write_bytes(text)
-        result = toolchain.capture([*job.command, "-c", source.name], folder)
-        source.unlink()
+    def step(folder: Path, action: str, name: str, content: bytes) -> None:
+        (folder / name).write_bytes(content)
+        result = toolchain.capture([*job.command, action, name], folder)
+        (folder / name).unlink()
         if result.returncode:
             raise compile_failure(result.stdout)
 
-    key = cache_key([*job.command, toolchain.version(job.command[:1])], [(job.suffix, text)])
+    def build(folder: Path) -> None:
+        step(folder, "-S" if job.only_volatile else "-c", f"unit{job.suffix}", text)
+        if job.only_volatile:
+            step(folder, "-c", "unit.s", _PLAIN_HOOK.sub(b"", (folder / "unit.s").read_bytes()))
+
+    words = [*job.command, toolchain.version(job.command[:1]), str(job.only_volatile)]
+    key = cache_key(words, [(job.suffix, text)])
     return str(cached("reference-unit", key, build) / "unit.o")
 
 

@@ -35,6 +35,10 @@ _ALIASES = (
     "vector_types.h",
 )
 
+# The C library's functions that do something else in a kernel.
+_MATHS = ("lrint", "llrint", "lround", "llround", "jn", "yn", "remquo")
+_WRAPPED = ("printf", "__assert_fail", *_MATHS, *(f"{name}f" for name in _MATHS))
+
 
 @dataclass(frozen=True)
 class Runtime:
@@ -52,7 +56,7 @@ class Runtime:
         """
         margin = str(self.folder / "margin.o")
         own = [str(path) for path in sorted(self.folder.glob("*.o"))]
-        wrapped = "-Wl,--wrap=printf,--wrap=__assert_fail"
+        wrapped = "-Wl," + ",".join(f"--wrap={name}" for name in _WRAPPED)
         return [*(path for path in own if path != margin), margin, *objects, margin, wrapped]
 
 

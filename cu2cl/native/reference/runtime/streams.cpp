@@ -131,6 +131,10 @@ void refuseInCapture(cudaStream_t stream) {
     if (stream->capture) giveUp("it waits for a stream that is being captured");
 }
 
+void refuseOnDevice() {
+    if (onDevice) giveUp("a kernel calls the runtime API, which the CPU reference cannot do");
+}
+
 cudaError_t badHandle() { return report(cudaErrorInvalidResourceHandle); }
 
 }  // namespace
@@ -138,6 +142,7 @@ cudaError_t badHandle() { return report(cudaErrorInvalidResourceHandle); }
 namespace cu2cl_ref {
 
 cudaError_t submit(cudaStream_t handle, Work work) {
+    refuseOnDevice();
     if (auto error = knownFailure()) return error;
     Lock lock(guard);
     const cudaStream_t stream = find(handle);
@@ -148,6 +153,7 @@ cudaError_t submit(cudaStream_t handle, Work work) {
 }
 
 cudaError_t finish(cudaStream_t handle) {
+    refuseOnDevice();
     Lock lock(guard);
     const cudaStream_t stream = find(handle);
     if (!stream) return badHandle();
@@ -157,6 +163,7 @@ cudaError_t finish(cudaStream_t handle) {
 }
 
 cudaError_t finishAll() {
+    refuseOnDevice();
     Lock lock(guard);
     return waitUntil(lock, [] { return unfinished == 0; });
 }

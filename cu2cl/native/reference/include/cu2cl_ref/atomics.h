@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: 0BSD
-// The atomic functions. Each is a template, so that a program's own version of it is preferred.
+// The atomic functions. A program may bring its own version of any.
 #pragma once
 
 namespace cu2cl_ref {
@@ -18,14 +18,14 @@ template <class Type_, class Change_> inline Type_ update(Type_ *at, Change_ cha
 }  // namespace cu2cl_ref
 
 #define CU2CL_REF_SCOPE(Type_, name, result)                                      \
-    template <class = void> inline Type_ name(Type_ *at, Type_ value) {           \
+    CU2CL_REF_WEAK Type_ name(Type_ *at, Type_ value) {                           \
         return cu2cl_ref::update(at, [=](Type_ old) -> Type_ { return result; }); \
     }
 #define CU2CL_REF_ATOMIC(Type_, name, result)                                         \
     CU2CL_REF_SCOPE(Type_, name, result) CU2CL_REF_SCOPE(Type_, name##_block, result) \
     CU2CL_REF_SCOPE(Type_, name##_system, result)
 #define CU2CL_REF_SWAP(Type_, name)                                                             \
-    template <class = void> inline Type_ name(Type_ *at, Type_ expected, Type_ value) {         \
+    CU2CL_REF_WEAK Type_ name(Type_ *at, Type_ expected, Type_ value) {                         \
         return cu2cl_ref::update(at, [=](Type_ old) { return old == expected ? value : old; }); \
     }
 #define CU2CL_REF_BITWISE(Type_)                                  \

@@ -26,8 +26,7 @@ inline double max(float a, double b) { return fmax((double)a, b); }
 inline double min(double a, float b) { return fmin(a, (double)b); }
 inline double max(double a, float b) { return fmax(a, (double)b); }
 
-// These are templates since a newer C library, or the program, may have some of them too.
-#define CU2CL_REF_WEAK template <class = void> inline
+// A newer C library, or the program, may have some of these too.
 #define CU2CL_REF_OF_FLOAT                                                              \
     template <class Real_,                                                              \
               class = typename std::enable_if<std::is_same<Real_, float>::value>::type> \
@@ -81,6 +80,7 @@ inline float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 #define __sinf cu2cl_ref_sinf
 #define __cosf cu2cl_ref_cosf
 #define __tanf cu2cl_ref_tanf
+#define __tanhf cu2cl_ref_tanhf
 #define __sincosf cu2cl_ref_sincosf
 #define __expf cu2cl_ref_expf
 #define __exp10f cu2cl_ref_exp10f
@@ -92,6 +92,7 @@ inline float __saturatef(float x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 inline float __sinf(float x) { return sinf(x); }
 inline float __cosf(float x) { return cosf(x); }
 inline float __tanf(float x) { return tanf(x); }
+inline float __tanhf(float x) { return tanhf(x); }
 inline void __sincosf(float x, float *s, float *c) { sincosf(x, s, c); }
 inline float __expf(float x) { return expf(x); }
 inline float __exp10f(float x) { return exp10f(x); }
@@ -99,3 +100,9 @@ inline float __logf(float x) { return logf(x); }
 inline float __log2f(float x) { return log2f(x); }
 inline float __log10f(float x) { return log10f(x); }
 inline float __powf(float x, float y) { return exp2(y * log2((double)x)); }
+
+// The C library's versions give other values than 1 for true.
+#define __isinf(x) ((int)!!__builtin_isinf((double)(x)))
+#define __isinff(x) ((int)!!__builtin_isinf((float)(x)))
+#define __signbit(x) ((int)!!__builtin_signbit((double)(x)))
+#define __signbitf(x) ((int)!!__builtin_signbit((float)(x)))

@@ -32,3 +32,6 @@
 #else
 #define CU2CL_REF_OR(value)
 #endif
+
+// Makes a function a template, so that an ordinary one with the same signature is preferred.
+#define CU2CL_REF_WEAK template <class = void> inline

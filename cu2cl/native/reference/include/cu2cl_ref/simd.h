@@ -18,15 +18,15 @@ template <int bits, bool isSigned> struct Parts {
 }  // namespace cu2cl_ref
 
 // The result is the sum of `term` over the parts `a` and `b`, which lie `shift` bits up.
-#define CU2CL_REF_PARTS(name, bits, isSigned, second, term)                              \
-    template <class = void> inline unsigned name(unsigned left, unsigned right second) { \
-        typedef cu2cl_ref::Parts<bits, isSigned> Part;                                   \
-        unsigned sum = 0;                                                                \
-        for (int shift = 0; shift < 32; shift += bits) {                                 \
-            const int a = Part::at(left, shift), b = Part::at(right, shift);             \
-            sum += term;                                                                 \
-        }                                                                                \
-        return sum;                                                                      \
+#define CU2CL_REF_PARTS(name, bits, isSigned, second, term)                  \
+    CU2CL_REF_WEAK unsigned name(unsigned left, unsigned right second) {     \
+        typedef cu2cl_ref::Parts<bits, isSigned> Part;                       \
+        unsigned sum = 0;                                                    \
+        for (int shift = 0; shift < 32; shift += bits) {                     \
+            const int a = Part::at(left, shift), b = Part::at(right, shift); \
+            sum += term;                                                     \
+        }                                                                    \
+        return sum;                                                          \
     }
 #define CU2CL_REF_WIDTHS(name, isSigned, second, term)   \
     CU2CL_REF_PARTS(name##2, 16, isSigned, second, term) \
@@ -64,3 +64,32 @@ CU2CL_REF_ORDER(gt, a > b)
 CU2CL_REF_ORDER(ge, a >= b)
 CU2CL_REF_WIDTHS(__vsads, true, , abs(a - b))
 CU2CL_REF_WIDTHS(__vsadu, false, , abs(a - b))
+
+// The dynamic programming intrinsics, on a whole word or on each half of it.
+#define CU2CL_REF_DYNAMIC(name, Word_, kind, pick, add)                      \
+    CU2CL_REF_WEAK Word_ __vi##name##3_##kind(Word_ a, Word_ b, Word_ c) {   \
+        return pick(pick(a, b), c);                                          \
+    }                                                                        \
+    CU2CL_REF_WEAK Word_ __viadd##name##_##kind(Word_ a, Word_ b, Word_ c) { \
+        return pick(add, c);                                                 \
+    }
+#define CU2CL_REF_RELU(name, Word_, kind, pick, most)                               \
+    CU2CL_REF_WEAK Word_ __vi##name##_##kind##_relu(Word_ a, Word_ b) {             \
+        return most(pick(a, b), 0);                                                 \
+    }                                                                               \
+    CU2CL_REF_WEAK Word_ __vi##name##3_##kind##_relu(Word_ a, Word_ b, Word_ c) {   \
+        return most(__vi##name##3_##kind(a, b, c), 0);                              \
+    }                                                                               \
+    CU2CL_REF_WEAK Word_ __viadd##name##_##kind##_relu(Word_ a, Word_ b, Word_ c) { \
+        return most(__viadd##name##_##kind(a, b, c), 0);                            \
+    }
+#define CU2CL_REF_EXTREME(name)                                            \
+    CU2CL_REF_DYNAMIC(name, int, s32, name, a + b)                         \
+    CU2CL_REF_DYNAMIC(name, unsigned, u32, name, a + b)                    \
+    CU2CL_REF_DYNAMIC(name, unsigned, s16x2, __v##name##s2, __vadd2(a, b)) \
+    CU2CL_REF_DYNAMIC(name, unsigned, u16x2, __v##name##u2, __vadd2(a, b)) \
+    CU2CL_REF_RELU(name, int, s32, name, max)                              \
+    CU2CL_REF_RELU(name, unsigned, s16x2, __v##name##s2, __vmaxs2)
+
+CU2CL_REF_EXTREME(min)
+CU2CL_REF_EXTREME(max)

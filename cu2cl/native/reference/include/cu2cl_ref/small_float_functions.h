@@ -106,6 +106,7 @@ UNARY_(hsqrt, h2sqrt, sqrt(a)) UNARY_(hrsqrt, h2rsqrt, 1 / sqrt(a)) UNARY_(hrcp,
 UNARY_(hexp, h2exp, exp(a)) UNARY_(hexp2, h2exp2, exp2(a)) UNARY_(hexp10, h2exp10, exp10(a))
 UNARY_(hlog, h2log, log(a)) UNARY_(hlog2, h2log2, log2(a)) UNARY_(hlog10, h2log10, log10(a))
 UNARY_(hsin, h2sin, sin(a)) UNARY_(hcos, h2cos, cos(a)) UNARY_(hrint, h2rint, rint(a))
+UNARY_(htanh, h2tanh, tanh(a)) UNARY_(htanh_approx, h2tanh_approx, tanh(a))
 UNARY_(hceil, h2ceil, ceil(a)) UNARY_(hfloor, h2floor, floor(a)) UNARY_(htrunc, h2trunc, trunc(a))
 
 inline One_ operator-(const One_ &a) { return __hneg(a); }
