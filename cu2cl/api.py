@@ -105,8 +105,8 @@ def verify(
     Raises `InputError` where the command would exit with status 2.
     """
     from cu2cl.harness import verify as harness
-    from cu2cl.harness.masks import MaskChoice
     from cu2cl.harness.request import Request
+    from cu2cl.harness.shown.masks import MaskChoice
     from cu2cl.harness.tolerance import Tolerance
     from cu2cl.project.translate import default_jobs
 

@@ -70,6 +70,7 @@ class Profile:
     records: Mapping[str, Record]
     stores: tuple[Store, ...]
     float_sizes: tuple[int, ...]  # of the types that it computes in, widest first
+    widens_floats: bool  # a computed float becomes a double, which is then no more accurate
     reinterprets: bool  # so a buffer may not hold what its type says
 
 

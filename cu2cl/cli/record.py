@@ -8,10 +8,10 @@ from cu2cl.cli import console
 from cu2cl.cli.inputs import named_project, reporting_no_reference, standard_input
 from cu2cl.cli.report import Report
 from cu2cl.harness.findings import counted
-from cu2cl.harness.masks import MaskChoice
 from cu2cl.harness.record import record
 from cu2cl.harness.reference.model import TITLES
 from cu2cl.harness.request import Request
+from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.project.translate import default_jobs
 
 

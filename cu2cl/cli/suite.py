@@ -15,7 +15,7 @@ from rich.cells import cell_len
 from cu2cl.cli import console
 from cu2cl.cli.report import Report
 from cu2cl.diagnostics import Code, Diagnostic, Location
-from cu2cl.harness.masks import MaskChoice
+from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.harness.suite import values
 from cu2cl.harness.suite.baseline import Comparison, compare, read_baseline
 from cu2cl.harness.suite.junit import junit_report

@@ -1,16 +1,16 @@
 """Runs every check on a translation's runs, against the original's or against a text."""
 
 from cu2cl.harness.findings import Findings, counted
-from cu2cl.harness.launches import LaunchCheck
-from cu2cl.harness.masks import CLOCK
-from cu2cl.harness.originals import TRACED, Original
-from cu2cl.harness.outputs import Comparer
+from cu2cl.harness.memory.launches import LaunchCheck
 from cu2cl.harness.request import Request
-from cu2cl.harness.runs import Invocation, Pinned, Run
-from cu2cl.harness.texts import TextRules
+from cu2cl.harness.running.originals import TRACED, Original
+from cu2cl.harness.running.runs import Invocation, Pinned, Run
+from cu2cl.harness.shown.masks import CLOCK
+from cu2cl.harness.shown.outputs import Comparer
+from cu2cl.harness.shown.texts import TextRules
+from cu2cl.harness.shown.visible import VisibleCheck, firsts, report
 from cu2cl.harness.traits import Traits
 from cu2cl.harness.verdict import Difference, Masked
-from cu2cl.harness.visible import VisibleCheck, firsts, report
 from cu2cl.translation import Translation
 
 _LEAST_SECONDS, _SLOWDOWN = 20, 10  # bound one replay by the time of the whole traced run

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from cu2cl.harness import recording
-from cu2cl.harness.originals import LiveOriginal
 from cu2cl.harness.reference.choose import build_reference
 from cu2cl.harness.request import Request, scratch_folder
+from cu2cl.harness.running import recording
+from cu2cl.harness.running.originals import LiveOriginal
 from cu2cl.harness.traits import Traits
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from cu2cl.cache import cache_folder, locked, prune, writing_to_cache
 from cu2cl.diagnostics import Code, Diagnostic, InputError
-from cu2cl.harness.masks import CLOCK, MaskChoice
-from cu2cl.harness.runs import Invocation, Pinned, most_pinned
+from cu2cl.harness.running.runs import Invocation, Pinned, most_pinned
+from cu2cl.harness.shown.masks import CLOCK, MaskChoice
 from cu2cl.harness.tolerance import Tolerance
 from cu2cl.project.model import Project
 

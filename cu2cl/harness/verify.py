@@ -7,14 +7,14 @@ from pathlib import Path
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location, Severity
 from cu2cl.harness.comparison import compare_with_original, compare_with_text
 from cu2cl.harness.findings import Findings, counted, listed
-from cu2cl.harness.originals import LiveOriginal, Original
-from cu2cl.harness.recording import Recording, digests, is_recording
 from cu2cl.harness.reference.choose import build_reference
 from cu2cl.harness.reference.model import NoReferenceError
 from cu2cl.harness.request import Request, scratch_folder
-from cu2cl.harness.runs import PLAIN, Invocation, Pinned, Run, execute
+from cu2cl.harness.running.originals import LiveOriginal, Original
+from cu2cl.harness.running.recording import Recording, digests, is_recording
+from cu2cl.harness.running.runs import PLAIN, Invocation, Pinned, Run, execute
+from cu2cl.harness.running.translated import as_edited, build_translated
 from cu2cl.harness.traits import Traits
-from cu2cl.harness.translated import as_edited, build_translated
 from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
 from cu2cl.output.cache import BuildError
 from cu2cl.output.tree import assemble

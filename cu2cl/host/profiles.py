@@ -16,8 +16,10 @@ def profile(program: Program, function: Function, kernel: Kernel) -> Profile:
     head = function.tree or function.item.head
     parameters = [n for n in head.children if n.kind is Kind.VARIABLE] if head else []
     known = variable_names(program)
-    names = {p.key: parameter_name(p, i) for i, p in enumerate(parameters)} | known
+    names = {p.key: parameter_name(p, i) for i, p in enumerate(parameters)}
+    names |= {key: known[key] for key in kernel.variables}
     nodes = list(_reachable_nodes(program, function))
+    names = _with_aliases(nodes, names)
     floats = (n.type.base for n in nodes if n.type.base.category is Category.FLOAT)
     return Profile(
         name=kernel.name,
@@ -28,6 +30,7 @@ def profile(program: Program, function: Function, kernel: Kernel) -> Profile:
         records=program.records,
         stores=tuple(_stores(program, nodes, names)),
         float_sizes=tuple(sorted({t.size for t in floats}, reverse=True)),
+        widens_floats=any(_widens_a_computed_float(node, set(names)) for node in nodes),
         reinterprets=any(map(_reinterprets, nodes)),
     )
 
@@ -43,13 +46,18 @@ def _reachable_nodes(program: Program, kernel: Function) -> Iterator[Node]:
                 pending.append(program.functions[node.key])
 
 
-def _stores(program: Program, nodes: list[Node], names: dict[str, str]) -> Iterator[Store]:
-    """Follows the pointers that are set from a parameter, but not into other functions."""
+def _with_aliases(nodes: list[Node], names: dict[str, str]) -> dict[str, str]:
+    """Adds the pointers that are set from a parameter, but not other functions' parameters."""
     names = dict(names)
     for node in nodes:
         is_alias = node.kind is Kind.VARIABLE and (node.type.is_pointer or node.type.is_reference)
         if is_alias and node.children and (origin := names.get(_root(node.only).key)):
             names.setdefault(node.key, origin)
+    return names
+
+
+def _stores(program: Program, nodes: list[Node], names: dict[str, str]) -> Iterator[Store]:
+    for node in nodes:
         for target in _written(node):
             root = _root(target)
             if root.kind is Kind.NAME and root.key in names and node.where:
@@ -84,6 +92,22 @@ def _constant_index(target: Node) -> int | None:
         array = array.only
     is_constant = array.kind is Kind.NAME and index.kind is Kind.LITERAL
     return index.value if is_constant and isinstance(index.value, int) else None
+
+
+def _widens_a_computed_float(node: Node, inputs: set[str]) -> bool:
+    """`inputs` are the keys of the kernel's parameters and of the variables in device memory."""
+    if node.type.category is not Category.FLOAT or node.type.size < 8:
+        return False
+    # A compound assignment and a braced list convert with no node of their own.
+    converts = node.kind in (Kind.CAST, Kind.CONVERT, Kind.ASSIGN, Kind.LIST)
+    narrow = (c for c in node.children if c.type.category is Category.FLOAT and c.type.size < 8)
+    return converts and not all(_is_exact(child.bare, inputs) for child in narrow)
+
+
+def _is_exact(value: Node, inputs: set[str]) -> bool:
+    if value.kind not in (Kind.NAME, *ACCESSES):
+        return value.kind is Kind.LITERAL
+    return _root(value).key in inputs
 
 
 def _reinterprets(node: Node) -> bool:

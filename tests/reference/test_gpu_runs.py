@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from cu2cl.harness.ptx_text import source_name
 from cu2cl.harness.reference.gpu import build_gpu, gpu_problem
+from cu2cl.harness.replay.ptx_text import source_name
 from cu2cl.project.discover import discover
 from cu2cl.project.options import read_options
 

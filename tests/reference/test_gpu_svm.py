@@ -4,7 +4,7 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
-from cu2cl.harness.svm import declare_reach
+from cu2cl.harness.replay.svm import declare_reach
 
 SOURCE = "__kernel void bump(ulong address) { ((__global int *)address)[get_global_id(0)] += 5; }"
 

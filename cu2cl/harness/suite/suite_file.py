@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
-from cu2cl.harness.masks import MaskChoice
+from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.harness.suite import values
 from cu2cl.harness.suite.model import Settings
 from cu2cl.project.options import read_options

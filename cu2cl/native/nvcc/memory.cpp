@@ -24,6 +24,12 @@ std::map<const void *, Allocation> &allocations() {
 
 int fillByte() { return cu2cl_probe_fill ? cu2cl_probe_fill() : -1; }
 
+// CUDA puts allocations end to end, where a pointer to the end of one would seem to be the next.
+size_t padded(size_t bytes) {
+    constexpr size_t gap = 512;
+    return isTracing() && bytes && bytes + gap > bytes ? bytes + gap : bytes;
+}
+
 void track(const void *address, const void *start, size_t bytes, bool survivesReset = false) {
     if (!isTracing()) return;
     Lock lock(mutex());
@@ -84,13 +90,13 @@ void cu2cl_tracking::forgetAllocations(int device) {
 }
 
 CU2CL_WRAP(cudaError_t, cudaMalloc, void **start, size_t bytes) {
-    cudaError_t error = __real_cudaMalloc(start, bytes);
+    cudaError_t error = __real_cudaMalloc(start, padded(bytes));
     if (error == cudaSuccess) addOnDevice(*start, bytes);
     return error;
 }
 
 CU2CL_WRAP(cudaError_t, cudaMallocManaged, void **start, size_t bytes, unsigned flags) {
-    cudaError_t error = __real_cudaMallocManaged(start, bytes, flags);
+    cudaError_t error = __real_cudaMallocManaged(start, padded(bytes), flags);
     if (error == cudaSuccess) addOnDevice(*start, bytes);
     return error;
 }
@@ -108,13 +114,13 @@ CU2CL_WRAP(cudaError_t, cudaMalloc3D, cudaPitchedPtr *box, cudaExtent extent) {
 }
 
 CU2CL_WRAP(cudaError_t, cudaMallocHost, void **address, size_t bytes) {
-    cudaError_t error = __real_cudaMallocHost(address, bytes);
+    cudaError_t error = __real_cudaMallocHost(address, padded(bytes));
     if (error == cudaSuccess) addOnHost(*address, bytes, fillByte());
     return error;
 }
 
 CU2CL_WRAP(cudaError_t, cudaHostAlloc, void **address, size_t bytes, unsigned flags) {
-    cudaError_t error = __real_cudaHostAlloc(address, bytes, flags);
+    cudaError_t error = __real_cudaHostAlloc(address, padded(bytes), flags);
     if (error == cudaSuccess) addOnHost(*address, bytes, fillByte());
     return error;
 }

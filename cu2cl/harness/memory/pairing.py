@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from cu2cl.harness.snapshots import Snapshot, UnreadableError
-from cu2cl.harness.trace import Launch, Trace
+from cu2cl.harness.memory.snapshots import Snapshot, UnreadableError
+from cu2cl.harness.running.trace import Launch, Trace
 
 _MOST_CANDIDATES = 64
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from cu2cl.diagnostics import Location
 from cu2cl.harness.findings import listed
-from cu2cl.harness.runs import UNSET
-from cu2cl.harness.snapshots import Snapshot
-from cu2cl.harness.tolerance import Mismatch, ulp_distance
-from cu2cl.harness.trace import Launch
+from cu2cl.harness.memory.mismatches import Mismatch, ulp_distance
+from cu2cl.harness.memory.snapshots import Snapshot
+from cu2cl.harness.running.runs import UNSET
+from cu2cl.harness.running.trace import Launch
 from cu2cl.harness.verdict import Difference
 from cu2cl.translation import Profile
 

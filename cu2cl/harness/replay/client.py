@@ -7,9 +7,9 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from cu2cl.harness.columns import State
-from cu2cl.harness.snapshots import Pointers, Snapshot
-from cu2cl.harness.trace import BuiltKernel, Bytes, Geometry
+from cu2cl.harness.memory.columns import State
+from cu2cl.harness.memory.snapshots import Pointers, Snapshot
+from cu2cl.harness.running.trace import BuiltKernel, Bytes, Geometry
 
 _BUILD_SECONDS = 120  # on top of the time for the kernel itself
 
@@ -120,7 +120,7 @@ class Replayer:
         if self._child is None:
             ours, theirs = Pipe()
             with theirs:
-                command = [sys.executable, "-P", "-m", "cu2cl.harness.replay_device"]
+                command = [sys.executable, "-P", "-m", "cu2cl.harness.replay.device"]
                 process = subprocess.Popen(
                     [*command, str(theirs.fileno()), self._device],
                     pass_fds=[theirs.fileno()],

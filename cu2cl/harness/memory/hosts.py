@@ -7,12 +7,12 @@ members and stale pointers all the time.
 from collections.abc import Collection
 from dataclasses import replace
 
-from cu2cl.harness import pinning
-from cu2cl.harness.columns import Column, State
-from cu2cl.harness.kernels import Judge, KernelState, changed_by_either
-from cu2cl.harness.snapshots import Snapshot
-from cu2cl.harness.tolerance import Mismatch, beyond, earliest, mismatches
-from cu2cl.harness.variation import Steadiness
+from cu2cl.harness.memory import pinning
+from cu2cl.harness.memory.columns import Column, State
+from cu2cl.harness.memory.kernels import Judge, KernelState, changed_by_either
+from cu2cl.harness.memory.mismatches import Mismatch, beyond, earliest, mismatches
+from cu2cl.harness.memory.snapshots import Snapshot
+from cu2cl.harness.memory.variation import Steadiness
 from cu2cl.harness.verdict import Difference
 
 _GROWTH = 100  # how much the host code or a kernel may magnify the rounding differences so far

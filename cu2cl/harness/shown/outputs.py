@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from cu2cl.harness.findings import counted
-from cu2cl.harness.masks import Mask
-from cu2cl.harness.runs import Run
-from cu2cl.harness.texts import LineDifference, TextRules, compare_texts
+from cu2cl.harness.running.runs import Run
+from cu2cl.harness.shown.masks import Mask
+from cu2cl.harness.shown.texts import LineDifference, TextRules, compare_texts
 from cu2cl.harness.tolerance import close_as_floats
 from cu2cl.harness.verdict import Difference
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pyopencl as cl
 
-from cu2cl.harness.ptx_text import PtxError, kernel_text
-from cu2cl.harness.svm import SvmError, declare_reach
+from cu2cl.harness.replay.ptx_text import PtxError, kernel_text
+from cu2cl.harness.replay.svm import SvmError, declare_reach
 
 __all__ = ["PtxError", "original_kernel", "set_arguments"]
 

@@ -14,7 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cu2cl.harness.reference.model import NATURAL, SCHEDULE_VARIABLE
-from cu2cl.harness.trace import Trace, read_events, read_trace, symbols_of
+from cu2cl.harness.running.trace import Trace, read_events, read_trace, symbols_of
 
 UNSET = 0x4B  # fills new memory: large as an integer, and large but finite as a float or a double
 _MOST_OUTPUT = 4 << 30  # bytes in one file, besides the trace

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cu2cl.harness.trace import Bytes
+from cu2cl.harness.running.trace import Bytes
 from cu2cl.tree.program import Record
 from cu2cl.tree.types import Category, Type
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from cu2cl.harness.findings import Findings
-from cu2cl.harness.masks import TIMING
-from cu2cl.harness.originals import Original
-from cu2cl.harness.outputs import Comparer, Comparison, Divergence
-from cu2cl.harness.runs import ALL_UNSET, PLAIN, Run
+from cu2cl.harness.running.originals import Original
+from cu2cl.harness.running.runs import ALL_UNSET, PLAIN, Run
+from cu2cl.harness.shown.masks import TIMING
+from cu2cl.harness.shown.outputs import Comparer, Comparison, Divergence
 from cu2cl.harness.verdict import Masked
 
 _BY_ITSELF = "varies between runs of the original itself, as with a race or the order of atomics"

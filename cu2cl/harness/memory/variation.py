@@ -6,13 +6,14 @@ from itertools import count
 
 import numpy as np
 
-from cu2cl.harness.columns import State
-from cu2cl.harness.originals import Original
-from cu2cl.harness.pairing import Counterparts
-from cu2cl.harness.rounding import NOISE_FACTOR
-from cu2cl.harness.snapshots import Snapshot
-from cu2cl.harness.tolerance import Mismatch, Tolerance, mismatches
-from cu2cl.harness.trace import Trace
+from cu2cl.harness.memory.columns import State
+from cu2cl.harness.memory.mismatches import Mismatch, mismatches
+from cu2cl.harness.memory.pairing import Counterparts
+from cu2cl.harness.memory.rounding import NOISE_FACTOR
+from cu2cl.harness.memory.snapshots import Snapshot
+from cu2cl.harness.running.originals import Original
+from cu2cl.harness.running.trace import Trace
+from cu2cl.harness.tolerance import Tolerance
 
 _ROUNDING = 1e-3  # a relative variation up to this is taken for sums in another order
 
@@ -48,6 +49,8 @@ class Variation:
             seen += [own for own in found if own.column is mismatch.column]
             if seen and (settled := _explanation(mismatch, seen)):
                 return settled
+        if _only_shuffle(seen):
+            return Steadiness.STEADY
         varying = [own.beyond for own in seen if own.error > _ROUNDING]
         # A race shows in other values each time. Where it does not, the rest is sound.
         is_confined = len(varying) > 1 and all(np.array_equal(varying[0], v) for v in varying)
@@ -68,9 +71,10 @@ class Variation:
 
 
 def _explanation(mismatch: Mismatch, seen: list[Mismatch]) -> Steadiness | None:
-    moved = [np.sort(values[mismatch.unequal]) for values in (mismatch.expected, mismatch.actual)]
-    if any(own.count for own in seen) and np.array_equal(moved[0], moved[1]):
+    if any(own.count for own in seen) and _is_shuffle(mismatch):
         return Steadiness.REORDERED
+    if _only_shuffle(seen):
+        return None
     noise = max((own.error for own in seen if own.error <= _ROUNDING), default=0)
     if mismatch.error <= NOISE_FACTOR * noise:
         return Steadiness.REORDERED
@@ -87,3 +91,17 @@ def _explanation(mismatch: Mismatch, seen: list[Mismatch]) -> Steadiness | None:
         if own.error > _ROUNDING:
             left &= ~own.beyond
     return None if left.any() else Steadiness.VARIES
+
+
+def _only_shuffle(seen: list[Mismatch]) -> bool:
+    """Whether the original always has the same values, so that other values are wrong."""
+    return all(own.error > _ROUNDING and _is_shuffle(own) for own in seen)
+
+
+def _is_shuffle(mismatch: Mismatch) -> bool:
+    one, other = (np.sort(each[mismatch.unequal]) for each in (mismatch.expected, mismatch.actual))
+    if not mismatch.column.is_float:
+        return np.array_equal(one, other)
+    relative = Tolerance().relative(4)
+    floor = relative * float(np.nan_to_num(np.median(np.abs(one)), posinf=0))
+    return np.allclose(one, other, relative, floor, equal_nan=True)

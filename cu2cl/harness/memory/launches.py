@@ -4,18 +4,18 @@ import contextlib
 from collections.abc import Mapping
 from dataclasses import replace
 
-from cu2cl.harness import pinning
 from cu2cl.harness.findings import Findings, counted, listed
-from cu2cl.harness.hosts import HostCheck
-from cu2cl.harness.kernels import Judge, KernelState
-from cu2cl.harness.originals import Original
-from cu2cl.harness.pairing import Counterparts, set_aside, short_name
-from cu2cl.harness.replay import Replayer
-from cu2cl.harness.runs import Run
-from cu2cl.harness.snapshots import Snapshot, UnreadableError
+from cu2cl.harness.memory import pinning
+from cu2cl.harness.memory.hosts import HostCheck
+from cu2cl.harness.memory.kernels import Judge, KernelState
+from cu2cl.harness.memory.pairing import Counterparts, set_aside, short_name
+from cu2cl.harness.memory.snapshots import Snapshot, UnreadableError
+from cu2cl.harness.memory.variation import Variation
+from cu2cl.harness.replay.client import Replayer
+from cu2cl.harness.running.originals import Original
+from cu2cl.harness.running.runs import Run
+from cu2cl.harness.running.trace import Launch
 from cu2cl.harness.tolerance import Tolerance
-from cu2cl.harness.trace import Launch
-from cu2cl.harness.variation import Variation
 from cu2cl.harness.verdict import Difference, KernelCheck
 from cu2cl.translation import Profile
 
@@ -158,7 +158,12 @@ class LaunchCheck:
         recorded = {launch.stub for launch in launches if launch.blocks is not None}
         if unseen := [self._name(stub) for stub in totals if stub not in recorded]:
             findings.gap(f"no launch of {listed(unseen)} was recorded; {_PAST_THE_LIMIT}")
-        unjudged = [s for s in recorded if s not in self._kernels or not self._kernels[s].compared]
+        finished = {launch.stub for launch in launches if launch.finished}
+        if failed := [self._name(stub) for stub in totals if stub in recorded - finished]:
+            findings.gap(
+                f"{listed(failed)} failed or was held up in the original, and is not compared"
+            )
+        unjudged = [s for s in finished if s not in self._kernels or not self._kernels[s].compared]
         if unjudged:
             findings.gap(f"no launch of {listed(list(map(self._name, unjudged)))} was compared")
         sampled, total = sum(launch.blocks is not None for launch in launches), sum(totals.values())

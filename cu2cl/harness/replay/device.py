@@ -1,4 +1,4 @@
-"""The child process of `replay`, which runs its jobs through pyopencl."""
+"""The child process of `client`, which runs its jobs through pyopencl."""
 
 import contextlib
 import ctypes
@@ -10,13 +10,13 @@ from multiprocessing.connection import Connection
 import numpy as np
 import pyopencl as cl
 
-from cu2cl.harness import ptx
-from cu2cl.harness.columns import State
-from cu2cl.harness.replay import Job, KernelCrashError, OriginalKernel, ReplayError, Reply
-from cu2cl.harness.runs import UNSET
-from cu2cl.harness.snapshots import with_addresses
-from cu2cl.harness.svm import SvmError, declare_reach
-from cu2cl.harness.trace import BuiltKernel, Bytes
+from cu2cl.harness.memory.columns import State
+from cu2cl.harness.memory.snapshots import with_addresses
+from cu2cl.harness.replay import ptx
+from cu2cl.harness.replay.client import Job, KernelCrashError, OriginalKernel, ReplayError, Reply
+from cu2cl.harness.replay.svm import SvmError, declare_reach
+from cu2cl.harness.running.runs import UNSET
+from cu2cl.harness.running.trace import BuiltKernel, Bytes
 
 _MARGIN = 1024  # bytes on each side of a block, which show a write that misses it
 _ALIGNMENT = 256

@@ -13,8 +13,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from cu2cl.harness.columns import RAW, Column, Leaf, State, Values, leaves
-from cu2cl.harness.trace import Block, Bytes, Launch, Trace, plain_name
+from cu2cl.harness.memory.columns import RAW, Column, Leaf, State, Values, leaves
+from cu2cl.harness.replay.ptx_text import source_name
+from cu2cl.harness.running.trace import Block, Bytes, Launch, Trace
 from cu2cl.translation import Profile
 from cu2cl.tree.types import VOID, Type
 
@@ -46,7 +47,11 @@ class _Segment:
     type: Type
     name: str
     root: str
-    is_single: bool
+    is_single: bool  # a parameter or a variable, rather than what a pointer leads to
+
+    @property
+    def pointer_name(self) -> str:
+        return f"&{self.name}" if self.is_single else self.name
 
 
 class _AddressMap:
@@ -114,7 +119,7 @@ class Snapshot:
 
     def in_layout_of(self, other: "Snapshot", state: State) -> State:
         """One of this launch's states, cut to another's parts. What it lacks is left unchanged."""
-        own = {segment.name: segment.part for segment in self._segments if self._in_block(segment)}
+        own = {s.pointer_name: s.part for s in self._segments if self._in_block(s)}
         fitted = list(state[: len(self.launch.arguments)])
         for part in other.blocks:
             usual = other.before[part]
@@ -176,7 +181,7 @@ class Snapshot:
         pending = deque(_Segment(i, 0, type_, name, name, True) for i, (name, type_) in parameters)
         for name, type_ in self.profile.variables:
             if (position := self._find_variable(name, hints.get(name))) is not None:
-                self.variables[name] = self._part(position, name)
+                self.variables[name] = self._part(position, f"&{name}")
                 pending.append(_Segment(self.variables[name], 0, type_, name, name, True))
         seen: set[tuple[int, str]] = set()
         unscanned: deque[_Segment] = deque()
@@ -193,8 +198,8 @@ class Snapshot:
                     pending.append(target)
 
     def _find_variable(self, name: str, hint: Bytes | None) -> int | None:
-        wanted, blocks = plain_name(name), self._recorded
-        found = [i for i, block in enumerate(blocks) if plain_name(block.variable) == wanted]
+        wanted, blocks = source_name(name).removeprefix("::"), self._recorded
+        found = [i for i, block in enumerate(blocks) if source_name(block.variable) == wanted]
         if len(found) > 1:  # each source has its own
             contents = {i: self._trace.content(blocks[i].before, blocks[i].size) for i in found}
             written = [i for i in found if blocks[i].after != blocks[i].before]

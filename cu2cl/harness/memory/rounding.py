@@ -7,19 +7,22 @@ into a large one. No fixed tolerance tells that from a fault.
 import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
-from cu2cl.harness.columns import State, Values
-from cu2cl.harness.replay import Replayer, ReplayError
-from cu2cl.harness.snapshots import Snapshot
-from cu2cl.harness.tolerance import Mismatch
-from cu2cl.harness.trace import BuiltKernel
+from cu2cl.harness.memory.columns import State, Values
+from cu2cl.harness.memory.mismatches import Mismatch
+from cu2cl.harness.memory.snapshots import Snapshot
+from cu2cl.harness.replay.client import Replayer, ReplayError
+from cu2cl.harness.running.trace import BuiltKernel
+from cu2cl.harness.tolerance import Tolerance
 
 NOISE_FACTOR = 8  # a difference up to this many times the noise that was seen is noise too
 _TRIALS, _CONTROLS = 10, 3
 _NO_CONTRACTION = b"#pragma OPENCL FP_CONTRACT OFF\n"
 _FRACTION_BITS = {4: 23, 8: 52}
+_MIXER = 0x9E3779B97F4A7C15
 _ROUND_BITS = 12  # a number with no more bits than these is taken to be exact
 
 
@@ -32,8 +35,10 @@ def unexplained(
 ) -> list[Mismatch]:
     """The mismatches, less the values that rounding moves as far. `usual` is the plain replay."""
     left = list(found)
-    for state in _trials(replayer, snapshot, kernel) if snapshot.profile.float_sizes else ():
-        left = [m.only(~_within_noise(m, usual, state)) for m in left]
+    for state, size in _trials(replayer, snapshot, kernel):
+        left = [
+            m.only(~(_within_noise(m, usual, state) & _concerns(snapshot, m, size))) for m in left
+        ]
         if not any(mismatch.count for mismatch in left):
             break
     if all(rest.count == whole.count for rest, whole in zip(left, found, strict=True)):
@@ -55,34 +60,43 @@ def _within_noise(mismatch: Mismatch, usual: State, nudged: State) -> Values:
         return np.asarray(mismatch.distance <= NOISE_FACTOR * np.nan_to_num(noise, posinf=np.inf))
 
 
-def _trials(replayer: Replayer, snapshot: Snapshot, kernel: BuiltKernel) -> Iterator[State]:
+def _concerns(snapshot: Snapshot, mismatch: Mismatch, size: int) -> Values | bool:
+    """A float's rounding can reach a sound double only grossly, by turning a comparison."""
+    if size == 8 or mismatch.column.leaf.dtype != "f8" or snapshot.profile.widens_floats:
+        return True
+    return np.asarray(mismatch.distance > Tolerance().relative(size) * np.abs(mismatch.expected))
+
+
+def _trials(
+    replayer: Replayer, snapshot: Snapshot, kernel: BuiltKernel
+) -> Iterator[tuple[State, int]]:
+    """Each with the size of the type whose rounding it imitates."""
+    if not snapshot.profile.float_sizes:
+        return
     with contextlib.suppress(ReplayError):  # a nudge may send an index out of range
         unfused = replace(kernel, source=_NO_CONTRACTION + kernel.source)
-        yield replayer.replay(snapshot, unfused).state
-        for trial in range(_TRIALS):
-            if (before := _nudged(snapshot, trial)) is None:
-                return
-            yield replayer.replay(snapshot, kernel, before).state
+        yield replayer.replay(snapshot, unfused).state, 8
+        for trial, size in product(range(_TRIALS), snapshot.profile.float_sizes):
+            if before := _nudged(snapshot, trial, size):
+                yield replayer.replay(snapshot, kernel, before).state, size
 
 
-def _nudged(snapshot: Snapshot, trial: int) -> State | None:
+def _nudged(snapshot: Snapshot, trial: int, size: int) -> State | None:
     """Moves each inexact input by one or two units in the last place. Equal values stay equal."""
     state = [content.copy() for content in snapshot.before]
-    narrowest = _FRACTION_BITS[min(snapshot.profile.float_sizes)]
     moved = False
     for column in snapshot.columns:
-        if not column.is_float:
+        if not column.is_float or column.values(state).itemsize < size:
             continue
         values, bits = column.values(state), column.bits(state)
         fraction = _FRACTION_BITS[bits.itemsize]
         with np.errstate(all="ignore"):
             inexact = np.isfinite(values) & (values != np.floor(values))
         inexact &= (bits & ((1 << (fraction - _ROUND_BITS)) - 1) != 0) & (bits >> fraction != 0)
-        mixed = (bits[inexact].astype(np.uint64) + np.uint64(trial // 2)) * np.uint64(
-            0x9E3779B97F4A7C15 + 2 * (trial // 2) * 0x632BE59BD9B4E01
-        )
+        # Trials come in pairs, the second with the opposite signs.
+        mixed = bits[inexact].astype(np.uint64) * np.uint64(pow(_MIXER, trial // 2 + 1, 1 << 64))
         steps = np.array([-2, -1, 1, 2])[(mixed >> np.uint64(62)).astype(np.int64)]
-        steps *= (-1) ** trial << max(fraction - narrowest, 0)
+        steps *= (-1) ** trial << (fraction - _FRACTION_BITS[size])
         bits[inexact] += steps.astype(bits.dtype)
         moved |= bool(inexact.any())
     return state if moved else None

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from cu2cl import __version__
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
-from cu2cl.harness.originals import Original
-from cu2cl.harness.runs import ALL_UNSET, PLAIN, Conditions, Run
+from cu2cl.harness.running.originals import Original
+from cu2cl.harness.running.runs import ALL_UNSET, PLAIN, Conditions, Run
 
 VERSION = 1
 _SUMMARY, _STDIN = "recording.json", "stdin"
@@ -86,9 +86,9 @@ class Recording(Original):
         try:
             with zipfile.ZipFile(path) as archive:
                 summary = json.loads(archive.read(_SUMMARY))
+                if (version := summary["version"]) != VERSION:
+                    raise self._unusable(f"its format is version {version}, not {VERSION}")
                 self.stdin = archive.read(_STDIN)
-            if summary["version"] != VERSION:
-                raise self._unusable(f"its format is version {summary['version']}, not {VERSION}")
             self.kind = str(summary["reference"])
             self.setting = Setting(
                 tuple(map(str, summary["arguments"])),

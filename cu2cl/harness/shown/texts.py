@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, zip_longest
 
-from cu2cl.harness.masks import TIMING, Mask
+from cu2cl.harness.shown.masks import TIMING, Mask
 from cu2cl.harness.tolerance import Tolerance
 
 _HIDDEN = "\0"

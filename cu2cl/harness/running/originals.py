@@ -14,7 +14,7 @@ from cu2cl.harness.reference.model import (
     NoReferenceError,
     Reference,
 )
-from cu2cl.harness.runs import UNSET, Conditions, Invocation, Run, execute
+from cu2cl.harness.running.runs import UNSET, Conditions, Invocation, Run, execute
 from cu2cl.project.model import Project
 
 TRACED = Conditions(traced=True, device_fill=UNSET, host_fill=0)

@@ -6,14 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from cu2cl.harness import pinning, rounding
-from cu2cl.harness.columns import Column, State
 from cu2cl.harness.findings import Findings
-from cu2cl.harness.replay import KernelCrashError, OriginalKernel, Replayed, Replayer, ReplayError
-from cu2cl.harness.snapshots import Snapshot
-from cu2cl.harness.tolerance import Mismatch, Tolerance, beyond, earliest, mismatches
-from cu2cl.harness.trace import BuiltKernel
-from cu2cl.harness.variation import Steadiness, Variation
+from cu2cl.harness.memory import pinning, rounding
+from cu2cl.harness.memory.columns import Column, State
+from cu2cl.harness.memory.mismatches import Mismatch, beyond, earliest, mismatches
+from cu2cl.harness.memory.snapshots import Snapshot
+from cu2cl.harness.memory.variation import Steadiness, Variation
+from cu2cl.harness.replay.client import (
+    KernelCrashError,
+    OriginalKernel,
+    Replayed,
+    Replayer,
+    ReplayError,
+)
+from cu2cl.harness.running.trace import BuiltKernel
+from cu2cl.harness.tolerance import Tolerance
 from cu2cl.translation import Profile
 
 _CHAOTIC_SHARE = 0.05  # rounding may change this share of a launch's results beyond recognition

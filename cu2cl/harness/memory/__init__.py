@@ -1,0 +1,1 @@
+"""Compares the memory of the two versions' launches."""

@@ -1,0 +1,1 @@
+"""Runs programs under the probe, and reads or stores what they did."""

@@ -1,0 +1,1 @@
+"""Compares what the two versions show: exit status, standard output and files."""
