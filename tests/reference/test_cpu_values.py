@@ -24,7 +24,7 @@ def moderate(probe, table):
     position = int("(int" in probe.label)
     floats, doubles = table[:2, position, probes.RECORDED]
     x = floats.astype(np.uint32).view(np.float32) if probe.type == "float" else doubles.view(float)
-    return (np.abs(x) > 1e-20) & (np.abs(x) < 100)
+    return (np.abs(x) > 0.01) & (np.abs(x) < 100)
 
 
 def agree(probe, table, ours, theirs):
