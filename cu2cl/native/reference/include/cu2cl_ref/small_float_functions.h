@@ -21,6 +21,8 @@ struct One_ {
     template <class Number_, class = cu2cl_ref::IfNumber<Number_>> One_ &operator=(Number_ x) {
         return *this = One_(x);
     }
+    template <class Other_, class = decltype(Other_::__x)>  // the other format
+    explicit One_(const Other_ &x) : One_((float)x) {}
     operator CU2CL_REF_RAW()() const { return {__x}; }
     operator float() const { return Format_::decode(__x); }
 };
