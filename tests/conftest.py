@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -45,6 +46,7 @@ class Cuda:
         *,
         stdin: str = "",
         env: Mapping[str, str] | None = None,
+        seconds: float = _HUNG_SECONDS,
     ) -> subprocess.CompletedProcess[str]:
         """Runs any command, with `env` added to the environment."""
         return subprocess.run(
@@ -55,15 +57,13 @@ class Cuda:
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=_HUNG_SECONDS,
+            timeout=seconds,
             check=False,
         )
 
-    def cu2cl(
-        self, *arguments: str | Path, stdin: str = "", env: Mapping[str, str] | None = None
-    ) -> subprocess.CompletedProcess[str]:
+    def cu2cl(self, *arguments: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
         command = [sys.executable, "-P", "-m", "cu2cl", *arguments]
-        return self.execute(command, stdin=stdin, env=env)
+        return self.execute(command, **options)
 
     def run(
         self, source: str | bytes, *options: str, files: Files | None = None

@@ -12,6 +12,7 @@ PROGRAMS = [
     *sorted(p for g in ("core", "runtime") for p in REPOSITORY.glob(f"tests/programs/{g}/*/")),
     *sorted(path for path in SAMPLES.iterdir() if path.is_dir()),
 ]
+ACCEPTANCE = [path for path in PROGRAMS if path.parent != SAMPLES]
 # All that a build may use. Neither Python nor cu2cl is among them.
 BUILD_TOOLS = ("make", "cmake", "sh", "cat", "mkdir", "rm", "uname", "cc", "c++", "g++", "as", "ld")
 
@@ -21,6 +22,21 @@ def test_program_prints_its_expected_output(cuda, folder):
     result = cuda.cu2cl("run", folder)
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout == (folder / "expected.txt").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("folder", ACCEPTANCE, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_program_verifies(cuda, folder):
+    result = cuda.cu2cl("verify", folder)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert " launch" in result.stdout.splitlines()[-1]
+
+
+@pytest.mark.slow
+def test_every_sample_matches_in_a_suite(cuda):
+    result = cuda.cu2cl("suite", SAMPLES, "--check", "reference", seconds=900)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "12 programs: 12 translated, 12 built, 12 ran, 12 matched" in result.stdout
 
 
 @pytest.mark.parametrize(("name", "size"), [("pathfinder", "241"), ("hotspot", "17")])

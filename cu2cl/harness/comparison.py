@@ -84,7 +84,7 @@ def _comparer(
     request: Request, traits: Traits, runs: list[Run], hides_timing: bool, is_rounded: bool
 ) -> Comparer:
     devices = [name for run in runs for name in run.trace.devices]
-    masks = request.masks.masks(devices, [f.stem for f in traits.files], traits.reads_properties)
+    masks = request.masks.masks(devices, [f.stem for f in traits.files], traits.property_labels)
     rules = TextRules(masks, request.tolerance, hides_timing, is_rounded)
     return Comparer(rules, request.masks.added)
 

@@ -14,10 +14,13 @@ _SIZING = (
     r"|totalGlobalMem|sharedMemPer\w+|l2CacheSize|cudaMemGetInfo|cudaOccupancy\w+"
     r"|cudaDevAttr(?:MultiProcessorCount|\w+PerMultiProcessor|MaxSharedMemory\w+|L2CacheSize))\b"
 )
-_PROPERTIES = (
-    r"(?:\.|->)(?:major|minor|\w*[cC]lockRate|regsPer\w+|totalConstMem|memoryBusWidth|numRegs)\b"
-    r"|\bcuda(?:DeviceGetAttribute|GetDeviceCount|(?:Driver|Runtime)GetVersion)\b|\bCUDART_VERSION"
+_QUERIES = (
+    r"\bcuda(?:DeviceGetAttribute|FuncGetAttributes|GetDeviceCount|(?:Driver|Runtime)GetVersion)\b"
+    r"|\bCUDART_VERSION\b"
 )
+_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_NOT_TEXT = r'"|\\.|%[-+ #\d.]*[hlz]*[a-zA-Z]'
+_LABEL_LETTERS = 5
 _INPUT = r"\b(?:scanf|cin|stdin|getchar|STDIN_FILENO)\b"
 
 
@@ -25,15 +28,27 @@ _INPUT = r"\b(?:scanf|cin|stdin|getchar|STDIN_FILENO)\b"
 class Traits:
     files: tuple[Path, ...]  # its sources and its own headers
     is_sized_by_device: bool
-    reads_properties: bool
+    property_labels: tuple[str, ...] | None  # what it prints beside them; None if it reads none
     reads_input: bool
 
     @classmethod
     def of(cls, project: Project) -> "Traits":
         files = tuple(dict.fromkeys(_files(project)))
         text = "\n".join(path.read_bytes().decode("latin-1") for path in files)
-        sizing, properties, reads = (re.search(p, text) for p in (_SIZING, _PROPERTIES, _INPUT))
-        return cls(files, bool(sizing), bool(sizing or properties), bool(reads))
+        sizing, reads = (re.search(pattern, text) for pattern in (_SIZING, _INPUT))
+        return cls(files, bool(sizing), _property_labels(text), bool(reads))
+
+
+def _property_labels(text: str) -> tuple[str, ...] | None:
+    """The words of the strings in each statement that names a property of the device."""
+    holders = "|".join(re.findall(r"\bcudaDeviceProp\b[\s&*]*(\w+)", text)) or "(?!)"
+    names = re.compile(rf"{_SIZING}|{_QUERIES}|\b(?:{holders})(?:\.|->)(?!name\b)")
+    if not names.search(text):
+        return None
+    statements = re.findall(rf"(?:{_STRING}|[^;{{}}])+", text)
+    strings = (s for each in statements if names.search(each) for s in re.findall(_STRING, each))
+    pieces = (piece.strip() for s in strings for piece in re.split(_NOT_TEXT, s))
+    return tuple(piece for piece in pieces if len(re.findall("[A-Za-z]", piece)) >= _LABEL_LETTERS)
 
 
 def _files(project: Project) -> Iterable[Path]:

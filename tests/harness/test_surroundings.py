@@ -41,6 +41,26 @@ def test_clocks_seeds_and_device_names_raise_no_alarm(program):
     assert program.verify(drop_masks=["clock"]).verdict is not Verdict.MATCH
 
 
+def test_printed_properties_and_a_grid_sized_by_them_raise_no_alarm(program):
+    program.write(
+        """
+        __global__ void mark(int *x) { x[blockIdx.x] = gridDim.x; }
+        int main() {
+            cudaDeviceProp card;
+            cudaGetDeviceProperties(&card, 0);
+            printf("engines\\t- %d\\n", card.multiProcessorCount);
+            int *x = upload(std::vector<int>(4096));
+            mark<<<card.multiProcessorCount, 1>>>(x);
+            printf("marked %d\\n", fetch(x) > 0);
+        }"""
+    )
+    output = program.edit("main.cpp", "(&card, 0);", "(&card, 0); card.multiProcessorCount = 999;")
+    result = program.verify(translated=output)
+    assert result.verdict is Verdict.MATCH
+    assert [(m.mask, m.example) for m in result.masked] == [("properties", "engines\t- 999")]
+    assert result.notes[0].endswith("the program sizes its work by the device")
+
+
 def test_a_result_that_looks_like_a_timing_is_still_compared(program):
     program.write(TWICE + TIMED)
     output = program.edit("main.cpp", "+ 0.5", "+ 9.5")

@@ -7,7 +7,7 @@ from cu2cl.harness.shown.texts import TextRules, compare_texts
 from cu2cl.harness.tolerance import Tolerance
 
 
-def compare(one, other, *, users=(), rounded=False, properties=False):
+def compare(one, other, *, users=(), rounded=False, properties=None):
     choice = MaskChoice.read(users, ())
     masks = choice.masks(["pthread-AMD 7", "Tesla K80"], ["main"], properties)
     rules = TextRules(masks, Tolerance(), hides_timing=True, is_rounded=rounded)
@@ -75,7 +75,7 @@ def test_a_last_digit_may_differ_only_where_rounding_can_explain_it():
 def test_properties_are_masked_only_in_a_program_that_reads_them():
     texts = "compute capability 9.0\nresult 1", "compute capability 7.0\nresult 2"
     assert [found.line for found in compare(*texts).differences] == [1, 2]
-    assert [found.line for found in compare(*texts, properties=True).differences] == [2]
+    assert [found.line for found in compare(*texts, properties=()).differences] == [2]
 
 
 def test_a_users_mask_may_hide_a_whole_line():

@@ -60,6 +60,30 @@ def test_a_race_is_the_originals_doing(program):
     assert "varies between runs of the original itself" in result.reason
 
 
+def test_two_cpus_that_agree_on_a_race_prove_nothing(program):
+    source = """
+        __global__ void shift(int *x) {
+            __shared__ int row[33];
+            row[threadIdx.x + 1] = threadIdx.x;
+            row[32] = 0;
+            __syncthreads();
+            row[threadIdx.x] = row[threadIdx.x + 1];  // as if a warp ran in lockstep
+            __syncthreads();
+            x[threadIdx.x] = row[threadIdx.x];
+        }
+        int main() {
+            int *x = upload(std::vector<int>(32));
+            shift<<<1, 31>>>(x);
+            PRINT
+        }"""
+    result = program.write(source.replace("PRINT", "")).verify()
+    assert result.verdict is Verdict.UNCHECKED
+    assert "x in shift varies between runs of the original itself" in result.reason
+    result = program.write(source.replace("PRINT", 'printf("%d", fetch(x + 3));')).verify()
+    assert result.verdict is Verdict.UNCHECKED
+    assert result.reason.startswith("line 1 of standard output varies")
+
+
 APPEND = """
     __global__ void append(int *list, int *count, int *squares) {
         int i = blockIdx.x * blockDim.x + threadIdx.x;
@@ -128,7 +152,7 @@ def test_rounding_that_cancellation_magnifies_is_no_difference(program):
         """
         __global__ void gap(const float *x, float *out) {
             int i = threadIdx.x;
-            out[i] = (x[i] + 0.1f) + x[i + 1] - (i < 60 ? 0.3f : x[i] + x[i + 1] + 0.1f);
+            out[i] = (x[i] + 0.1f) + x[i + 1] - (x[i] + x[i + 1]);
         }
         int main() {
             std::vector<float> x(65);
@@ -140,7 +164,7 @@ def test_rounding_that_cancellation_magnifies_is_no_difference(program):
     result = program.verify(translated=reordered)
     assert result.verdict is Verdict.MATCH
     assert "by no more than rounding" in result.notes[0]
-    assert program.verify(translated=program.edit("main.cl", "0.3f", "0.31f")).status == 1
+    assert program.verify(translated=program.edit("main.cl", "0.1f", "0.101f")).status == 1
 
 
 def test_the_tolerance_can_be_chosen(program):

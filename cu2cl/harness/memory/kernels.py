@@ -37,6 +37,7 @@ class KernelState:
     compared: int = 0
     replayed: int = 0
     is_wrong: bool = False
+    has_race: bool = False
     time: float | None = None
     original_time: float | None = None
 
@@ -95,7 +96,7 @@ class Judge:
             if steadiness is Steadiness.REORDERED:
                 self.findings.note(f"{buffer} depends on the order of threads, in the original too")
             elif steadiness is Steadiness.VARIES:
-                self.findings.gap(f"{buffer} varies between runs of the original itself")
+                self.findings.gap(varies_by_itself(kernel, whole))
             elif steadiness is Steadiness.UNCLEAR:
                 reason = f"{buffer} differs, but varies between runs of the original itself too"
                 self.findings.doubt(reason, pinning.wrong_output(original, whole))
@@ -140,8 +141,17 @@ class Judge:
             self.findings.note(f"the PTX of {name} was not replayed, because {error}")
             return
         kernel.original_time = again.milliseconds
+        # What the PTX writes to its variables cannot be read back, or set again for the next run.
+        parts = original.variables.values()
+        if any(not np.array_equal(original.before[p], original.after[p]) for p in parts):
+            return
         if beyond(mismatches(original, original.after, again.state, self.tolerance)):
             self.findings.note(f"the PTX of {name} gave other results in replay than under CUDA")
+
+
+def varies_by_itself(kernel: KernelState, mismatch: Mismatch) -> str:
+    buffer = f"{mismatch.column.name} in {kernel.profile.original}"
+    return f"{buffer} varies between runs of the original itself"
 
 
 def _is_chaotic(original: Snapshot, mismatch: Mismatch) -> bool:

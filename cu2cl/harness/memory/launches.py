@@ -7,7 +7,7 @@ from dataclasses import replace
 from cu2cl.harness.findings import Findings, counted, listed
 from cu2cl.harness.memory import pinning
 from cu2cl.harness.memory.hosts import HostCheck
-from cu2cl.harness.memory.kernels import Judge, KernelState
+from cu2cl.harness.memory.kernels import Judge, KernelState, varies_by_itself
 from cu2cl.harness.memory.pairing import Counterparts, set_aside, short_name
 from cu2cl.harness.memory.snapshots import Snapshot, UnreadableError
 from cu2cl.harness.memory.variation import Variation
@@ -51,6 +51,7 @@ class LaunchCheck:
         )
         self.host = HostCheck(self._judge, is_sized_by_device)
         self.has_faults = False
+        self._is_on_cpu = original.kind == "cpu"
         self._kernels: dict[int, KernelState] = {}
         for theirs, ours in self._ours.stubs.items():
             built = translated.trace.kernels.get(ours)
@@ -89,7 +90,15 @@ class LaunchCheck:
             self.host.skip()
         elif was_clean and not kernel.is_wrong:
             self.host.compare(kernel, original, own, judged or ())
+        # Two CPUs may take threads in the same order, and agree on what no GPU would compute.
+        if self._is_on_cpu and not self._findings.faults and not kernel.has_race:
+            self._look_for_race(kernel, original)
         kernel.compared += judged is not None or own is not None
+
+    def _look_for_race(self, kernel: KernelState, original: Snapshot) -> None:
+        if found := self._judge.variation.race(original):
+            kernel.has_race = True
+            self._findings.gap(varies_by_itself(kernel, found))
 
     def _blame_unfinished(self) -> None:
         """The launch in which the translated program crashed or hung, if the original did not."""

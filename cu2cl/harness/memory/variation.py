@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from cu2cl.harness.memory.columns import State
-from cu2cl.harness.memory.mismatches import Mismatch, mismatches
+from cu2cl.harness.memory.mismatches import Mismatch, beyond, mismatches
 from cu2cl.harness.memory.pairing import Counterparts
 from cu2cl.harness.memory.rounding import NOISE_FACTOR
 from cu2cl.harness.memory.snapshots import Snapshot
@@ -40,6 +40,18 @@ class Variation:
         """Whether the number of a kernel's launches varies."""
         usual = self._baseline.counts[stub, in_graph]
         return any(other.count(stub, in_graph) != usual for other in self._each())
+
+    def race(self, snapshot: Snapshot) -> Mismatch | None:
+        """A result that one other order of threads changes, though the inputs are the same."""
+        other = next(self._each(), None)
+        found = other.find(snapshot) if other else None
+        if found is None:
+            return None
+        before, after = (found.in_layout_of(snapshot, s) for s in (found.before, found.after))
+        if beyond(mismatches(snapshot, snapshot.before, before, self._tolerance)):
+            return None
+        changes = beyond(mismatches(snapshot, snapshot.after, after, self._tolerance))
+        return next((m for m in changes if m.error > _ROUNDING and not _is_shuffle(m)), None)
 
     def of(self, snapshot: Snapshot, mismatch: Mismatch, *, is_input: bool = False) -> Steadiness:
         seen: list[Mismatch] = []

@@ -56,7 +56,7 @@ class Original(ABC):
 
     def repeats(self) -> Iterator[Run]:
         """Runs like the baseline, with threads in other orders. A GPU chooses its own each time."""
-        for schedule in (OTHER_WARP_ORDER, OTHER_LANE_ORDER, INTERLEAVED):
+        for schedule in (OTHER_LANE_ORDER, OTHER_WARP_ORDER, INTERLEAVED):
             if run := self.run(replace(self.conditions, schedule=schedule)):
                 yield run
 

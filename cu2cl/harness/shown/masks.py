@@ -57,8 +57,10 @@ class MaskChoice:
             )
         return cls(tuple(map(_users, patterns)), frozenset(BUILT_IN if "all" in names else names))
 
-    def masks(self, devices: Sequence[str], stems: Sequence[str], asks_device: bool) -> list[Mask]:
-        """`stems` name the program's files. `asks_device` is whether it reads properties."""
+    def masks(
+        self, devices: Sequence[str], stems: Sequence[str], labels: Sequence[str] | None
+    ) -> list[Mask]:
+        """`stems` name the program's files. `labels` are those of the properties it prints."""
         masks = [
             _mask("name", r"(cuda|cu2cl)(?=[A-Z_])", re.NOFLAG),
             _mask("date", r"\b\d\d:\d\d:\d\d\b|\b[A-Z][a-z]{2} [ \d]\d \d{4}\b", re.NOFLAG),
@@ -68,8 +70,8 @@ class MaskChoice:
             _mask("residual", rf"{_ERROR_WORD}[^\n,;]{{0,40}}?({_SMALL})(?![\w.])"),
             _mask(TIMING, _TIMING),
         ]
-        if asks_device:
-            within = re.compile(_PROPERTY_WORD, re.IGNORECASE)
+        if labels is not None:
+            within = re.compile(f"{_PROPERTY_WORD}|{_any(labels)}", re.IGNORECASE)
             masks.append(Mask("properties", re.compile(r"\d+(?:\.\d+)*"), within))
         return [*self.added, *(mask for mask in masks if mask.name not in self.dropped)]
 

@@ -10,7 +10,7 @@ import numpy as np
 from cu2cl.harness.findings import counted
 from cu2cl.harness.running.runs import Run
 from cu2cl.harness.shown.masks import Mask
-from cu2cl.harness.shown.texts import LineDifference, TextRules, compare_texts
+from cu2cl.harness.shown.texts import LineDifference, Shuffle, TextRules, compare_texts
 from cu2cl.harness.tolerance import close_as_floats
 from cu2cl.harness.verdict import Difference
 
@@ -27,7 +27,11 @@ class Divergence:
     where: str
     line: LineDifference
     difference: Difference
-    is_reordered: bool = False
+    shuffle: Shuffle = Shuffle.NONE
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line.line} of {self.where}" if self.line.line else self.where
 
 
 @dataclass
@@ -77,7 +81,7 @@ class Comparer:
         for line in found.differences:
             message = f"line {line.line} of {where} differs"
             difference = Difference(kind, message, *_excerpts(line.original, line.translated))
-            result.divergences.append(Divergence(where, line, difference, found.is_reordered))
+            result.divergences.append(Divergence(where, line, difference, found.shuffle))
         return found.lines
 
     def _file(

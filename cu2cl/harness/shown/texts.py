@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property
 from itertools import accumulate, zip_longest
 
@@ -19,6 +20,14 @@ _NUMBER = re.compile(
 _RESULT = re.compile(r"\d|\b(?:pass|ok|success|correct|match|verif|fail)", re.IGNORECASE)
 _FINE = 1e-5
 _PRINTED_DIGITS = 6  # from which an integer may be a float, as streams and %g print it
+
+
+class Shuffle(IntEnum):
+    """Whether two texts differ only in order, and of what. Threads may print parts of a line."""
+
+    NONE = 0
+    LINES = 1
+    WORDS = 2
 
 
 @dataclass(frozen=True)
@@ -37,7 +46,7 @@ class TextComparison:
     masked: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     lines: int = 0  # those with something left to compare
     shows_results: bool = False
-    is_reordered: bool = False  # they differ only in the order of their lines
+    shuffle: Shuffle = Shuffle.NONE
 
 
 @dataclass(frozen=True)
@@ -119,14 +128,18 @@ def compare_texts(
                 result.differences.append(replace(found, shifts=True))
                 break
             result.differences.append(found)
-    if result.differences and len(theirs) == len(ours):
-        hidden = [
-            sorted(t.hide(i, rules.masks) for i in k) for t, k in ((one, theirs), (other, ours))
-        ]
-        result.is_reordered = hidden[0] == hidden[1] and not all(
-            found.is_timing for found in result.differences
+    if not all(found.is_timing for found in result.differences):
+        result.shuffle = _shuffle(
+            [one.hide(i, rules.masks) for i in theirs], [other.hide(i, rules.masks) for i in ours]
         )
     return result
+
+
+def _shuffle(one: list[str], other: list[str]) -> Shuffle:
+    if sorted(one) == sorted(other):
+        return Shuffle.LINES
+    same_words = sorted(" ".join(one).split()) == sorted(" ".join(other).split())
+    return Shuffle.WORDS if same_words else Shuffle.NONE
 
 
 def _shows_results(text: _Text, kept: Sequence[int], masks: Sequence[Mask]) -> bool:

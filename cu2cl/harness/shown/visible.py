@@ -8,11 +8,13 @@ from cu2cl.harness.findings import Findings
 from cu2cl.harness.running.originals import Original
 from cu2cl.harness.running.runs import ALL_UNSET, PLAIN, Run
 from cu2cl.harness.shown.masks import TIMING
-from cu2cl.harness.shown.outputs import Comparer, Comparison, Divergence
+from cu2cl.harness.shown.outputs import STDOUT, Comparer, Comparison, Divergence
+from cu2cl.harness.shown.texts import Shuffle
 from cu2cl.harness.verdict import Masked
 
 _BY_ITSELF = "varies between runs of the original itself, as with a race or the order of atomics"
 _UNSET = "depends, in the original too, on memory that the program never sets"
+_BY_CHANCE = "depends, in the original too, on what new memory holds or on when kernels run"
 _JITTER, _JITTER_FACTOR = 1e-2, 100  # a small variation does not explain a far larger difference
 
 
@@ -37,8 +39,10 @@ class VisibleCheck:
         self._judge(second.divergences, theirs, self._others(theirs))
         if not self.findings.faults:
             # Waiting for each launch may flush a kernel's printf early.
-            left = [found for found in first.divergences if not found.is_reordered]
+            left = [found for found in first.divergences if not self._is_printing_order(found)]
             self._judge(left, baseline, ((run, _BY_ITSELF) for run in self.original.repeats()))
+        if self.original.kind == "cpu" and not self.findings.faults:
+            self._look_for_race(baseline)
         if theirs is not baseline and not first.divergences and not second.divergences:
             self._explain_change(baseline, theirs)
 
@@ -48,9 +52,20 @@ class VisibleCheck:
         for run in self.original.repeats():
             if self._variations(baseline, run):
                 yield run, _BY_ITSELF
-        for other in (baseline, self.original.run(ALL_UNSET)):
-            if other and other is not theirs:
-                yield other, _UNSET
+        if unset := self.original.run(ALL_UNSET):
+            yield unset, _UNSET
+        yield baseline, _BY_CHANCE
+
+    def _look_for_race(self, baseline: Run) -> None:
+        """Two CPUs may take threads in the same order, and agree on what no GPU would print."""
+        other = next(self.original.repeats(), None)
+        if other is None or not other.finished:
+            self.findings.note("the original does not finish with its threads in another order")
+            return
+        changes = self.comparer.runs(baseline, other).divergences
+        changes = [c for c in changes if not (self._is_printing_order(c) or c.line.is_timing)]
+        for change in firsts(changes):
+            self.findings.doubt(f"{change.place} {_BY_ITSELF}")
 
     def _variations(self, one: Run, other: Run) -> list[Divergence]:
         if other.status is None or other.trace.gave_up:
@@ -61,22 +76,25 @@ class VisibleCheck:
         self, left: list[Divergence], theirs: Run, others: Iterable[tuple[Run, str]]
     ) -> None:
         if self.original.kind == "gpu" and self.prints_in_kernels:
-            left = self._without_reordered(left, {found.where for found in left})
+            left = self._without_shuffled(left, {STDOUT: Shuffle.LINES})
         for run, cause in others if left else ():
             variations = self._variations(theirs, run)
-            left = self._without_reordered(left, {v.where for v in variations if v.is_reordered})
+            left = self._without_shuffled(left, {each.where: each.shuffle for each in variations})
             left = self._unexplained(left, variations, cause)
             if not left:
                 break
         self.findings.faults += [found.difference for found in firsts(left)]
 
-    def _without_reordered(self, found: list[Divergence], places: set[str]) -> list[Divergence]:
-        reordered = {each.where for each in found if each.is_reordered} & places
-        for where in reordered:
-            self.findings.note(
-                f"{where} has the same lines in another order, which CUDA leaves open"
-            )
-        return [each for each in found if each.where not in reordered]
+    def _without_shuffled(
+        self, found: list[Divergence], allowed: dict[str, Shuffle]
+    ) -> list[Divergence]:
+        places = {f.where for f in found if Shuffle.NONE < f.shuffle <= allowed.get(f.where, 0)}
+        for where in places:
+            self.findings.note(f"{where} is the same but for its order, which CUDA leaves open")
+        return [each for each in found if each.where not in places]
+
+    def _is_printing_order(self, change: Divergence) -> bool:
+        return bool(change.shuffle) and change.where == STDOUT and self.prints_in_kernels
 
     def _unexplained(
         self, found: list[Divergence], variations: list[Divergence], cause: str
@@ -100,7 +118,7 @@ class VisibleCheck:
 
     def _explain_change(self, baseline: Run, untraced: Run) -> None:
         changes = self.comparer.runs(baseline, untraced).divergences
-        if change := next((each for each in changes if not each.is_reordered), None):
+        if change := next((each for each in changes if not each.shuffle), None):
             self.findings.note(
                 f"in both versions alike, {change.where} depends on what new memory holds "
                 "or on when kernels run"

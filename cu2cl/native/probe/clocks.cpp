@@ -38,7 +38,7 @@ namespace {
 
 constexpr int64_t microsecond = 1000, millisecond = 1000 * microsecond, second = 1000 * millisecond;
 constexpr int64_t epoch = 1700000000 * second;
-constexpr unsigned longTicks = 128, shortTicks = 16384;
+constexpr unsigned longTicks = 128, sureTicks = 2048, shortTicks = 16384;
 
 std::atomic<uint64_t> readings;
 std::atomic<bool> ranFree;
@@ -58,7 +58,7 @@ public:
         if (++ticks_ <= longTicks) return now_ += millisecond;
         int64_t real = realTime(), passed = real - lastReal_;
         lastReal_ = real;
-        if (ticks_ == longTicks + 1) freeFrom_ = real + 2 * second;
+        if (ticks_ <= sureTicks) freeFrom_ = real + 10 * second;
         if (ticks_ <= shortTicks && real < freeFrom_) return now_ += 10 * microsecond;
         ranFree = true;
         return now_ += passed;
