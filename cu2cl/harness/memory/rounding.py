@@ -43,6 +43,7 @@ def unexplained(
             break
     if all(rest.count == whole.count for rest, whole in zip(left, found, strict=True)):
         return left
+    left = list(map(_without_stragglers, found, left))
     # What moves with no nudge at all is moved by a race, which may be the translation's own.
     with contextlib.suppress(ReplayError):
         for _ in range(_CONTROLS):
@@ -51,6 +52,14 @@ def unexplained(
                 if np.any(whole.beyond & _within_noise(whole, usual, again)):
                     left[index] = whole
     return left
+
+
+def _without_stragglers(whole: Mismatch, rest: Mismatch) -> Mismatch:
+    """A nudge may happen not to move a value. It passes if most others, as far off, were moved."""
+    explained = whole.distance[whole.beyond & ~rest.beyond]
+    if not whole.column.is_float or len(explained) <= rest.count:
+        return rest
+    return rest.only(rest.distance > NOISE_FACTOR * np.median(explained))
 
 
 def _within_noise(mismatch: Mismatch, usual: State, nudged: State) -> Values:
