@@ -20,6 +20,8 @@ from cu2cl.output.cache import BuildError
 from cu2cl.output.tree import assemble
 from cu2cl.project.translate import translate_with_rules
 
+_STUCK = 50  # times the original's time
+
 
 def verify(request: Request, on_stage: Callable[[Stage], object]) -> VerifyResult:
     """Raises `InputError`."""
@@ -122,6 +124,8 @@ class _Verification:
         original.require_finished()
         if plain.status and plain.status == original.baseline.status:
             self._reach(Stage.RAN)
+        if plain.status is None and plain.seconds < _STUCK * original.baseline.seconds:
+            return _alone(plain, "there is no telling slow from stuck without a longer --timeout")
         traced = execute(program, invocation, original.conditions, self._folder / "traced")
         return compare_with_original(
             request, self._traits, self._translation, original, traced, plain, invocation

@@ -81,3 +81,33 @@ def test_a_launch_apart_from_its_kernel_is_reported(cuda):
     translated = cuda.translate(source)
     assert translated.status == 1
     assert "main.cu:2:12: error[E203]: a macro or an #if separates" in translated.stderr
+
+
+def test_a_driver_that_reseeds_rand_leaves_the_programs_numbers_alone(cuda):
+    driver = """
+        #define _GNU_SOURCE
+        #include <dlfcn.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        typedef int Build(void *, unsigned, void *, void *, void *, void *);
+        int clBuildProgram(void *program, unsigned n, void *on, void *options, void *f, void *x) {
+            srand(99);
+            printf("built ");
+            return ((Build *)dlsym(RTLD_NEXT, "clBuildProgram"))(program, n, on, options, f, x);
+        }
+    """
+    source = """
+        #include <cstdio>
+        #include <cstdlib>
+        __global__ void idle() {}
+        int main() {
+            srand(5);
+            int first = rand(), second = rand();
+            srand(5);
+            int before = rand();
+            idle<<<1, 1>>>();
+            printf("%d %d", before == first, rand() == second);
+        }
+    """
+    result = cuda.run(source, "driver.c", files={"driver.c": driver})
+    assert result.stdout == "built 1 1", result.stderr

@@ -55,9 +55,9 @@ def unexplained(
 
 
 def _without_stragglers(whole: Mismatch, rest: Mismatch) -> Mismatch:
-    """A nudge may happen not to move a value. It passes if most others, as far off, were moved."""
+    """A nudge may happen not to move a value. It passes if many others, as far off, were moved."""
     explained = whole.distance[whole.beyond & ~rest.beyond]
-    if not whole.column.is_float or len(explained) <= rest.count:
+    if not whole.column.is_float or 3 * len(explained) < rest.count:
         return rest
     return rest.only(rest.distance > NOISE_FACTOR * np.median(explained))
 

@@ -24,7 +24,7 @@ _SUFFIX_AND_LINE = r"(?:cu|cuh|cpp|cl|hpp|h)\b(?:(?:[:(,]| at| on)? ?(?:line:? )
 _NVIDIA_DEVICE = r"\b(?:NVIDIA|Tesla|GeForce|Quadro)(?: [A-Z\d][\w-]*)+"
 _PROPERTY_WORD = (
     r"capability|\bSMs?\b|\bsm_\d|multi-?processor|\bcores\b|compute units|clock ?rate|[MG]Hz"
-    r"|(?:global|shared|const\w*|free|total|device) ?mem|registers|cache size|bus width|occupancy"
+    r"|(?:global|shared|const\w*|free|total|device)(?: \w+)? ?mem|registers|cache size|bus width|occupancy"
     r"|(?:driver|runtime|cuda) version|\d (?:CUDA )?(?:capable )?(?:device|GPU)\(?s\b|device count"
 )
 _ERROR_WORD = r"\b\w*(?:err(?:or)?s?|diff(?:erence)?s?|residual|deviation|rmse?|mse|norm|delta)\w*"

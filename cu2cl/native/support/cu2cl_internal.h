@@ -8,6 +8,7 @@
 #define CU2CL_INTERNAL_H
 
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <list>
@@ -407,6 +408,19 @@ Device &findDevice(int index);  // for questions about it, which need no queues 
 int currentIndex();
 Device &openDevice(int index);  // with its queues
 Device &currentDevice();        // with its queues and programs; fails if a kernel has
+
+// OpenCL compilers call srand and rand, which would change the numbers that the program draws next.
+// In this scope they get a generator of their own.
+class SpareRandomState {
+public:
+    SpareRandomState() : programs_(initstate(1, reinterpret_cast<char *>(spare_), sizeof spare_)) {}
+    ~SpareRandomState() { setstate(programs_); }
+    SpareRandomState(const SpareRandomState &) = delete;
+
+private:
+    int32_t spare_[32];
+    char *const programs_;
+};
 
 template <class Value> Value deviceInfo(cl_device_id device, cl_device_info what) {
     Value value{};

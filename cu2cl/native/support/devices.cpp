@@ -159,6 +159,7 @@ struct LargeStacks {};
 
 void createContext(State &all) {
     [[maybe_unused]] LargeStacks forWorkers;
+    SpareRandomState forDrivers;
     std::vector<Candidate> chosen = chooseDevices();
     std::vector<cl_device_id> ids;
     all.nvidia = chosen[0].platformName.find("NVIDIA") != std::string::npos;

@@ -51,6 +51,7 @@ std::string withFileNames(std::string log, const Source &source) {
 Program &programOf(Module &module, Device &device) {
     Program &made = module.programs[device.index];
     if (made.program) return made;
+    SpareRandomState forCompiler;
     cl_int status;
     made.program =
         clCreateProgramWithSource(state().context, 1, &module.source.text, nullptr, &status);
@@ -338,6 +339,7 @@ cl_kernel addressKernel(Kernel &kernel, Device &device) {
     const char *doing = "preparing a kernel for a host pointer";
     cl_int status;
     if (!program.takingAddresses) {
+        SpareRandomState forCompiler;
         std::string ptx = withoutPointerMarks(binaryOf(program.program, device));
         size_t bytes = ptx.size();
         auto *binary = reinterpret_cast<const unsigned char *>(ptx.data());
