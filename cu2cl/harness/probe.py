@@ -10,7 +10,16 @@ from cu2cl.native import NATIVE
 
 PROBE_FOLDER = NATIVE / "probe"
 _WRAPPED = (
-    *("time", "clock", "gettimeofday", "clock_gettime", "getrusage", "omp_get_wtime"),
+    *(
+        "time",
+        "clock",
+        "gettimeofday",
+        "clock_gettime",
+        "getrusage",
+        "times",
+        "ftime",
+        "omp_get_wtime",
+    ),
     *("nanosleep", "usleep", "sleep", "cudaEventElapsedTime", "cu2clEventElapsedTime"),
     "_ZNSt6chrono3_V212system_clock3nowEv",
     "_ZNSt6chrono3_V212steady_clock3nowEv",

@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 from cu2cl.harness.reference.model import NATURAL, SCHEDULE_VARIABLE
+from cu2cl.harness.running.stand_ins import flatten
 from cu2cl.harness.running.trace import Trace, read_events, read_trace, symbols_of
 
 UNSET = 0x4B  # fills new memory: large as an integer, and large but finite as a float or a double
@@ -130,6 +131,7 @@ def execute(program: Path, invocation: Invocation, conditions: Conditions, folde
         )
     status = _wait(process, invocation)
     (folder / "stdin").unlink()
+    flatten(folder)
     summary = {
         "status": status,
         "seconds": time.monotonic() - started,

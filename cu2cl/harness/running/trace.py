@@ -54,6 +54,7 @@ class Launch:
     geometry: Geometry
     arguments: list[bytes]
     blocks: list[Block] | None  # None if its memory was not recorded
+    printed: int = 0  # bytes of standard output before it
     finished: bool = False  # so the blocks have their `after`
 
 
@@ -84,6 +85,7 @@ class Trace:
     kernels: dict[int, BuiltKernel] = field(default_factory=dict)  # by stub
     devices: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)  # each path's stand-in within the folder
+    preamble: int | None = None  # bytes printed before any launch, if that is known
     clock_readings: int = 0
     clocks_ran_free: bool = False
     has_unseen_graphs: bool = False
@@ -143,8 +145,12 @@ def read_trace(folder: Path, symbols: Mapping[int, str]) -> Trace:
                 trace.has_probe = True
             case "launch":
                 launch = _launch(event, symbols)
+                if not trace.launches and "printed" in event:
+                    trace.preamble = launch.printed
                 trace.launches.append(launch)
                 trace.counts[launch.stub, launch.in_graph] = launch.ordinal
+            case "no launch yet" if not trace.launches:
+                trace.preamble = int(event["printed"])
             case "after":
                 _finish(trace.launches[-1], event)
             case "count":
@@ -188,6 +194,7 @@ def _launch(event: Event, symbols: Mapping[int, str]) -> Launch:
         geometry=Geometry(tuple(event["grid"]), tuple(event["block"]), int(event["shared"])),
         arguments=[bytes.fromhex(argument) for argument in event["arguments"]],
         blocks=list(map(block, event["blocks"])) if "blocks" in event else None,
+        printed=int(event.get("printed", 0)),
     )
 
 

@@ -3,6 +3,8 @@
 // its timings do too. The linker's --wrap sends only the program's own calls here.
 #include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/timeb.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -23,6 +25,7 @@ clock_t REAL(clock)();
 int REAL(gettimeofday)(timeval *, void *);
 int REAL(clock_gettime)(clockid_t, timespec *);
 int REAL(getrusage)(int, rusage *);
+clock_t REAL(times)(tms *);
 int REAL(nanosleep)(const timespec *, timespec *);
 int REAL(usleep)(useconds_t);
 unsigned REAL(sleep)(unsigned);
@@ -141,6 +144,20 @@ int WRAP(getrusage)(int who, rusage *usage) {
         usage->ru_utime = asTimeval(own.read());
     }
     return status;
+}
+
+clock_t WRAP(times)(tms *usage) {
+    if (!pinsClocks()) return REAL(times)(usage);
+    clock_t now = own.read() / (second / sysconf(_SC_CLK_TCK));
+    if (usage) *usage = {now, 0, 0, 0};
+    return now;
+}
+
+int WRAP(ftime)(timeb *now) {
+    timespec time;
+    WRAP(clock_gettime)(CLOCK_REALTIME, &time);
+    *now = {time.tv_sec, static_cast<unsigned short>(time.tv_nsec / millisecond), 0, 0};
+    return 0;
 }
 
 int64_t WRAP(SYSTEM_CLOCK)() { return pinsClocks() ? epoch + own.read() : REAL(SYSTEM_CLOCK)(); }

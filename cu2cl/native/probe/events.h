@@ -32,6 +32,9 @@ void writeAll(int file, const void *bytes, size_t count);
 // An address as the program's symbol table has it.
 uint64_t linkAddress(const void *address);
 
+// Bytes of standard output, whether or not they are still in a buffer.
+uint64_t printedSoFar();
+
 class Object {
 public:
     Object &number(const char *key, uint64_t value) { return raw(key, std::to_string(value)); }

@@ -199,6 +199,7 @@ Object describe(const Launch &launch, uint64_t ordinal) {
         .number("ordinal", ordinal)
         .number("in_graph", launch.inGraph != 0)
         .number("thread", threadNumber())
+        .number("printed", printedSoFar())
         .raw("grid", list(launch.grid, decimal))
         .raw("block", list(launch.block, decimal))
         .number("shared", launch.sharedBytes)
@@ -229,7 +230,14 @@ __attribute__((destructor(101))) void recordCounts() {
 
 using namespace cu2cl_probe;
 
-int cu2cl_probe_is_tracing(void) { return settings().traceLimit > 0; }
+// A runtime asks no later than at its first launch, even in a run that lists none.
+int cu2cl_probe_is_tracing(void) {
+    static std::atomic<bool> asked;
+    if (settings().folder && !asked.exchange(true)) {
+        record(event("no launch yet").number("printed", printedSoFar()));
+    }
+    return settings().traceLimit > 0;
+}
 
 void cu2cl_probe_run(const cu2cl_probe_launch *launch) {
     if (!settings().traceLimit) return launch->run(launch->context);
