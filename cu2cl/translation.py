@@ -72,6 +72,8 @@ class Profile:
     float_sizes: tuple[int, ...]  # of the types that it computes in, widest first
     widens_floats: bool  # a computed float becomes a double, which is then no more accurate
     reinterprets: bool  # so a buffer may not hold what its type says
+    hold_floats: frozenset[str]  # the parameters and variables that it reinterprets as floats
+    rounds: bool  # it has floating-point arithmetic, and not only copies and comparisons
 
 
 @dataclass(frozen=True)

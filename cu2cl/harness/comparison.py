@@ -7,8 +7,8 @@ from cu2cl.harness.running.originals import TRACED, Original
 from cu2cl.harness.running.runs import Invocation, Pinned, Run
 from cu2cl.harness.shown.masks import CLOCK
 from cu2cl.harness.shown.outputs import Comparer
-from cu2cl.harness.shown.texts import TextRules
-from cu2cl.harness.shown.visible import VisibleCheck, firsts, report
+from cu2cl.harness.shown.texts import TextRules, shows_results
+from cu2cl.harness.shown.visible import VisibleCheck, blame, report
 from cu2cl.harness.traits import Traits
 from cu2cl.harness.verdict import Difference, Masked
 from cu2cl.translation import Translation
@@ -48,14 +48,18 @@ def compare_with_original(
     else:
         launches.run()
 
-    are_in_step = invocation.pinned is Pinned.CLOCKS and all(
+    are_in_step = all(
         run.trace.clock_readings == baseline.trace.clock_readings and not run.trace.clocks_ran_free
         for run in (baseline, traced, plain)
     )
-    is_rounded = not (launches.host.is_exact and launches.host.is_complete and profiles)
-    comparer = _comparer(request, traits, [baseline, plain], not are_in_step, is_rounded)
+    hides_timing = invocation.pinned is not Pinned.CLOCKS or traits.reads_other_clocks
+    is_rounded = launches.is_rounded or not (profiles and invocation.trace_limit)
+    comparer = _comparer(request, traits, [baseline, plain], hides_timing, is_rounded)
     prints = any(kernel.log for kernel in traced.trace.kernels.values())
-    VisibleCheck(original, comparer, findings, prints).run(traced, plain)
+    VisibleCheck(original, comparer, findings, prints, are_in_step).run(traced, plain)
+    if findings.gaps:
+        later = baseline.stdout[max(findings.unjudged_from, baseline.trace.preamble or 0) :]
+        findings.shows_results |= shows_results(later, comparer.rules.masks)
 
     if readings := plain.trace.clock_readings:
         example = f"{counted(readings, 'reading')} of clocks and random devices, made alike"
@@ -68,15 +72,18 @@ def compare_with_original(
 
 def compare_with_text(request: Request, traits: Traits, expected: bytes, plain: Run) -> Findings:
     findings = Findings()
-    comparison = _comparer(request, traits, [plain], True, True).stdout(expected, plain.stdout)
+    comparer = _comparer(request, traits, [plain], True, True)
+    comparison = comparer.stdout(expected, plain.stdout)
     report(comparison, findings)
-    findings.faults += [found.difference for found in firsts(comparison.divergences)]
+    blame(comparison.divergences, findings, False)
     if not plain.finished:
         findings.faults.append(Difference("status", f"the translated program {plain.ending}"))
     elif plain.status:
         findings.note(f"the translated program {plain.ending}")
     findings.gap("only standard output was compared; a recording also has launches and files")
-    findings.shows_results |= bool(comparison.compared) and not comparison.masked
+    later = plain.stdout[plain.trace.preamble or 0 :]
+    is_whole = bool(later.strip() and comparison.compared and not comparison.masked)
+    findings.shows_results = is_whole or shows_results(later, comparer.rules.masks)
     return findings
 
 
@@ -84,7 +91,10 @@ def _comparer(
     request: Request, traits: Traits, runs: list[Run], hides_timing: bool, is_rounded: bool
 ) -> Comparer:
     devices = [name for run in runs for name in run.trace.devices]
-    masks = request.masks.masks(devices, [f.stem for f in traits.files], traits.property_labels)
+    printed = runs[0].trace.preamble
+    preamble = None if printed is None else runs[0].stdout.count(b"\n", 0, printed)
+    stems = [file.stem for file in traits.files]
+    masks = request.masks.masks(devices, stems, traits.property_labels, preamble)
     rules = TextRules(masks, request.tolerance, hides_timing, is_rounded)
     return Comparer(rules, request.masks.added)
 

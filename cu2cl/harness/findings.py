@@ -17,15 +17,18 @@ class Findings:
     compared: list[str] = field(default_factory=list)
     masked: dict[str, Masked] = field(default_factory=dict)
     kernels: list[KernelCheck] = field(default_factory=list)
-    shows_results: bool = False  # what the program printed or wrote is more than timings
+    unjudged_from: int = 0  # what the original printed before this byte cannot close every gap
+    shows_results: bool = False  # what the program printed from there, or wrote, is not timings
 
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
 
-    def gap(self, text: str) -> None:
-        """Part of the memory could not be judged."""
-        self.gaps.append(text)
+    def gap(self, text: str, printed: int = 0) -> None:
+        """Part of the memory could not be judged, at a launch with so much output before it."""
+        if text not in self.gaps:
+            self.gaps.append(text)
+            self.unjudged_from = max(self.unjudged_from, printed)
         self.note(text)
 
     def doubt(self, reason: str, difference: Difference | None = None) -> None:
@@ -43,7 +46,7 @@ class Findings:
         if self.doubts:
             return Verdict.UNCHECKED, self.doubts[0][0]
         if self.gaps and not self.shows_results:
-            return Verdict.UNCHECKED, f"the program shows no results, and {self.gaps[0]}"
+            return Verdict.UNCHECKED, f"{self.gaps[-1]}, and the program shows no later results"
         if not self.compared:
             return Verdict.UNCHECKED, "the program printed, wrote and launched nothing to compare"
         return Verdict.MATCH, f"compared {listed(self.compared)}"

@@ -1,6 +1,7 @@
 """How far two numbers may be apart and still count as the same."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,9 @@ from cu2cl.harness.running.trace import Bytes
 
 _RELATIVE = {4: 1e-5, 8: 1e-11}  # by the size of the type
 _TEXT_RELATIVE = 1e-4
+_FLOOR = 0.1  # of a typical value
+_SAMPLE = 65521  # values are enough to find a typical one
+_SENTINEL = 1e30
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,22 @@ class Tolerance:
         return replace(self, least=relative)
 
 
+def floor_of(values: NDArray[np.floating[Any]]) -> float:
+    """The size that smaller ones among these values are judged as having.
+
+    Values that stand for "none" or "infinite" do not count: huge ones, and any that is common.
+    """
+    magnitudes = np.abs(values[:: len(values) // _SAMPLE + 1].astype(np.float64))
+    magnitudes = np.sort(magnitudes[(magnitudes > 0) & (magnitudes < _SENTINEL)])
+    distinct, counts = np.unique(magnitudes, return_counts=True)
+    distinct = distinct[counts <= max(1, len(magnitudes) // 4)]
+    if not len(distinct):
+        return 0.0
+    return _FLOOR * float(min(each[(len(each) - 1) // 4] for each in (magnitudes, distinct)))
+
+
 def close_as_floats(
-    expected: Bytes, actual: Bytes, size: int, tolerance: Tolerance
+    expected: Bytes, actual: Bytes, size: int, tolerance: Tolerance, floor: float = 0.0
 ) -> NDArray[np.bool_]:
     """For each byte, whether it is part of two normal floats that agree.
 
@@ -43,6 +61,7 @@ def close_as_floats(
     one, other = (content[:whole].view(f"f{size}") for content in (expected, actual))
     tiny = np.finfo(one.dtype).tiny
     with np.errstate(all="ignore"):
-        allowed = tolerance.relative(size) * np.abs(one) + tolerance.atol
-        close = (np.abs(one - other) <= allowed) & (np.abs(one) >= tiny) & np.isfinite(one)
+        allowed = tolerance.relative(size) * np.maximum(np.abs(one), floor) + tolerance.atol
+        is_normal = (np.abs(one) >= tiny) | ((one == 0) & (np.abs(other) >= tiny) & (floor > 0))
+        close = (np.abs(one - other) <= allowed) & is_normal & np.isfinite(one)
     return np.concatenate([np.repeat(close, size), np.zeros(len(expected) - whole, bool)])

@@ -21,6 +21,7 @@ _QUERIES = (
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _NOT_TEXT = r'"|\\.|%[-+ #\d.]*[hlz]*[a-zA-Z]'
 _LABEL_LETTERS = 5
+_OTHER_CLOCKS = r"\b(?:timespec_get|_*rdtscp?)\b"  # which the probe does not pin
 _INPUT = r"\b(?:scanf|cin|stdin|getchar|STDIN_FILENO)\b"
 
 
@@ -30,13 +31,14 @@ class Traits:
     is_sized_by_device: bool
     property_labels: tuple[str, ...] | None  # what it prints beside them; None if it reads none
     reads_input: bool
+    reads_other_clocks: bool
 
     @classmethod
     def of(cls, project: Project) -> "Traits":
         files = tuple(dict.fromkeys(_files(project)))
         text = "\n".join(path.read_bytes().decode("latin-1") for path in files)
-        sizing, reads = (re.search(pattern, text) for pattern in (_SIZING, _INPUT))
-        return cls(files, bool(sizing), _property_labels(text), bool(reads))
+        sizing, reads, clocks = (bool(re.search(p, text)) for p in (_SIZING, _INPUT, _OTHER_CLOCKS))
+        return cls(files, sizing, _property_labels(text), reads, clocks)
 
 
 def _property_labels(text: str) -> tuple[str, ...] | None:

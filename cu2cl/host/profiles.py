@@ -6,15 +6,17 @@ from cu2cl.host.registration import variable_names
 from cu2cl.translation import Kernel, Profile, Store
 from cu2cl.tree.nodes import ACCESSES, Kind, Node
 from cu2cl.tree.program import Function, Program, parameter_name
-from cu2cl.tree.types import Category
+from cu2cl.tree.types import Category, Type
 
 _TRANSPARENT = (Kind.PARENTHESES, Kind.CAST, Kind.CONVERT, Kind.ADDRESS, *ACCESSES)
+_ARITHMETIC = ("+", "-", "*", "/", "+=", "-=", "*=", "/=")
+_EXACT = ("min", "max", "abs", "fminf", "fmaxf", "fabsf", "fmin", "fmax", "fabs", "__ldg")
 
 
 def profile(program: Program, function: Function, kernel: Kernel) -> Profile:
     """The kernel's `variables` are still keys."""
     head = function.tree or function.item.head
-    parameters = [n for n in head.children if n.kind is Kind.VARIABLE] if head else []
+    parameters = _parameters(function)
     known = variable_names(program)
     names = {p.key: parameter_name(p, i) for i, p in enumerate(parameters)}
     names |= {key: known[key] for key in kernel.variables}
@@ -32,7 +34,14 @@ def profile(program: Program, function: Function, kernel: Kernel) -> Profile:
         float_sizes=tuple(sorted({t.size for t in floats}, reverse=True)),
         widens_floats=any(_widens_a_computed_float(node, set(names)) for node in nodes),
         reinterprets=any(map(_reinterprets, nodes)),
+        hold_floats=_holding_floats(program, nodes, names),
+        rounds=any(map(_rounds, nodes)),
     )
+
+
+def _parameters(function: Function) -> list[Node]:
+    head = function.tree or function.item.head
+    return [n for n in head.children if n.kind is Kind.VARIABLE] if head else []
 
 
 def _reachable_nodes(program: Program, kernel: Function) -> Iterator[Node]:
@@ -116,3 +125,46 @@ def _reinterprets(node: Node) -> bool:
     if node.kind is not Kind.CAST or not node.children or not node.only.type.inner:
         return False
     return node.type.base.name != node.only.type.base.name
+
+
+def _holding_floats(program: Program, nodes: list[Node], names: dict[str, str]) -> frozenset[str]:
+    """Follows each pointer that is reinterpreted back through calls and assignments."""
+    keys = {_root(each).key for node in nodes for each in _taken_as_floats(program, node)}
+    links = [link for node in nodes for link in _pointer_links(program, node)]
+    while found := {source for key, source in links if key in keys} - keys:
+        keys |= found
+    return frozenset(names[key] for key in keys if key in names)
+
+
+def _taken_as_floats(program: Program, node: Node) -> list[Node]:
+    if _reinterprets(node):
+        is_float = node.kind is Kind.INTRINSIC or _has_floats(program, node.type.base)
+        return list(node.children) if is_float else []
+    written = _written(node)
+    parts = node.walk() if written else ()
+    return written if any(n.kind is Kind.INTRINSIC and _reinterprets(n) for n in parts) else []
+
+
+def _pointer_links(program: Program, node: Node) -> list[tuple[str, str]]:
+    """The key of each pointer or reference that the node sets, and that of its source."""
+    pairs: list[tuple[Node, Node]] = []
+    if node.kind is Kind.CALL and node.key in program.functions:
+        pairs += zip(_parameters(program.functions[node.key]), node.children, strict=False)
+    elif node.kind in (Kind.VARIABLE, Kind.ASSIGN) and node.children:
+        pairs.append((node if node.kind is Kind.VARIABLE else node.only, node.children[-1]))
+    return [(to.key, _root(source).key) for to, source in pairs if to.key and to.type.inner]
+
+
+def _has_floats(program: Program, type_: Type) -> bool:
+    record = program.records.get(type_.key) if type_.is_record else None
+    members = (m.type.base for m in (record.fields if record else ()) if not m.type.pointers())
+    return type_.category is Category.FLOAT or any(_has_floats(program, m) for m in members)
+
+
+def _rounds(node: Node) -> bool:
+    types = [node.type, *(child.type for child in node.children)]
+    if node.kind is Kind.INTRINSIC:
+        is_inexact = node.name not in _EXACT and not _reinterprets(node)
+        return is_inexact and any(t.base.category is Category.FLOAT or t.is_record for t in types)
+    is_arithmetic = node.kind in (Kind.BINARY, Kind.ASSIGN) and node.op in _ARITHMETIC
+    return is_arithmetic and any(type_.category is Category.FLOAT for type_ in types)

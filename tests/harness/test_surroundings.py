@@ -90,6 +90,37 @@ def test_a_program_that_waits_for_time_to_pass_still_does(program):
     assert [masked.mask for masked in result.masked] == ["timing"]
 
 
+def test_a_result_is_not_hidden_as_a_timing_once_the_clocks_run_free(program):
+    program.write(
+        TWICE
+        + """#include <ctime>
+        int main() {
+            twice<<<1, 1>>>(upload<float>({1}));
+            printf("arrival time = %f\\n", 2.5);
+            for (int i = 0; i < 20000; i++) clock();
+        }"""
+    )
+    result = program.verify(translated=program.edit("main.cpp", "2.5", "7.5"))
+    assert result.verdict is Verdict.UNCHECKED
+    assert "a result or a timing" in result.reason
+
+
+def test_older_clocks_are_pinned_too(program):
+    result = program.write(
+        TWICE
+        + """#include <sys/timeb.h>
+        #include <sys/times.h>
+        int main() {
+            twice<<<1, 1>>>(upload<float>({1}));
+            timeb now;
+            tms usage;
+            ftime(&now);
+            printf("%d %ld\\n", now.millitm, long(times(&usage)));
+        }"""
+    ).verify()
+    assert result.verdict is Verdict.MATCH
+
+
 FILES = """
     #include <fstream>
     #include <sys/stat.h>

@@ -1,15 +1,19 @@
 """Which texts count as the same."""
 
+import time
+
+import numpy as np
 import pytest
 
+from cu2cl.harness.shown.binaries import agreeing_type
 from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.harness.shown.texts import TextRules, compare_texts
 from cu2cl.harness.tolerance import Tolerance
 
 
-def compare(one, other, *, users=(), rounded=False, properties=None):
+def compare(one, other, *, users=(), rounded=False, properties=None, preamble=None):
     choice = MaskChoice.read(users, ())
-    masks = choice.masks(["pthread-AMD 7", "Tesla K80"], ["main"], properties)
+    masks = choice.masks(["pthread-AMD 7", "Tesla K80"], ["main"], properties, preamble)
     rules = TextRules(masks, Tolerance(), hides_timing=True, is_rounded=rounded)
     return compare_texts(one.encode(), other.encode(), rules, choice.added)
 
@@ -28,7 +32,7 @@ def compare(one, other, *, users=(), rounded=False, properties=None):
         ("at 0x7f12a4c00000", "at 0x55d0c0a012b0", "address"),
         ("/src/main.cu:40: ok", "main.cpp:31: ok", "source"),
         ("cudaFree(p) ok", "cu2clFree(p) ok", "name"),
-        ("max error 1.2e-07", "max error 0.000002", "residual"),
+        ("Tesla K80  |", "pthread-AMD|", "device"),
         ("built 10:00:01", "built 10:00:07", "date"),
     ],
 )
@@ -46,6 +50,9 @@ def test_same(one, other, mask):
         ("hash 18446744073709551615", "hash 18446744073709551614"),
         ("hash 0x1e5", "hash 0x1e6"),
         ("hash 12e3", "hash 120e2f"),
+        ("hash 12e345", "hash 13e345"),
+        pytest.param("100" * 1700, "101" * 1700, id="long integers"),
+        pytest.param("1e" + "1" * 5000, "1e-" + "1" * 5000, id="long exponents"),
         ("x 1e-9", "x 5e-9"),
         ("x 1.5", "x nan"),
         ("x inf", "x -inf"),
@@ -76,6 +83,60 @@ def test_properties_are_masked_only_in_a_program_that_reads_them():
     texts = "compute capability 9.0\nresult 1", "compute capability 7.0\nresult 2"
     assert [found.line for found in compare(*texts).differences] == [1, 2]
     assert [found.line for found in compare(*texts, properties=()).differences] == [2]
+
+
+def test_words_about_devices_hide_nothing_after_the_first_launch():
+    texts = "shared memory: 48\nshared memory sum = 1", "shared memory: 64\nshared memory sum = 2"
+    assert [found.line for found in compare(*texts, properties=(), preamble=1).differences] == [2]
+    assert not compare(*texts, properties=("shared memory",), preamble=0).differences
+
+
+@pytest.mark.parametrize("label", ["max error", "maxError =", "L2_norm:", "ABS DIFF"])
+def test_a_residual_is_masked_only_where_rounding_can_explain_it(label):
+    texts = f"{label} 1.2e-07", f"{label} 0.000092"
+    assert list(compare(*texts, rounded=True).masked) == ["residual"]
+    assert compare(*texts).differences
+
+
+@pytest.mark.parametrize("label", ["Diffusion", "DIFFUSION", "normalized energy", "terrain"])
+def test_part_of_a_word_makes_no_residual(label):
+    assert compare(f"{label} 9.6e-04", f"{label} 1.5e-05", rounded=True).differences
+
+
+def test_a_small_number_is_judged_by_the_size_of_its_series():
+    series = "".join(f"x {n + 0.5} y {n + 1}.5e-9\n" for n in range(20))
+    one = series + "x -0.000120462 y 1.5e-9"
+    assert not compare(one, series + "x -0.000120522 y 1.5e-9", rounded=True).differences
+    assert compare(one, series + "x -0.000120522 y 1.5e-9").differences
+    assert compare(one, series + "x -0.000120462 y 1.9e-9", rounded=True).differences
+
+
+def test_a_whole_number_is_a_float_only_among_fractions():
+    assert compare("count 500000", "count 499999", rounded=True).differences[0].is_one_off
+    series = "".join(f"{90000.5 + n}\n" for n in range(20))
+    result = compare(series + "500000", series + "499999", rounded=True)
+    assert (result.differences, result.has_whole_floats) == ([], True)
+
+
+@pytest.mark.parametrize("unit", ["10", "ACGT", "const", "a/", " ", "1 ", "1-", "error ", "time"])
+def test_a_long_line_takes_linear_time(unit):
+    line, started = unit * (100_000 // len(unit)), time.process_time()
+    assert compare(f"{line}.1.1 a", f"{line}.1.1 b", rounded=True, properties=()).differences
+    assert time.process_time() - started < 10
+
+
+def test_a_binary_file_may_hold_floats_after_any_header():
+    one = np.array([1e-4, *np.linspace(1, 2, 99)], np.float32)
+    other = one + np.float32(1e-7)
+
+    def agreed(*values):
+        files = (np.frombuffer(b"# data\n" + each.tobytes(), np.uint8) for each in values)
+        return agreeing_type(*files, Tolerance())
+
+    assert agreed(one, other) == "floats"
+    assert agreed(one, one + np.float32(1e-4)) is None
+    counts = np.arange(300, 400, dtype=np.int32)
+    assert agreed(counts, counts + 256 * (counts == 319).astype(np.int32)) is None
 
 
 def test_a_users_mask_may_hide_a_whole_line():

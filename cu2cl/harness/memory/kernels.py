@@ -1,7 +1,7 @@
 """Checks each translated kernel by replaying the original's launches on it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +9,9 @@ import numpy as np
 from cu2cl.harness.findings import Findings
 from cu2cl.harness.memory import pinning, rounding
 from cu2cl.harness.memory.columns import Column, State
-from cu2cl.harness.memory.mismatches import Mismatch, beyond, earliest, mismatches
+from cu2cl.harness.memory.mismatches import GROSS_ERROR, Mismatch, beyond, earliest, mismatches
 from cu2cl.harness.memory.snapshots import Snapshot
+from cu2cl.harness.memory.steps import with_wrong_steps
 from cu2cl.harness.memory.variation import Steadiness, Variation
 from cu2cl.harness.replay.client import (
     KernelCrashError,
@@ -24,7 +25,6 @@ from cu2cl.harness.tolerance import Tolerance
 from cu2cl.translation import Profile
 
 _CHAOTIC_SHARE = 0.05  # rounding may change this share of a launch's results beyond recognition
-_GROSS_ERROR = 0.01
 _FEW = 16
 
 
@@ -49,6 +49,7 @@ class Judge:
     tolerance: Tolerance
     findings: Findings
     ptx: tuple[Path, ...]  # empty unless the device can run it
+    varying: set[int] = field(default_factory=set)  # the blocks that the order of threads changes
 
     def replay(
         self, kernel: KernelState, original: Snapshot, own: Snapshot | None
@@ -60,20 +61,26 @@ class Judge:
         except ReplayError as error:
             self._failed(kernel, original, own, error)
             return None
-        found = beyond(mismatches(original, original.after, replayed.state, self.tolerance))
+        unequal = list(mismatches(original, original.after, replayed.state, self.tolerance))
+        found = beyond(
+            [with_wrong_steps(original, original.before, m, self.tolerance) for m in unequal]
+        )
+        name, printed = kernel.profile.original, original.launch.printed
         if found and self._is_unlike_the_run(original, own):
             if own is None:
-                self.findings.gap(f"{original.profile.original} uses memory that was not recorded")
+                self.findings.gap(f"{name} uses memory that was not recorded", printed)
             return None
         kernel.replayed += 1
         if is_first:
             self._time(kernel, original, replayed)
         if replayed.overrun is not None:
             buffer = original.names[replayed.overrun]
-            self.findings.note(
-                f"{kernel.profile.original} writes outside the memory of {buffer}; "
+            self.findings.doubt(
+                f"{name} writes outside the memory of {buffer}; "
                 "whether the original does so too is not known"
             )
+        for column in (m.column for m in unequal if not m.column.is_float and not m.count):
+            self.findings.note(f"{column.name} in {name} agrees only if it is read as floats")
         if found:
             self.outputs(kernel, original, found, replayed.state)
         return [mismatch.column for mismatch in found]
@@ -85,18 +92,28 @@ class Judge:
         left = found
         if replayed:
             left = rounding.unexplained(self.replayer, original, kernel.built, replayed, found)
-        name = kernel.profile.original
+        name, printed = kernel.profile.original, original.launch.printed
         faults = []
         for whole, rest in zip(found, left, strict=True):
             buffer = f"{whole.column.name} in {name}"
             if not rest.count and not _is_chaotic(original, whole):
-                self.findings.note(f"{buffer} differs by no more than rounding its inputs moves it")
+                if whole.is_gross:
+                    text = f"{buffer} has other values where rounding its inputs changes them too"
+                    self.findings.gap(text, printed)
+                else:
+                    text = f"{buffer} differs by no more than rounding its inputs moves it"
+                    self.findings.note(text)
                 continue
             steadiness = self.variation.of(original, whole)
+            if steadiness in (Steadiness.SHUFFLED, Steadiness.VARIES):
+                self.varying.add(original.address_of(whole.column))
+            by_order = f"{buffer} depends on the order of threads, in the original too"
             if steadiness is Steadiness.REORDERED:
-                self.findings.note(f"{buffer} depends on the order of threads, in the original too")
+                self.findings.note(by_order)
+            elif steadiness is Steadiness.SHUFFLED:
+                self.findings.gap(by_order, printed)
             elif steadiness is Steadiness.VARIES:
-                self.findings.gap(varies_by_itself(kernel, whole))
+                self.findings.gap(varies_by_itself(kernel, whole), printed)
             elif steadiness is Steadiness.UNCLEAR:
                 reason = f"{buffer} differs, but varies between runs of the original itself too"
                 self.findings.doubt(reason, pinning.wrong_output(original, whole))
@@ -157,7 +174,7 @@ def varies_by_itself(kernel: KernelState, mismatch: Mismatch) -> str:
 def _is_chaotic(original: Snapshot, mismatch: Mismatch) -> bool:
     column = mismatch.column
     written = np.count_nonzero(column.bits(original.before) != column.bits(original.after))
-    gross = mismatch.distance > _GROSS_ERROR * np.abs(mismatch.expected.astype(np.float64))
+    gross = mismatch.distance > GROSS_ERROR * np.abs(mismatch.expected.astype(np.float64))
     return bool(np.count_nonzero(gross & mismatch.beyond) > max(_FEW, _CHAOTIC_SHARE * written))
 
 

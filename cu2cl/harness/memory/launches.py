@@ -58,12 +58,19 @@ class LaunchCheck:
             if built and (profile := profiles.get((built.module, built.name))):
                 self._kernels[theirs] = KernelState(profile, built)
 
+    @property
+    def is_rounded(self) -> bool:
+        """Whether results may differ in their last bits."""
+        return self._judge.variation.is_rounded or not (
+            self.host.is_exact and self.host.is_complete
+        )
+
     def run(self) -> None:
         with contextlib.closing(self._judge.replayer):
             for launch in self._theirs.launches:
                 kernel = self._kernels.get(launch.stub)
                 if kernel is None or not launch.finished:
-                    self.host.skip()
+                    self.host.skip(launch)
                 elif not kernel.is_wrong:
                     self._check(kernel, launch)
         if not self._findings.faults:
@@ -80,16 +87,20 @@ class LaunchCheck:
         try:
             original = Snapshot(self._theirs, launch, kernel.profile, hints)
         except UnreadableError as error:
-            self._findings.gap(f"{kernel.profile.original} was not compared, because {error}")
-            self.host.skip()
+            text = f"{kernel.profile.original} was not compared, because {error}"
+            self._findings.gap(text, launch.printed)
+            self.host.skip(launch)
             return
         own = self._ours.find(original)
         was_clean = not self._findings.faults  # after a fault, the runs have parted
         judged = self._judge.replay(kernel, original, own)
         if own is None:
-            self.host.skip()
+            self.host.skip(launch)
+            if self._ours.is_threaded(launch.stub):
+                text = f"a launch of {kernel.profile.original} by one of several host threads"
+                self._findings.gap(f"{text} has no counterpart in the translation", launch.printed)
         elif was_clean and not kernel.is_wrong:
-            self.host.compare(kernel, original, own, judged or ())
+            self.host.compare(kernel, original, own, judged)
         # Two CPUs may take threads in the same order, and agree on what no GPU would compute.
         if self._is_on_cpu and not self._findings.faults and not kernel.has_race:
             self._look_for_race(kernel, original)
@@ -98,7 +109,7 @@ class LaunchCheck:
     def _look_for_race(self, kernel: KernelState, original: Snapshot) -> None:
         if found := self._judge.variation.race(original):
             kernel.has_race = True
-            self._findings.gap(varies_by_itself(kernel, found))
+            self._findings.gap(varies_by_itself(kernel, found), original.launch.printed)
 
     def _blame_unfinished(self) -> None:
         """The launch in which the translated program crashed or hung, if the original did not."""
@@ -165,21 +176,24 @@ class LaunchCheck:
         if self._theirs.has_unseen_graphs:
             findings.gap("the launches within graphs were not compared, as CUDA does not show them")
         recorded = {launch.stub for launch in launches if launch.blocks is not None}
-        if unseen := [self._name(stub) for stub in totals if stub not in recorded]:
-            findings.gap(f"no launch of {listed(unseen)} was recorded; {_PAST_THE_LIMIT}")
+        unseen = [stub for stub in totals if stub not in recorded]
+        self._leave_out(unseen, "no launch of {} was recorded; " + _PAST_THE_LIMIT)
         finished = {launch.stub for launch in launches if launch.finished}
-        if failed := [self._name(stub) for stub in totals if stub in recorded - finished]:
-            findings.gap(
-                f"{listed(failed)} failed or was held up in the original, and is not compared"
-            )
+        failed = [stub for stub in totals if stub in recorded - finished]
+        self._leave_out(failed, "{} failed or was held up in the original, and is not compared")
         unjudged = [s for s in finished if s not in self._kernels or not self._kernels[s].compared]
-        if unjudged:
-            findings.gap(f"no launch of {listed(list(map(self._name, unjudged)))} was compared")
+        self._leave_out(unjudged, "no launch of {} was compared")
         sampled, total = sum(launch.blocks is not None for launch in launches), sum(totals.values())
         if 0 < sampled < total:
             findings.note(
                 f"{sampled} of {total} launches were sampled; for more, {_PAST_THE_LIMIT}"
             )
+
+    def _leave_out(self, stubs: list[int], text: str) -> None:
+        if stubs:
+            firsts = {launch.stub: launch.printed for launch in reversed(self._theirs.launches)}
+            printed = max(firsts.get(stub, 0) for stub in stubs)
+            self._findings.gap(text.format(listed(list(map(self._name, stubs)))), printed)
 
 
 def _options(run: Run) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 from cu2cl.harness.memory.columns import Column, State, Values
 from cu2cl.harness.memory.snapshots import Snapshot, is_encoded
 from cu2cl.harness.running.runs import UNSET
-from cu2cl.harness.tolerance import Tolerance, close_as_floats
+from cu2cl.harness.tolerance import Tolerance, close_as_floats, floor_of
 
-_FLOOR = 0.1  # a value smaller than this share of a typical one is judged as if it had that size
+GROSS_ERROR = 0.01
 _LEAST_ADDRESS = 1 << 32
 
 
@@ -31,6 +31,10 @@ class Mismatch:
 
     def error_among(self, mask: Values) -> float:
         return float(self.errors[mask[self.unequal]].max(initial=0))
+
+    @property
+    def is_gross(self) -> bool:
+        return self.error_among(self.beyond) > GROSS_ERROR
 
     @property
     def count(self) -> int:
@@ -99,7 +103,8 @@ def _compare(
     sizes = snapshot.profile.float_sizes
     if not column.is_float:
         outside = unequal.copy()
-        if column.leaf.is_raw or (snapshot.profile.reinterprets and not column.leaf.target):
+        is_cast = column.root in snapshot.profile.hold_floats and not column.leaf.target
+        if column.leaf.is_raw or is_cast:
             for size in sizes:
                 close = close_as_floats(expected[column.part], actual[column.part], size, tolerance)
                 outside &= ~column.within(close, "?")
@@ -107,7 +112,7 @@ def _compare(
         return Mismatch(column, one, other, unequal, outside, errors)
 
     wanted, got = one[unequal].astype(np.float64), other[unequal].astype(np.float64)
-    scale = np.maximum(np.abs(wanted), _FLOOR * _typical(snapshot, column, expected))
+    scale = np.maximum(np.abs(wanted), _floor(snapshot, column, expected))
     relative = tolerance.relative(4 if snapshot.profile.widens_floats else one.itemsize)
     # Devices may flush subnormal numbers to zero. Read as floats, small integers are subnormal.
     absolute = tolerance.atol + (0 if snapshot.profile.reinterprets else np.finfo(one.dtype).tiny)
@@ -124,11 +129,10 @@ def _is_stray(pointers: Values) -> Values:
     return np.asarray(~is_encoded(pointers) & (pointers >= _LEAST_ADDRESS))
 
 
-def _typical(snapshot: Snapshot, column: Column, state: State) -> float:
-    """The lower quartile of the magnitudes that the launch wrote, or else of those that are set."""
+def _floor(snapshot: Snapshot, column: Column, state: State) -> float:
+    """That of the values that the launch wrote, or else of those that are set."""
     values, bits = column.values(state), column.bits(state)
     chosen = bits != column.bits(snapshot.before)
     if not chosen.any():
         chosen = bits != int.from_bytes(bytes([UNSET]) * bits.itemsize)
-    magnitudes = np.abs(values[chosen & np.isfinite(values) & (values != 0)])
-    return float(np.quantile(magnitudes, 0.25, method="lower")) if len(magnitudes) else 0.0
+    return floor_of(values[chosen & (values != 0)])

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
+from cu2cl.harness.memory.mismatches import mismatches
 from cu2cl.harness.memory.snapshots import Snapshot, UnreadableError
 from cu2cl.harness.running.trace import Launch, Trace
+from cu2cl.harness.tolerance import Tolerance
 
 _MOST_CANDIDATES = 64
 
@@ -48,6 +50,14 @@ def set_aside(stubs: Iterable[int], paired: Mapping[int, int]) -> Iterator[int]:
 
 def _template_name(signature: str) -> str:
     return re.sub(r"<.*", "", short_name(signature))
+
+
+def _distance(original: Snapshot, other: Snapshot) -> tuple[int, int]:
+    """How many values of the arguments differ, and how many of the memory."""
+    before = other.in_layout_of(original, other.before)
+    found = list(mismatches(original, original.before, before, Tolerance()))
+    in_memory = sum(m.count for m in found if m.column.part in original.blocks)
+    return sum(m.count for m in found) - in_memory, in_memory
 
 
 class Counterparts:
@@ -93,7 +103,23 @@ class Counterparts:
                 if all(map(np.array_equal, before[:parts], original.before)):
                     self._taken[snapshot.launch] = launch
                     return snapshot
-        return self._snapshot(self.by_order(launch), original) if launch.in_graph else None
+        if launch.in_graph:
+            return self._snapshot(self.by_order(launch), original)
+        return self._nearest(original, list(filter(None, snapshots)), len(free))
+
+    def _nearest(self, original: Snapshot, some: list[Snapshot], free: int) -> Snapshot | None:
+        """One with other inputs will do only if the true counterpart must be among these."""
+        launch = original.launch
+        if not some:
+            return None
+        distances = [_distance(original, snapshot) for snapshot in some]
+        recorded = sum(other.finished for other in self._siblings(launch).values())
+        is_whole = len(some) == free and recorded == self.count(launch.stub, False)
+        if any(min(distances)) and not is_whole:
+            return None
+        nearest = some[distances.index(min(distances))]
+        self._taken[nearest.launch] = launch
+        return nearest
 
     def _siblings(self, launch: Launch) -> dict[int, Launch]:
         return self._launches[self.stubs.get(launch.stub, -1), launch.in_graph]

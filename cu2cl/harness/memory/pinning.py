@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from cu2cl.diagnostics import Location
-from cu2cl.harness.findings import listed
+from cu2cl.harness.findings import counted, listed
 from cu2cl.harness.memory.mismatches import Mismatch, ulp_distance
 from cu2cl.harness.memory.snapshots import Snapshot
 from cu2cl.harness.running.runs import UNSET
@@ -41,6 +41,18 @@ def wrong_input(snapshot: Snapshot, mismatch: Mismatch) -> Difference:
     element = mismatch.column.element(mismatch.first)
     what = f"{element} differs before the launch{_extent(mismatch)}, so look at the host code"
     return _with_values(snapshot, mismatch, "input", what)
+
+
+def wrong_shape(original: Snapshot, own: Snapshot) -> Difference:
+    """For a launch with a smaller allocation, or else with another geometry."""
+    what = "its grid, block or shared memory differs"
+    theirs, ours = str(original.launch.geometry), str(own.launch.geometry)
+    if name := next(iter(own.smaller_than(original)), None):
+        what = f"the memory of {name} is smaller"
+        theirs, ours = (counted(each.sizes[name], "byte") for each in (original, own))
+    what += ", so look at the host code"
+    found = at_launch("input", original.profile, original.launch, what)
+    return replace(found, original=theirs, translated=ours, argument=name)
 
 
 def _extent(mismatch: Mismatch) -> str:

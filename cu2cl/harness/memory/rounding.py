@@ -80,7 +80,7 @@ def _trials(
     replayer: Replayer, snapshot: Snapshot, kernel: BuiltKernel
 ) -> Iterator[tuple[State, int]]:
     """Each with the size of the type whose rounding it imitates."""
-    if not snapshot.profile.float_sizes:
+    if not snapshot.profile.rounds:
         return
     with contextlib.suppress(ReplayError):  # a nudge may send an index out of range
         unfused = replace(kernel, source=_NO_CONTRACTION + kernel.source)

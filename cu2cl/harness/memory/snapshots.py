@@ -130,6 +130,21 @@ class Snapshot:
             )
         return fitted
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        """Of the blocks, by name."""
+        return {self.names[part]: block.size for part, block in self.blocks.items()}
+
+    def smaller_than(self, other: "Snapshot") -> list[str]:
+        """The names of such blocks."""
+        sizes = other.sizes
+        return [name for name, size in self.sizes.items() if size < sizes.get(name, 0)]
+
+    def address_of(self, column: Column) -> int:
+        """That of its block, or -1 for an argument."""
+        block = self.blocks.get(column.part)
+        return block.start if block else -1
+
     def describe_pointer(self, value: int) -> str:
         if not is_encoded(np.array([value], np.uint64))[0]:
             return "a pointer into no allocation" if value else "null"

@@ -22,7 +22,8 @@ class Steadiness(Enum):
     """What the original's other runs say about a mismatch."""
 
     STEADY = auto()  # they agree with each other there, so the translation is wrong
-    REORDERED = auto()  # the same values in other places, or sums that round differently
+    REORDERED = auto()  # sums that round differently
+    SHUFFLED = auto()  # the same values in other places, which may be the wrong ones
     VARIES = auto()  # they disagree in all the same values
     UNCLEAR = auto()  # they disagree in that buffer, but not in all the same values
 
@@ -35,6 +36,7 @@ class Variation:
         self._tolerance = tolerance
         self._runs = (run for run in original.repeats() if run.finished)
         self._others: list[Counterparts] = []
+        self.is_rounded = False  # another order of threads was seen to change a float
 
     def of_count(self, stub: int, in_graph: bool) -> bool:
         """Whether the number of a kernel's launches varies."""
@@ -50,7 +52,9 @@ class Variation:
         before, after = (found.in_layout_of(snapshot, s) for s in (found.before, found.after))
         if beyond(mismatches(snapshot, snapshot.before, before, self._tolerance)):
             return None
-        changes = beyond(mismatches(snapshot, snapshot.after, after, self._tolerance))
+        unequal = list(mismatches(snapshot, snapshot.after, after, self._tolerance))
+        self.is_rounded |= any(m.column.is_float for m in unequal)
+        changes = beyond(unequal)
         return next((m for m in changes if m.error > _ROUNDING and not _is_shuffle(m)), None)
 
     def of(self, snapshot: Snapshot, mismatch: Mismatch, *, is_input: bool = False) -> Steadiness:
@@ -84,7 +88,7 @@ class Variation:
 
 def _explanation(mismatch: Mismatch, seen: list[Mismatch]) -> Steadiness | None:
     if any(own.count for own in seen) and _is_shuffle(mismatch):
-        return Steadiness.REORDERED
+        return Steadiness.SHUFFLED if mismatch.error > _ROUNDING else Steadiness.REORDERED
     if _only_shuffle(seen):
         return None
     noise = max((own.error for own in seen if own.error <= _ROUNDING), default=0)

@@ -124,7 +124,8 @@ class _Device:
         self, job: Job, built: BuiltKernel, state: State, arena: _Arena, alive: contextlib.ExitStack
     ) -> cl.Kernel:
         if missing := [name for name in built.variables if name not in job.variables]:
-            raise ReplayError(f"the original's {missing[0]} was not recorded")
+            name = missing[0].removeprefix("cu2cl_static_")
+            raise ReplayError(f"the original's {name} was not recorded")
         kernel = cl.Kernel(self._program(built.source, built.options), built.name)
         values = [argument.tobytes() for argument in state[: job.argument_count]]
         for name in built.variables:

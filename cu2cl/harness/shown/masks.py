@@ -7,27 +7,35 @@ from dataclasses import dataclass
 from cu2cl.diagnostics import Code, Diagnostic, InputError
 
 CLOCK = "clock"  # hides no text: it makes the clocks read the same in both runs
-TIMING = "timing"
-BUILT_IN = (CLOCK, TIMING, "date", "device", "properties", "address", "source", "name", "residual")
+TIMING, RESIDUAL = "timing", "residual"
+BUILT_IN = (CLOCK, TIMING, "date", "device", "properties", "address", "source", "name", RESIDUAL)
 
-_NUMBER = r"(?<![\w.])[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|inf|nan)"
+# A program may print a line of any length, so each pattern must take linear time.
+_NUMBER = r"(?<![\w.])[-+]?(?:(?:\d++(?:\.\d*+)?|\.\d++)(?:e[-+]?\d++)?|inf|nan)"
 _UNIT = (
     r"(?:[mnuµ]?s|[mnu]?secs?|(?:milli|micro|nano)?seconds?|cycles|ticks|[kmgt]?flops?(?:/s)?|fps"
-    r"|[\w-]+ ?(?:/|per) ?(?:s|sec|second))\b"
+    r"|[\w-]{0,32} ?(?:/|per) ?(?:s|sec|second))\b"
 )
 _TIME_WORD = (
-    r"\b(?:\w*time(?![ _-]?steps?)|timing|elapsed|took|duration|latency|speed-?up|throughput"
+    r"\b(?:\w{0,64}time(?![ _-]?steps?)|timing|elapsed|took|duration|latency|speed-?up|throughput"
     r"|bandwidth|performance|[kmgt]flops?)\b"
 )
 _TIMING = rf"({_NUMBER})(?= ?[(\[]?{_UNIT})|{_TIME_WORD}[^\d,;]{{0,40}}({_NUMBER})"
+_FOLDER = r"(?:(?<![\w./+-])[\w./+-]*/)"
 _SUFFIX_AND_LINE = r"(?:cu|cuh|cpp|cl|hpp|h)\b(?:(?:[:(,]| at| on)? ?(?:line:? )?\d+)?"
 _NVIDIA_DEVICE = r"\b(?:NVIDIA|Tesla|GeForce|Quadro)(?: [A-Z\d][\w-]*)+"
 _PROPERTY_WORD = (
     r"capability|\bSMs?\b|\bsm_\d|multi-?processor|\bcores\b|compute units|clock ?rate|[MG]Hz"
-    r"|(?:global|shared|const\w*|free|total|device)(?: \w+)? ?mem|registers|cache size|bus width|occupancy"
+    r"|(?:global|shared|const\w{0,3}|free|total|device)(?: \w{1,32})? ?mem|registers"
+    r"|cache size|bus width|occupancy|[KMG]i?B (?:available|free)"
     r"|(?:driver|runtime|cuda) version|\d (?:CUDA )?(?:capable )?(?:device|GPU)\(?s\b|device count"
 )
-_ERROR_WORD = r"\b\w*(?:err(?:or)?s?|diff(?:erence)?s?|residual|deviation|rmse?|mse|norm|delta)\w*"
+_EDGE = r"(?:(?<![a-z])|(?![a-z])|(?-i:(?<=[a-z])(?=[A-Z])))"  # of a word, also within maxError
+_ERROR_WORD = (
+    rf"(?=[a-z]){_EDGE}(?:max|rel|abs)?"
+    rf"(?:err(?:or)?|diff(?:erence)?|residual|deviation|rmse?|mse|norm|delta)s?{_EDGE}"
+)
+_LEAST_OF_NAME = 8  # characters that tell a device's name, when it is cut to fit a column
 _SMALL = r"(?<![\w.])[-+]?(?:0(?:\.0*)?|0?\.000\d+|\d(?:\.\d*)?e-(?:0?[4-9]|[1-9]\d+)|0\.0+e\+00)"
 
 
@@ -38,6 +46,7 @@ class Mask:
     name: str
     pattern: re.Pattern[str]
     within: re.Pattern[str] | None = None  # it applies only to lines that have this
+    lines: int | None = None  # it applies only to so many, at the start of standard output
 
 
 @dataclass(frozen=True)
@@ -58,21 +67,31 @@ class MaskChoice:
         return cls(tuple(map(_users, patterns)), frozenset(BUILT_IN if "all" in names else names))
 
     def masks(
-        self, devices: Sequence[str], stems: Sequence[str], labels: Sequence[str] | None
+        self,
+        devices: Sequence[str],
+        stems: Sequence[str],
+        labels: Sequence[str] | None,
+        preamble: int | None = None,
     ) -> list[Mask]:
-        """`stems` name the program's files. `labels` are those of the properties it prints."""
+        """`stems` name the program's files. `labels` are those of the properties it prints.
+
+        `preamble` is the number of lines that it prints before its first launch, if that is known.
+        """
+        cut = (name[:end] for name in devices for end in range(_LEAST_OF_NAME, len(name)))
+        device = rf"(?:(?<! ) ++)?(?:{_any(devices)}|{_NVIDIA_DEVICE}|{_any(cut)}) *"
         masks = [
             _mask("name", r"(cuda|cu2cl)(?=[A-Z_])", re.NOFLAG),
             _mask("date", r"\b\d\d:\d\d:\d\d\b|\b[A-Z][a-z]{2} [ \d]\d \d{4}\b", re.NOFLAG),
             _mask("address", r"\b0x(?:[57][0-9a-f]|aa|ff)[0-9a-f]{10}\b"),
-            _mask("source", rf"(?:[\w./+-]*/)?\b(?:{_any(stems)})\.{_SUFFIX_AND_LINE}"),
-            _mask("device", rf"{_any(devices)}|{_NVIDIA_DEVICE}", re.NOFLAG),
-            _mask("residual", rf"{_ERROR_WORD}[^\n,;]{{0,40}}?({_SMALL})(?![\w.])"),
+            _mask("source", rf"{_FOLDER}?\b(?:{_any(stems)})\.{_SUFFIX_AND_LINE}"),
+            _mask("device", device, re.NOFLAG),
+            _mask(RESIDUAL, rf"{_ERROR_WORD}[^\n,;]{{0,40}}?({_SMALL})(?![\w.])"),
             _mask(TIMING, _TIMING),
         ]
         if labels is not None:
-            within = re.compile(f"{_PROPERTY_WORD}|{_any(labels)}", re.IGNORECASE)
-            masks.append(Mask("properties", re.compile(r"\d+(?:\.\d+)*"), within))
+            number, words = re.compile(r"\d+(?:\.\d+)*"), re.compile(_PROPERTY_WORD, re.IGNORECASE)
+            masks.append(Mask("properties", number, re.compile(_any(labels))))
+            masks.append(Mask("properties", number, words, preamble))
         return [*self.added, *(mask for mask in masks if mask.name not in self.dropped)]
 
 

@@ -9,9 +9,15 @@ import numpy as np
 
 from cu2cl.harness.findings import counted
 from cu2cl.harness.running.runs import Run
+from cu2cl.harness.shown.binaries import agreeing_type
 from cu2cl.harness.shown.masks import Mask
-from cu2cl.harness.shown.texts import LineDifference, Shuffle, TextRules, compare_texts
-from cu2cl.harness.tolerance import close_as_floats
+from cu2cl.harness.shown.texts import (
+    LineDifference,
+    Shuffle,
+    TextRules,
+    compare_texts,
+    shows_results,
+)
 from cu2cl.harness.verdict import Difference
 
 STDOUT = "standard output"
@@ -40,7 +46,7 @@ class Comparison:
     masked: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     compared: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    shows_results: bool = False
+    shows_results: bool = False  # in files
 
 
 @dataclass(frozen=True)
@@ -74,10 +80,12 @@ class Comparer:
     def _text(
         self, result: Comparison, kind: str, where: str, expected: bytes, actual: bytes
     ) -> int:
-        found = compare_texts(expected, actual, self.rules, self.users)
+        masks = [mask for mask in self.rules.masks if where == STDOUT or mask.lines is None]
+        found = compare_texts(expected, actual, replace(self.rules, masks=masks), self.users)
         for name, lines in found.masked.items():
             result.masked[name] += lines
-        result.shows_results |= found.shows_results
+        if found.has_whole_floats:
+            result.notes.append(f"in {where}, whole numbers among fractions are taken as floats")
         for line in found.differences:
             message = f"line {line.line} of {where} differs"
             difference = Difference(kind, message, *_excerpts(line.original, line.translated))
@@ -93,6 +101,7 @@ class Comparer:
             result.divergences.append(_whole(where, Difference("file", message)))
         elif _is_text(expected) and _is_text(actual):
             self._text(result, "file", where, expected, actual)
+            result.shows_results |= shows_results(expected, self.rules.masks)
         elif expected == actual:
             result.shows_results |= bool(expected)
         elif found := self._binary(result, where, expected, actual):
@@ -106,13 +115,11 @@ class Comparer:
             return Difference("file", f"the size of {where} differs", next(sizes), next(sizes))
         one, other = np.frombuffer(expected, np.uint8), np.frombuffer(actual, np.uint8)
         unequal = one != other
-        for size, type_ in ((8, "doubles"), (4, "floats")):
-            close = close_as_floats(one, other, size, self.rules.tolerance)
-            # Without a known cause for rounding, these may as well be pixels or large integers.
-            if self.rules.is_rounded and not np.any(unequal & ~close):
-                result.notes.append(f"{where} agrees within the tolerance if it holds {type_}")
-                result.shows_results = True
-                return None
+        # Without a known cause for rounding, these may as well be pixels or large integers.
+        if self.rules.is_rounded and (type_ := agreeing_type(one, other, self.rules.tolerance)):
+            result.notes.append(f"{where} agrees within the tolerance if it holds {type_}")
+            result.shows_results = True
+            return None
         at = int(np.argmax(unequal))
         message = f"byte {at} of {where} differs ({np.count_nonzero(unequal)} of {len(one)} bytes)"
         return Difference("file", message, str(one[at]), str(other[at]))

@@ -7,19 +7,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, zip_longest
 
-from cu2cl.harness.shown.masks import TIMING, Mask
+from cu2cl.harness.shown.masks import RESIDUAL, TIMING, Mask
+from cu2cl.harness.shown.numbers import NUMBER, NumberRules, Series
 from cu2cl.harness.tolerance import Tolerance
 
 _HIDDEN = "\0"
-_NUMBER = re.compile(
-    r"((?<![A-Za-z_\d.])[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|nan\b|inf\b)(?!\d|\.\d))"
-)
 _RESULT = re.compile(r"\d|\b(?:pass|ok|success|correct|match|verif|fail)", re.IGNORECASE)
-_FINE = 1e-5
-_PRINTED_DIGITS = 6  # from which an integer may be a float, as streams and %g print it
+_LEAST_NUMBERS = 10
+_LAST_LINES, _LONGEST_LINE = 1000, 1000  # are enough to look for results in
 
 
 class Shuffle(IntEnum):
@@ -38,6 +36,7 @@ class LineDifference:
     error: float = math.inf  # relative; finite if only fractional numbers differ
     is_timing: bool = False  # the timing mask would hide it, but was held back
     shifts: bool = False  # the texts are out of step from here on
+    is_one_off: bool = False  # in a whole number that may be a rounded float
 
 
 @dataclass
@@ -45,7 +44,7 @@ class TextComparison:
     differences: list[LineDifference] = field(default_factory=list)
     masked: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     lines: int = 0  # those with something left to compare
-    shows_results: bool = False
+    has_whole_floats: bool = False  # a whole number among fractions was one off
     shuffle: Shuffle = Shuffle.NONE
 
 
@@ -55,7 +54,6 @@ class TextRules:
     tolerance: Tolerance
     hides_timing: bool  # if not, the timing mask only marks differences
     is_rounded: bool  # the numbers' sources are known to differ in their last bits
-    numbers: int = 10  # about how many the text has
 
 
 class _Text:
@@ -79,12 +77,14 @@ class _Text:
         """By line. A mask is matched against the whole text, since a label may be a line above."""
         if mask not in self._spans:
             found = self._spans[mask] = defaultdict(list)
+            applies = cache(lambda i: not mask.within or mask.within.search(self.lines[i]))
+            count = len(self.lines) if mask.lines is None else min(mask.lines, len(self.lines))
             for match in mask.pattern.finditer(self._text):
                 groups = range(1, mask.pattern.groups + 1) or range(1)
                 for start, end in filter(lambda span: span[0] < span[1], map(match.span, groups)):
                     first, last = (bisect_right(self._starts, at) - 1 for at in (start, end - 1))
-                    for index in range(first, min(last + 1, len(self.lines))):
-                        if not mask.within or mask.within.search(self.lines[index]):
+                    for index in range(first, min(last + 1, count)):
+                        if applies(index):
                             begin = self._starts[index]
                             found[index].append((max(start - begin, 0), end - begin))
         return self._spans[mask]
@@ -104,11 +104,13 @@ def compare_texts(
     expected: bytes, actual: bytes, rules: TextRules, users: Sequence[Mask]
 ) -> TextComparison:
     """`users` are those of the masks that may also hide a line that only one text has."""
+    if not rules.is_rounded:
+        rules = replace(rules, masks=[mask for mask in rules.masks if mask.name != RESIDUAL])
     one, other = _Text(expected, rules.masks), _Text(actual, rules.masks)
-    rules = replace(rules, numbers=max(rules.numbers, len(expected) // 8))
+    count = max(_LEAST_NUMBERS, len(expected) // 8)
+    numbers = NumberRules(rules.tolerance, rules.is_rounded, count, Series(one.lines))
     ours, theirs = other.kept(users), one.kept(users)
     result = TextComparison(lines=sum(bool(one.lines[index].strip()) for index in theirs))
-    result.shows_results = _shows_results(one, theirs, rules.masks)
     for text, kept in ((one, theirs), (other, ours)):
         for index in sorted(set(range(len(text.lines))) - set(kept)):
             name = next(mask.name for mask in users if index in text.spans(mask))
@@ -123,7 +125,7 @@ def compare_texts(
             break
         if one.lines[left] == other.lines[right]:
             continue
-        if found := _compare_lines((one, left), (other, right), rules, result):
+        if found := _compare_lines((one, left), (other, right), rules, numbers, result):
             if len(theirs) != len(ours) and math.isinf(found.error) and not found.is_timing:
                 result.differences.append(replace(found, shifts=True))
                 break
@@ -142,21 +144,26 @@ def _shuffle(one: list[str], other: list[str]) -> Shuffle:
     return Shuffle.WORDS if same_words else Shuffle.NONE
 
 
-def _shows_results(text: _Text, kept: Sequence[int], masks: Sequence[Mask]) -> bool:
+def shows_results(content: bytes, masks: Sequence[Mask]) -> bool:
     """Whether there is a number or a word of judgement, on a line that is about nothing masked."""
-    sample = _Text("\n".join(text.lines[i] for i in kept[-1000:]).encode(errors="replace"), masks)
-    about = [mask for mask in masks if mask.name != "residual"]
+    last = content.rsplit(b"\n", _LAST_LINES + 1)[-_LAST_LINES:]
+    sample = _Text(b"\n".join(line[:_LONGEST_LINE] for line in last), masks)
+    about = [mask for mask in masks if mask.name != RESIDUAL and mask.lines is None]
     lines = (line for i, line in enumerate(sample.lines) if line == sample.hide(i, about))
     return any(map(_RESULT.search, lines))
 
 
 def _compare_lines(
-    left: tuple[_Text, int], right: tuple[_Text, int], rules: TextRules, result: TextComparison
+    left: tuple[_Text, int],
+    right: tuple[_Text, int],
+    rules: TextRules,
+    numbers: NumberRules,
+    result: TextComparison,
 ) -> LineDifference | None:
     (one, i), (other, j) = left, right
 
-    def error(masks: Sequence[Mask]) -> float:
-        return _error(one.hide(i, masks), other.hide(j, masks), rules)
+    def error(masks: Sequence[Mask], numbers: NumberRules = numbers) -> float:
+        return _error(one.hide(i, masks), other.hide(j, masks), numbers)
 
     plain = error([])
     if not plain:
@@ -167,7 +174,13 @@ def _compare_lines(
     is_timing = needed is not None and any(mask.name == TIMING for mask in needed)
     if needed is None or (is_timing and not rules.hides_timing):
         least = min(plain, error([mask for mask in masks if mask.name != TIMING]))
-        return LineDifference(i + 1, one.lines[i], other.lines[j], least, is_timing)
+        found = LineDifference(i + 1, one.lines[i], other.lines[j], least, is_timing)
+        if is_timing or not rules.is_rounded or error([], replace(numbers, may_be_floats=True)):
+            return found
+        if not numbers.are_in_series(NUMBER.split(one.lines[i]), NUMBER.split(other.lines[j])):
+            return replace(found, is_one_off=True)
+        result.has_whole_floats = True
+        return None
     for mask in needed:
         result.masked[mask.name].append(other.lines[j])
     return None
@@ -182,9 +195,9 @@ def _selections(masks: Sequence[Mask]) -> Iterator[Sequence[Mask]]:
     yield masks
 
 
-def _error(expected: str, actual: str, rules: TextRules) -> float:
+def _error(expected: str, actual: str, numbers: NumberRules) -> float:
     """0 if two lines agree; otherwise the largest relative error of their numbers."""
-    one, other = _NUMBER.split(expected), _NUMBER.split(actual)
+    one, other = NUMBER.split(expected), NUMBER.split(actual)
     if len(one) != len(other):
         return math.inf
     is_aligned = one[1::2] == other[1::2] and _HIDDEN not in expected
@@ -192,36 +205,4 @@ def _error(expected: str, actual: str, rules: TextRules) -> float:
         # A column's padding follows the width of its number.
         if left != right and (is_aligned or left.split() != right.split()):
             return math.inf
-    pairs = zip(one[1::2], other[1::2], strict=True)
-    return max((_number_error(a, b, rules) for a, b in pairs if a != b), default=0)
-
-
-def _number_error(expected: str, actual: str, rules: TextRules) -> float:
-    one, other = float(expected), float(actual)
-    if math.isnan(one) and math.isnan(other):
-        return 0
-    distance, tolerance = abs(one - other), rules.tolerance
-    is_whole = [text.lstrip("+-").isdigit() for text in (expected, actual)]
-    if all(is_whole) and int(expected) != int(actual):
-        may_be_floats = rules.is_rounded and len(expected.lstrip("+-")) == _PRINTED_DIGITS
-        return (
-            0 if (distance == 1 and may_be_floats) or 0 < distance <= tolerance.atol else math.inf
-        )
-    if one == other:
-        return 0
-    if not math.isfinite(distance):
-        return math.inf
-    allowed = tolerance.atol + tolerance.for_text * abs(one)
-    if rules.is_rounded and tolerance.rtol is None:
-        # Two nearly equal numbers may be rounded to different last digits. That is likely only if
-        # they have many digits, or if there are many numbers.
-        unit = min(_last_place(expected), _last_place(actual))
-        if unit <= max(tolerance.for_text * abs(one) * rules.numbers, _FINE):
-            allowed = max(allowed, 1.001 * unit)
-    return 0 if distance <= allowed else distance / max(abs(one), abs(other))
-
-
-def _last_place(number: str) -> float:
-    digits, _, exponent = number.lower().partition("e")
-    power = int(exponent or 0) - len(digits.partition(".")[2])
-    return 10.0 ** max(min(power, 300), -300)
+    return numbers.error(one, other)

@@ -24,6 +24,7 @@ class VisibleCheck:
     comparer: Comparer
     findings: Findings
     prints_in_kernels: bool
+    are_clocks_in_step: bool
 
     def run(self, traced: Run, plain: Run) -> None:
         """The traced run has new memory filled and launches in order; the plain one is as is."""
@@ -83,7 +84,7 @@ class VisibleCheck:
             left = self._unexplained(left, variations, cause)
             if not left:
                 break
-        self.findings.faults += [found.difference for found in firsts(left)]
+        blame(left, self.findings, self.are_clocks_in_step)
 
     def _without_shuffled(
         self, found: list[Divergence], allowed: dict[str, Shuffle]
@@ -133,6 +134,22 @@ def report(comparison: Comparison, findings: Findings) -> None:
         findings.note(note)
     for name, lines in comparison.masked.items():
         _count_mask(findings, name, lines)
+
+
+def blame(left: list[Divergence], findings: Findings, are_clocks_in_step: bool) -> None:
+    """Takes the differences that the original's own runs do not explain."""
+    faults = []
+    doubts: dict[str, Divergence] = {}
+    for each in left:
+        if each.line.is_one_off:
+            doubts.setdefault("by one in a number that may be a count or a rounded float", each)
+        elif each.line.is_timing and not are_clocks_in_step:
+            doubts.setdefault("in a number that may be a result or a timing; see --mask", each)
+        else:
+            faults.append(each)
+    findings.faults += [found.difference for found in firsts(faults)]
+    for why, each in doubts.items():
+        findings.doubt(f"{each.difference.message} {why}", each.difference)
 
 
 def _count_mask(findings: Findings, name: str, lines: list[str]) -> None:
