@@ -1,5 +1,6 @@
 """Builds each .cl file from its pieces and the directives that they depend on."""
 
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -156,7 +157,8 @@ class _Assembler:
         position = None
         for segment in sorted(segments, key=lambda segment: segment[:2]):
             if position is not None:
-                chunks.append(Piece(_gap(source, position, segment.start)))
+                is_within = segment.start < position  # a member, after its class
+                chunks.append(Piece("\n\n" if is_within else _gap(source, position, segment.start)))
             chunks += segment.chunks
             position = max(segment.end, position or 0)
         return [*chunks, Piece("\n")] if chunks else []
@@ -166,6 +168,8 @@ class _Assembler:
         if not source.text[line_start(source.text, start) : start].strip():
             start = line_start(source.text, start)
         before, after = source.text[start : item.span.start], source.text[item.span.end : end]
+        if item.is_member:
+            before = textwrap.dedent(before.replace("\r\n", "\n") + "x")[:-1]
         return _Segment(start, end, list(_joined(before, self._pieces[item], after)))
 
     def _directive_segment(self, file: int, directive: Directive) -> _Segment:
@@ -181,11 +185,11 @@ class _Assembler:
 
 
 def _joined(before: str, pieces: Sequence[Piece], after: str) -> Iterator[Piece]:
-    yield Piece(before)
+    first = next((index for index, piece in enumerate(pieces) if not piece.floats), 0)
     for index, piece in enumerate(pieces):
         if index:
             yield Piece("\n\n" if "\n" in piece.text + pieces[index - 1].text else "\n")
-        yield piece
+        yield from [Piece(before), piece] if index == first else [piece]
     yield Piece(after)
 
 

@@ -19,6 +19,7 @@ from cu2cl.text.source import Conditional, Span, between
 from cu2cl.text.tokens import lex, words
 from cu2cl.translation import FixedMacro
 from cu2cl.tree.nodes import Kind, Storage
+from cu2cl.tree.program import Form
 
 _QUALIFIERS = frozenset({"__global__", "__device__", "__constant__", "__shared__", "__managed__"})
 _NEED_LOWERING = _QUALIFIERS | {"::", "auto", "static", "asm", "goto", "enum", "sizeof"}
@@ -75,7 +76,9 @@ class _Finder:
         """A name that the output has less often than the original was replaced by its value."""
         own_name = self._context.lexicon.own_name
         for instance in self._instances:
-            span, text = instance.function.item.span, lowered[instance.key]
+            span, text = instance.function.span, lowered[instance.key]
+            if span is None:
+                continue
             kept, written = Counter(words(text.definition)), Counter(self._words(span))
             copies = len(instance.forms)
             lost = {name for name, n in written.items() if kept[own_name(name)] < n * copies}
@@ -107,7 +110,10 @@ class _Finder:
         for item in program.items:
             named = self._uses.in_expansions(self._words(item.span))
             yield named & macros, f"it names a type at {self._at(item.span)}"
-        for record in host_visible_records(program):
+        printed = (
+            r for r in program.records.values() if r.form is not Form.WRITTEN and not r.is_closure
+        )
+        for record in [*host_visible_records(program), *printed]:
             if record.span:
                 reason = f"it decides the layout of the struct at {self._at(record.span)}"
                 yield self._words(record.span), reason

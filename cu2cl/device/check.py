@@ -59,7 +59,11 @@ def _errors(
 
 def _source_line(context: Context, piece: Piece, owner: Instance | Item, offset: int) -> Span:
     """The line of the original that most resembles the one that failed."""
-    span = (owner.function.item if isinstance(owner, Instance) else owner).span
+    span = (
+        (owner.function.span or owner.function.item.span)
+        if isinstance(owner, Instance)
+        else owner.span
+    )
     text = context.program.source(span).text
     number = piece.text.count("\n", 0, offset)
     failing = set(words(piece.text.split("\n")[number]))

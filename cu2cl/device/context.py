@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from cu2cl.device.lexicon import Lexicon
-from cu2cl.device.names import Names, can_be_named, make_lexicon
+from cu2cl.device.names import Names, can_be_named, floats, make_lexicon
 from cu2cl.device.printing import Printer, literal
 from cu2cl.diagnostics import Code
 from cu2cl.rules.model import Effect, RuleKind, RuleTable
@@ -94,9 +94,15 @@ class Scope:
         self.function_name = function.name if function else ""
         self.substitutions: dict[str, str] = {}
         self._spellable = (
-            {node.name for node in tree.walk() if _is_local_name(node)} if function else set()
+            {n.name for n in tree.walk() if _is_local_name(n, context.program)}
+            if function
+            else set()
         )
-        self._unspellable: set[str] = set()
+        outer = function.scope_names - TYPE_KEYWORDS - _OTHER_KEYWORDS if function else frozenset()
+        floating = {
+            n.name for n in tree.walk() if n.kind is Kind.RECORD and floats(n, self.program)
+        }
+        self._unspellable = set(outer | floating) - self._spellable
         for argument in function.template_arguments if function else ():
             name, type_ = argument.parameter, argument.type
             if argument.value is not None:
@@ -108,6 +114,10 @@ class Scope:
 
     def rewrite(self, span: Span) -> str:
         return self.context.lexicon.rewrite(self.program.text(span), self.substitutions)
+
+    def spelled(self, node: Node, text: str) -> Node:
+        """The node written as `text`, which its own text may give already."""
+        return node if node.span and self.rewrite(node.span) == text else node.spelled(text)
 
     def is_spellable(self, tokens: Sequence[Token]) -> bool:
         """Whether part of a type still means the same once it is rewritten by name."""
@@ -148,10 +158,10 @@ class Scope:
         )
 
 
-def _is_local_name(node: Node) -> bool:
+def _is_local_name(node: Node, program: Program) -> bool:
     if node.kind is Kind.VARIABLE:
         return node.type.const and node.storage is Storage.AUTOMATIC and not node.type.inner
     is_type = node.kind in (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM)
     return node.kind is Kind.ENUMERATOR or (
-        is_type and can_be_named(node.type) and node.op != "reference"
+        is_type and can_be_named(node.type) and node.op != "reference" and not floats(node, program)
     )

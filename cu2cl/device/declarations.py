@@ -6,12 +6,14 @@ from dataclasses import replace
 from cu2cl.device.context import ATTRIBUTES, Scope
 from cu2cl.device.declarators import STORAGE_WORDS, Declarator, DeclaratorLowering
 from cu2cl.device.flow import home_of
-from cu2cl.device.names import can_be_named, entity_key, restates_builtin
+from cu2cl.device.names import can_be_named, entity_key, floats, restates_builtin
 from cu2cl.device.spaces import Inference
+from cu2cl.device.structs import struct_definition
 from cu2cl.text.edits import Edit, indentation
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import partner, text_at
 from cu2cl.tree.nodes import Kind, Node, Part, Storage, compose
+from cu2cl.tree.program import Form
 from cu2cl.tree.types import GLOBAL, VOID
 
 _TAGS = (Kind.RECORD, Kind.ENUM)
@@ -40,13 +42,16 @@ class DeclarationLowering:
 
     def _with_typedefs(self, declaration: Node, lowered: Node) -> Node:
         """C++ names a struct without `struct`; C needs a typedef for that."""
-        span = declaration.text_span
+        span = declaration.span
+        if span is None:
+            return lowered
         line = "\n" + indentation(self._program.source(span).text, span.start)
         named = {node.name for node in declaration.children if node.kind is Kind.TYPEDEF}
         typedefs = []
         for node in declaration.walk():
             was_named = node.key in self._context.names.newly_tagged
-            if node.kind is Kind.RECORD and (self._is_tagged(node) or was_named):
+            is_here = node.kind is Kind.RECORD and not floats(node, self._program)
+            if is_here and (self._is_tagged(node) or was_named):
                 is_used_inside = any(
                     n.type.base.key == node.key for c in node.children for n in c.walk()
                 )
@@ -65,12 +70,14 @@ class DeclarationLowering:
     def _declaration(self, node: Node, *, in_union: bool = False, owner: str = "") -> Node:
         declared = [c for c in node.children if c.kind not in _TAGS]
         kept = [self._qualified(c, owner, in_union=in_union) for c in declared if self._is_kept(c)]
-        tags = [child for child in node.children if child.kind in _TAGS]
+        written = [child for child in node.children if child.kind in _TAGS]
+        tags = [tag for tag in written if not floats(tag, self._program)]
         is_partial = len(kept) < len(declared) or any(c.op in ("using", "reference") for c in kept)
         # A body cannot be repeated for declarators that need different address spaces.
         has_body = any(tag.op != "forward" for tag in tags)
         is_mixed = has_body and len(kept) > 1 and any(child.type.pointers() for child in kept)
         must_print = is_partial or is_mixed or any(tag.kind is Kind.ENUM for tag in tags)
+        must_print |= node.span is None or tags != written or any(map(self._is_printed, tags))
         for tag in tags:
             if must_print and kept and tag.kind is Kind.RECORD and not self._is_tagged(tag):
                 self._context.names.add_tag(tag.key, tag.name)
@@ -88,6 +95,10 @@ class DeclarationLowering:
         ]
         op = "split" if lowering.was_split else ""
         return replace(node, children=(*tags, *kept), op=op).edited(*edits)
+
+    def _is_printed(self, tag: Node) -> bool:
+        is_defined = tag.kind is Kind.RECORD and tag.op != "forward"
+        return is_defined and self._program.records[tag.key].form is Form.PRINTED
 
     def _is_kept(self, node: Node) -> bool:
         if node.kind is Kind.TYPEDEF:
@@ -126,7 +137,7 @@ class DeclarationLowering:
             text = self._scope.printer.declare(node.type, self._name(node), home_of(node.storage))
             value: list[Part] = [" = ", node.only] if node.children else []
             parts += [" ", "typedef " * (node.kind is Kind.TYPEDEF) + text, *value, ";"]
-        return compose(Kind.TEXT, VOID, *parts[1:])
+        return compose(Kind.TEXT, VOID, *parts[1:], op="split" * (len(declared) > 1))
 
     def _initialised(self, node: Node, stop: int) -> Node:
         """Turns `x(1)` and `x{1}` into `x = 1`, and drops a field's default value."""
@@ -149,6 +160,8 @@ class DeclarationLowering:
         if node.kind is Kind.ENUM:
             return self._enum(node, is_member=is_member)
         record = self._program.records[node.key]
+        if self._is_printed(node):
+            return node.spelled(struct_definition(self._context, self._inference, record))
         in_union = record.is_union or (in_union and not node.name and self._is_anonymous(node))
         node = node.map(lambda member: self._declaration(member, in_union=in_union, owner=node.key))
         if self._is_tagged(node) and node.name_span:

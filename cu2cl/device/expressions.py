@@ -6,13 +6,14 @@ from cu2cl.device.context import Scope
 from cu2cl.device.declarators import Declarator, DeclaratorLowering
 from cu2cl.device.intrinsics import lower_builtin, lower_global_id, lower_intrinsic
 from cu2cl.device.printing import literal, scalar_name
+from cu2cl.device.spelling import spell
 from cu2cl.text.edits import Edit
 from cu2cl.text.source import Span, string_literal
 from cu2cl.text.tokens import partner
 from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, Storage, compose, joined
 from cu2cl.tree.types import VOID, Category, Type, pointer_to
 
-_INITIALISED = (Kind.VARIABLE, Kind.LIST, Kind.DESIGNATED)
+_INITIALISED = (Kind.VARIABLE, Kind.LIST, Kind.DESIGNATED, Kind.TEMPORARY)
 _HAVE_THEIR_SIZE_IN_C = (Kind.NAME, Kind.MEMBER, Kind.INDEX, Kind.DEREFERENCE, Kind.STRING)
 
 
@@ -29,6 +30,9 @@ class ExpressionLowering:
 
     def lower(self, node: Node) -> Node:
         """Rewrites one node whose children are done."""
+        return spell(self._scope, self._lowered(node))
+
+    def _lowered(self, node: Node) -> Node:
         if node.kind not in _INITIALISED and node.kind is not Kind.CONVERT:
             node = node.map(self._as_value)
         if node.kind is Kind.ADDRESS:
@@ -100,8 +104,7 @@ class ExpressionLowering:
 
     def _constant(self, node: Node) -> Node:
         name = self._scope.context.names.of(node.key, node.name)
-        if self._scope.rewrite(node.text_span) != name:
-            node = node.spelled(name)
+        node = self._scope.spelled(node, name)
         is_wide = scalar_name(node.type.name) in ("uint", "long", "ulong")
         return (
             cast(self._scope, node.type, node)
@@ -133,8 +136,9 @@ class ExpressionLowering:
 
     def _member(self, node: Node) -> Node:
         """Writes `p->x` for the `(*p).x` that a reference became, unless a macro holds the dot."""
-        owner, span = node.only, node.text_span
-        if node.op != "." or owner.kind is not Kind.DEREFERENCE or owner.span or not owner.place:
+        owner, span = node.only, node.span
+        is_reference = node.op == "." and owner.kind is Kind.DEREFERENCE and not owner.span
+        if not is_reference or span is None or not owner.place:
             return node
         dot = self._program.tokens(span._replace(start=owner.place.end))[0]
         if self._program.files[span.file].expansions_in(dot.start, dot.end):
@@ -146,6 +150,8 @@ class ExpressionLowering:
     def _cast(self, node: Node) -> Node:
         if node.type.is_record:
             return node.only
+        if node.type.is_void and node.only.kind is Kind.NOTHING:
+            return node.spelled("(void)0", Precedence.UNARY)
         tokens = self._program.tokens(node.span) if node.span else []
         close = partner(tokens, 0) if tokens and tokens[0].text == "(" else None
         if close is None or any(token.text in ("(", "[") for token in tokens[1:close]):
@@ -156,8 +162,10 @@ class ExpressionLowering:
 
     def _sizeof(self, node: Node) -> Node:
         """Stays as it is written only where C gives the same size."""
-        tokens = self._program.tokens(node.text_span)
-        if node.children:
+        tokens = self._program.tokens(node.span) if node.span else []
+        if not tokens:
+            is_same = False
+        elif node.children:
             operand = node.only.bare
             type_ = operand.type
             is_promoted = type_.size < 4 and operand.kind not in _HAVE_THEIR_SIZE_IN_C
@@ -211,7 +219,8 @@ class ExpressionLowering:
 
 
 def _for_effect(node: Node) -> Node:
-    """Drops the arithmetic that gives a tagged `p++` its old value, where nothing uses that."""
+    """Drops what only a value needs: the old one of a tagged `p++`, or the `*` of a reference."""
     if node.kind is Kind.BINARY and node.op == ",":
         return node.map(_for_effect)
-    return node.only if node.op == "step" else node
+    is_unread = node.kind is Kind.DEREFERENCE and node.span is None and not node.type.volatile
+    return node.only if node.op == "step" or is_unread else node

@@ -45,7 +45,8 @@ class Failures:
     def by_item(self) -> Iterator[tuple[Item, Diagnostic]]:
         """Why each function that is missing from the .cl files is missing."""
         items, functions = self._program.items, self._program.functions.values()
-        failures = {f.item: self._by_function[f.key] for f in functions if f in self}
+        own = [function for function in functions if not function.is_part]
+        failures = {f.item: self._by_function[f.key] for f in own if f in self}
         failures |= {item: item.failure for item in items if item.key and item.failure}
         fatal = [failure for item, failure in failures.items() if item.role is Role.KERNEL]
         used = {function.item for function in functions}

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
-from cu2cl.tree.program import Program, field_path
+from cu2cl.tree.program import Form, Program, field_path
 from cu2cl.tree.types import CONSTANT, GLOBAL, LOCAL, PRIVATE, Space, Spaces, Type
 
 MEMORY = "memory"  # pointers kept in device memory, or hidden behind a cast
@@ -192,7 +192,7 @@ class Flow:
             return ()
         record, member = path[-1]
         levels = range(len(member.type.pointers()))
-        if any(holder.is_union or holder.span is None for holder, _ in path):
+        if any(holder.is_union or holder.form is Form.BUILT_IN for holder, _ in path):
             return [self.shared_cell(MEMORY) for _ in levels]
         return [self.shared_cell(field_cell(record.key, name, level)) for level in levels]
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from cu2cl.device.context import Scope
 from cu2cl.device.declarators import STORAGE_WORDS, Declarator, DeclaratorLowering
-from cu2cl.text.edits import Edit, indentation
+from cu2cl.device.spelling import as_body
+from cu2cl.text.edits import Edit, indentation, line_start
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import Lexeme, Token, angle_partner, partner, text_at
-from cu2cl.tree.nodes import Kind, Node, UntranslatableError
+from cu2cl.tree.nodes import Kind, Node, Part, UntranslatableError, compose
 from cu2cl.tree.program import parameter_name
+from cu2cl.tree.types import VOID
 
 _INLINE = frozenset({"inline", "__inline", "__inline__"})
 
@@ -30,7 +32,9 @@ class Signature:
 
 def lower_head(scope: Scope, function: Node, signature: Signature) -> Node:
     """`function` is a definition, or a prototype whose parameters have the instance's types."""
-    span, name = function.text_span, function.name_span
+    if function.span is None:
+        return _printed(scope, function, signature)
+    span, name = function.span, function.name_span
     assert name is not None
     tokens = scope.program.tokens(span)
     first = next(i for i, token in enumerate(tokens) if token.start >= name.start)
@@ -58,6 +62,38 @@ def lower_head(scope: Scope, function: Node, signature: Signature) -> Node:
     if body and signature.prologue:
         body = [_with_prologue(scope, body[0], signature.prologue)]
     return replace(function, children=(*parameters, *body)).edited(*edits)
+
+
+def _printed(scope: Scope, function: Node, signature: Signature) -> Node:
+    """The head of a member, a lambda or a variadic instance. Parameters keep their text."""
+    *written, body = function.children
+    parameters: list[Part] = []
+    for position, node in enumerate([] if signature.drops_written else written):
+        place = node.span
+        text = scope.program.source(place).text if place else ""
+        start = text[line_start(text, place.start) : place.start] if place else "x"
+        parameters += [
+            ", " if start.strip() else f",\n{start}",
+            _parameter(scope, node, position, signature),
+        ]
+    parameters += [part for added in signature.added for part in (", ", added)]
+    result = scope.printer.declare(function.type.unqualified, f"{signature.name}(\0)")
+    before, _, after = result.partition("\0")
+    if body.span is None:
+        prologue = tuple(compose(Kind.TEXT, VOID, line) for line in signature.prologue)
+        body = as_body(replace(body, children=(*prologue, *body.children)))
+    elif signature.prologue:
+        body = _with_prologue(scope, body, signature.prologue)
+    specifier = "__kernel " if signature.is_kernel else "static inline "
+    head = (specifier + before, *(parameters[1:] or ["void"]), after)
+    return compose(Kind.TEXT, VOID, *head, _before_body(scope, body), body)
+
+
+def _before_body(scope: Scope, body: Node) -> str:
+    """A brace that had a line of its own keeps it."""
+    text = scope.program.source(body.span).text if body.span else ""
+    start = text[line_start(text, body.span.start) : body.span.start] if body.span else "x"
+    return " " if start.strip() else f"\n{start}"
 
 
 def _specifier_edits(
@@ -95,12 +131,14 @@ def _specifier_edits(
 def _parameter(scope: Scope, node: Node, position: int, signature: Signature) -> Node:
     if position in signature.replaced:
         return node.spelled(signature.replaced[position])
-    assert node.name_span is not None
+    name = scope.context.lexicon.own_name(parameter_name(node, position))
+    if node.name_span is None:
+        return node.spelled(scope.printer.declare(node.type, name))
     lowering = DeclaratorLowering(scope, node.text_span)
     declarator = Declarator(
         node.name_span,
         node.type,
-        new_name=scope.context.lexicon.own_name(parameter_name(node, position)),
+        new_name=name,
         is_array_parameter=node.op == "array",
         must_reprint=position in signature.reprinted,
     )

@@ -12,9 +12,9 @@ from cu2cl.device.flow import home_of
 from cu2cl.device.references import dereference
 from cu2cl.device.spaces import Inference
 from cu2cl.rules.model import Effect
-from cu2cl.text.edits import Edit
-from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, Storage, compose, joined
-from cu2cl.tree.program import Variable
+from cu2cl.text.edits import Edit, line_start
+from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, Storage, compose, joined
+from cu2cl.tree.program import Form, Variable
 from cu2cl.tree.types import LOCAL, UCHAR, VOID, Category, Type, pointer_to
 
 DYNAMIC_SHARED, VOTES, LOG = "cu2cl_shared", "cu2cl_votes", "cu2cl_log"
@@ -101,7 +101,12 @@ class HiddenVariables:
         program = self._context.program
         record = program.records.get(variable.type.base.key)
         span = record.span if record and variable.key not in self._in_place else None
-        return span is not None and any(i.body and i.body.holds(span) for i in program.items)
+        is_own = record is not None and record.form is not Form.FLOATING
+        return (
+            is_own
+            and span is not None
+            and any(i.body and i.body.holds(span) for i in program.items)
+        )
 
     def _type(self, variable: Variable) -> Type:
         return self._inference.qualify_variable(variable.key, variable.storage, variable.type)
@@ -168,8 +173,7 @@ class HiddenVariables:
     def _use(self, node: Node, variable: Variable) -> Node:
         is_viewed = self._is_viewed(variable)
         name = self._context.lexicon.own_name(variable.name) if is_viewed else self.name(variable)
-        if self._scope.rewrite(node.text_span) != name:
-            node = node.spelled(name)
+        node = self._scope.spelled(node, name)
         if self._is_own(variable) and not is_viewed:
             return node
         pointer = replace(node, type=_pointer(variable, self._type(variable)))
@@ -191,6 +195,16 @@ class HiddenVariables:
         types = [replace(node, children=(*tags, replace(moved[0], op="host")))] if tags else []
         return compose(Kind.TEXT, VOID, *types, " " * bool(tags) + text)
 
+    def _laid_out(self, arguments: list[Node]) -> Iterator[Part]:
+        """An argument that began a line still does."""
+        for index, argument in enumerate(arguments):
+            place = argument.place
+            text = self._context.program.source(place).text if place else ""
+            start = text[line_start(text, place.start) : place.start] if place else "x"
+            begins_line = not start.strip() and (index == 0 or arguments[index - 1].place)
+            yield "," * bool(index) + (f"\n{start}" if begins_line and index else " " * bool(index))
+            yield argument
+
     def _call(self, call: Node) -> Node:
         """Names the instance, and adds default arguments and hidden ones."""
         needs = self._all_needs[call.key]
@@ -201,7 +215,8 @@ class HiddenVariables:
         added = [compose(Kind.TEXT, VOID, text) for text in (*hidden, *needs.ordered_services)]
         name = self._context.instances[call.key].name
         if call.name_span is None:
-            return compose(Kind.TEXT, call.type, f"{name}(", *joined([*call.children, *added]), ")")
+            arguments = self._laid_out([*call.children, *added])
+            return compose(Kind.TEXT, call.type, f"{name}(", *arguments, ")")
         written = [child for child in call.children if child.place]
         added = [child for child in call.children if not child.place] + added
         if added:

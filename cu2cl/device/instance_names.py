@@ -3,8 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from cu2cl.device.context import Context, Instance
+from cu2cl.device.names import type_words
 from cu2cl.device.printing import scalar_name
-from cu2cl.text.tokens import words
+from cu2cl.tree.program import Form
 from cu2cl.tree.types import Category, Type
 
 _OPERATORS = {
@@ -23,19 +24,32 @@ _OPERATORS = {
     "=": "equal",
     ",": "comma",
 }
+_UNARY = {"*": "value", "-": "negate", "&": "address"}
+_NAMED = {
+    "()": "call",
+    "[]": "at",
+    "->": "arrow",
+    "=": "assign",
+    "==": "equal",
+    "++": "increment",
+    "--": "decrement",
+    "<<": "shift_left",
+    ">>": "shift_right",
+}
 
 
 def name_instances(context: Context) -> None:
     groups: dict[str, list[Instance]] = {}
     for instance in context.instances.values():
         if not instance.copy_of:
-            groups.setdefault(instance.function.name, []).append(instance)
-    for name, group in groups.items():
-        stem = _stem(name)
-        if len(group) == 1 and stem == name and name not in context.names.contested:
-            group[0].name = context.lexicon.own_name(name)
+            groups.setdefault(_stem(context, instance), []).append(instance)
+    for stem, group in groups.items():
+        function = group[0].function
+        is_own_name = stem == function.name and not function.is_part and not function.item.is_member
+        if len(group) == 1 and is_own_name and stem not in context.names.contested:
+            group[0].name = context.lexicon.own_name(stem)
             continue
-        for instance, suffix in zip(group, _suffixes(group), strict=True):
+        for instance, suffix in zip(group, _suffixes(context, group), strict=True):
             instance.name = context.names.fresh("_".join([stem, *suffix]))
     for instance in context.instances.values():
         if instance.copy_of:
@@ -43,23 +57,39 @@ def name_instances(context: Context) -> None:
             instance.name = context.names.fresh(f"{plain.name}_masked")
 
 
-def _stem(name: str) -> str:
-    symbols = name.removeprefix("operator")
-    if symbols == name or not symbols or symbols[0] not in _OPERATORS:
-        return name
-    return "_".join(["operator", *(_OPERATORS[symbol] for symbol in symbols)])
+def _stem(context: Context, instance: Instance) -> str:
+    """`Vec3_dot`, `Vec3_plus`, `Vec3_to_float`, or for a free operator `operator_plus`."""
+    function = instance.function
+    symbols = function.name.removeprefix("operator")
+    word = function.name
+    if symbols != function.name and symbols[:1] == " ":
+        word = f"to_{_type_word(context, instance.tree.type)}"
+    elif symbols != function.name and symbols and not symbols[0].isidentifier():
+        is_unary = len(instance.tree.children) == 2 and (
+            function.owner is None or instance.tree.only.name == "this"
+        )
+        word = (
+            (is_unary and _UNARY.get(symbols))
+            or _NAMED.get(symbols)
+            or "_".join(_OPERATORS.get(s, "other") for s in symbols)
+        )
+        word = word if function.owner else f"operator_{word}"
+    if function.owner is None:
+        return word
+    record = context.program.records[function.owner.key]
+    return f"{record.name if record.is_closure else _type_word(context, record.type)}_{word}"
 
 
-def _suffixes(group: Sequence[Instance]) -> list[list[str]]:
+def _suffixes(context: Context, group: Sequence[Instance]) -> list[list[str]]:
     """Adds template arguments, parameter types, then address spaces, until the names differ."""
-    suffixes = [_template_arguments(instance) for instance in group]
-    describers: tuple[Callable[[Instance], list[str]], ...] = (_parameter_types, _spaces)
+    suffixes = [_template_arguments(context, instance) for instance in group]
+    describers: tuple[Callable[[Context, Instance], list[str]], ...] = (_parameter_types, _spaces)
     for describe in describers:
         alike: dict[tuple[str, ...], list[int]] = {}
         for index, suffix in enumerate(suffixes):
             alike.setdefault(tuple(suffix), []).append(index)
         for indexes in alike.values():
-            described = [describe(group[index]) for index in indexes]
+            described = [describe(context, group[index]) for index in indexes]
             for index, parts in zip(indexes, described, strict=True):
                 differing = [
                     p for i, p in enumerate(parts) if any(d[i : i + 1] != [p] for d in described)
@@ -68,11 +98,11 @@ def _suffixes(group: Sequence[Instance]) -> list[list[str]]:
     return suffixes
 
 
-def _template_arguments(instance: Instance) -> list[str]:
+def _template_arguments(context: Context, instance: Instance) -> list[str]:
     parts = []
     for argument in instance.function.template_arguments:
         if argument.value is None:
-            parts.append(_type_word(argument.type))
+            parts.append(_type_word(context, argument.type))
         elif argument.type.category is Category.BOOL:
             parts.append("true" if argument.value else "false")
         else:
@@ -80,15 +110,20 @@ def _template_arguments(instance: Instance) -> list[str]:
     return parts
 
 
-def _parameter_types(instance: Instance) -> list[str]:
-    return [_type_word(parameter.type) for parameter in instance.tree.children[:-1]]
+def _parameter_types(context: Context, instance: Instance) -> list[str]:
+    return [_type_word(context, parameter.type) for parameter in instance.tree.children[:-1]]
 
 
-def _spaces(instance: Instance) -> list[str]:
+def _spaces(_: Context, instance: Instance) -> list[str]:
     pointers = (p for parameter in instance.tree.children[:-1] for p in parameter.type.pointers())
     return ["any" if p.is_tagged else next(iter(p.spaces)).value for p in pointers]
 
 
-def _type_word(type_: Type) -> str:
-    name = "_".join(words(scalar_name(type_.base.name)))
+def _type_word(context: Context, type_: Type) -> str:
+    record = context.program.records.get(type_.base.key) if type_.base.is_record else None
+    name = type_words(scalar_name(type_.base.name))
+    if record and record.is_closure:
+        name = record.name
+    elif record and record.form is Form.FLOATING:
+        name = context.names.of_floating(record)
     return name + "_ptr" * len(type_.pointers())

@@ -8,7 +8,7 @@ from cu2cl.device.printing import literal, scalar_name
 from cu2cl.diagnostics import Code
 from cu2cl.rules.model import Grade, Rule, RuleKind
 from cu2cl.text.edits import Edit
-from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, UntranslatableError, compose
+from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, UntranslatableError, compose, joined
 from cu2cl.tree.types import Category
 
 _AXES = "xyz"
@@ -16,17 +16,16 @@ _AXES = "xyz"
 
 def lower_builtin(scope: Scope, node: Node) -> Node:
     rule = _checked(scope, scope.context.rules.find(RuleKind.BUILTIN, node.name), node)
-    return (
-        node
-        if scope.rewrite(node.text_span) == rule.replacement
-        else node.spelled(rule.replacement)
-    )
+    if node.span and scope.rewrite(node.span) == rule.replacement:
+        return node
+    is_cast = rule.replacement.startswith("(")
+    return node.spelled(rule.replacement, Precedence.UNARY if is_cast else Precedence.POSTFIX)
 
 
 def lower_global_id(scope: Scope, node: Node) -> Node:
     """Writes `blockIdx.x * blockDim.x + threadIdx.x` as OpenCL programmers do."""
     span = node.span
-    if node.op != "+" or span is None or scope.program.files[span.file].expansions_in(*span[1:]):
+    if node.op != "+" or (span and scope.program.files[span.file].expansions_in(*span[1:])):
         return node
     index, product = sorted((child.bare for child in node.children), key=lambda n: n.op == "*")
     if index.kind is not Kind.BUILTIN or product.op != "*" or product.kind is not Kind.BINARY:
@@ -41,18 +40,21 @@ def lower_global_id(scope: Scope, node: Node) -> Node:
 def lower_intrinsic(scope: Scope, call: Node) -> Node:
     rule = _checked(scope, _overload(scope, call), call)
     if replaces_whole_call(rule):
-        return (
-            call
-            if scope.rewrite(call.text_span) == rule.replacement
-            else call.spelled(rule.replacement)
-        )
+        return scope.spelled(call, rule.replacement)
     targets = [*rule.arguments, *[""] * len(call.children)]
     call = call.with_children(
         [_converted(scope, *pair) for pair in zip(call.children, targets, strict=False)]
     )
     name = call.name_span
     if name is None or any(argument.place is None for argument in call.children):
-        raise UntranslatableError(f"this way of calling '{call.name}' is not supported", call.span)
+        is_cast = rule.replacement.startswith("(")
+        parts = (f"{rule.replacement}(", *joined(call.children), ")")
+        return compose(
+            Kind.TEXT,
+            call.type,
+            *parts,
+            precedence=Precedence.UNARY if is_cast else Precedence.POSTFIX,
+        )
     if scope.rewrite(name) != rule.replacement:
         call = call.edited(Edit(name.start, name.end, rule.replacement))
     return call
@@ -64,7 +66,7 @@ def stop_at_failed_assertions(scope: Scope, function: Node) -> Node:
 
     def stop(statement: Node) -> Node:
         is_call = statement.kind is Kind.EXPRESSION and statement.only.kind is Kind.INTRINSIC
-        if not is_call or statement.only.name != "assert" or statement.span is None:
+        if not is_call or statement.only.name != "assert":
             return statement
         return compose(Kind.TEXT, statement.type, "if (!", statement.only, f") return{value};")
 

@@ -15,6 +15,7 @@ from cu2cl.device.render import Marks, Renderer
 from cu2cl.device.spaces import Inference
 from cu2cl.device.tagged import TaggedLowering, nullable_spaces
 from cu2cl.device.uniformity import Summaries
+from cu2cl.text.edits import indentation
 from cu2cl.translation import Kernel
 from cu2cl.tree.nodes import Node
 from cu2cl.tree.program import Item, Variable
@@ -64,18 +65,28 @@ class Lowering:
             # Tagging goes first, while each access still shows the pointer that it goes through.
             body = tree.children[-1].rewrite(self._tagged.lower).rewrite(hidden.lower)
             function = tree.with_children([*tree.children[:-1], self._as_c(scope, body)])
-            texts.append(renderer.render(lower_head(scope, function, signature)))
+            texts.append(
+                self._outdented(instance, renderer.render(lower_head(scope, function, signature)))
+            )
         prototypes = {
             item: renderer.render(
                 lower_head(scope, _with_types(item.head, instance.tree), signature)
             )
             for item in self._prototypes.get(instance.function.item.key, ())
-            if item.head and kernel is None
+            if item.head and kernel is None and instance.tree.span
         }
         definition = "\n".join([*signature.preamble, _choose_form(instance, texts)])
         variables = tuple(hidden.needs.variables.values())
         wrote_a_size = self._context.printer.wrote_a_size
         return Lowered(definition, prototypes, kernel, variables, wrote_a_size)
+
+    def _outdented(self, instance: Instance, text: str) -> str:
+        """A member or a lambda leaves the indentation of its class or function behind."""
+        function, body = instance.function, instance.tree.children[-1]
+        if body.span is None or not (function.is_part or function.item.is_member):
+            return text
+        indent = indentation(self._context.program.source(body.span).text, body.span.end - 1)
+        return text.replace(f"\n{indent}", "\n")
 
     def _signature(
         self, scope: Scope, instance: Instance, hidden: HiddenVariables

@@ -13,8 +13,8 @@ from cu2cl.device.failures import Failures, short_place
 from cu2cl.device.instance_names import name_instances
 from cu2cl.device.lockstep import warn_of_lockstep
 from cu2cl.device.lowering import Lowered, Lowering
-from cu2cl.device.placement import Piece, place_instances
-from cu2cl.device.spaces import host_visible_records, infer_address_spaces
+from cu2cl.device.placement import Piece, Placement
+from cu2cl.device.spaces import Inference, host_visible_records, infer_address_spaces
 from cu2cl.device.uniformity import Summaries
 from cu2cl.diagnostics import Diagnostic
 from cu2cl.rules.model import RuleTable
@@ -22,7 +22,7 @@ from cu2cl.text.edits import Edit
 from cu2cl.text.source import comment
 from cu2cl.translation import FixedMacro, Kernel
 from cu2cl.tree.nodes import UntranslatableError
-from cu2cl.tree.program import Function, Item, Program, Record, Remark, Role
+from cu2cl.tree.program import Form, Function, Item, Program, Record, Remark, Role
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def translate_device(
     name_instances(context)
     marks: dict[int, list[Edit]] = {}
     failures = Failures(context, inference.failures)
-    module = _Module(context, Lowering(context, inference, summaries, marks), failures)
+    module = _Module(context, inference, Lowering(context, inference, summaries, marks), failures)
     for _ in range(2):  # lowering can warn, and the warning's mark belongs in its result
         marked = [*remarks, *context.remarks]
         marks.clear()
@@ -78,9 +78,12 @@ def _mark(program: Program, remark: Remark) -> Edit:
 class _Module:
     """The pieces of a unit's .cl files."""
 
-    def __init__(self, context: Context, lowering: Lowering, failures: Failures) -> None:
+    def __init__(
+        self, context: Context, inference: Inference, lowering: Lowering, failures: Failures
+    ) -> None:
         self._context = context
         self._program = context.program
+        self._inference = inference
         self._lowering = lowering
         self._failures = failures
         self._declarations: dict[Item, str] = {}
@@ -132,14 +135,13 @@ class _Module:
         for item, record in self.shared_records():
             name = self._context.names.of(record.key, record.name)
             texts[item] += f"\nCU2CL_ASSERT_SIZE({name}, {record.type.size});"
-        pieces = {item: [Piece(text, item)] for item, text in texts.items() if text}
         lowered = self.lowered
-        for item, placed in place_instances(self._context, lowered).items():
-            pieces.setdefault(item, []).extend(placed)
+        pieces = Placement(self._context, self._inference, lowered).pieces(texts)
         translated = {self._context.instances[key].function.item for key in lowered}
         findings = dict(self._failures.by_item())
         for item in self._program.items:
-            leaves_host = item.role is Role.DEVICE or (item.role is Role.KERNEL and item.body)
+            is_declared_only = not item.body and (item.is_member or item.role is Role.KERNEL)
+            leaves_host = item.role in (Role.DEVICE, Role.KERNEL) and not is_declared_only
             is_lost = item.key and leaves_host and item not in translated and item not in pieces
             if is_lost or item in findings:
                 pieces.setdefault(item, []).append(self._inactive(item, findings.get(item)))
@@ -151,6 +153,7 @@ class _Module:
             (item, record)
             for record in host_visible_records(self._program)
             for item in self._declarations
+            if record.form is not Form.FLOATING
             if record.name and record.fields and record.span and item.span.holds(record.span)
         ]
 

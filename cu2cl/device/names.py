@@ -1,5 +1,6 @@
 """Names in the output. C has one scope where C++ has namespaces, classes and overloads."""
 
+import re
 from collections.abc import Iterator, Set
 
 from cu2cl.device.aliasing import reinterprets_memory
@@ -7,9 +8,10 @@ from cu2cl.device.lexicon import Lexicon
 from cu2cl.rules.model import RuleKind, RuleTable
 from cu2cl.text.tokens import words
 from cu2cl.tree.nodes import Kind, Node, Storage
-from cu2cl.tree.program import Program, Role
+from cu2cl.tree.program import Form, Program, Record, Role
 from cu2cl.tree.types import Category, Type
 
+_LONGEST_NAME = 48
 _DECLARING = (Kind.VARIABLE, Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR, Kind.LABEL)
 
 
@@ -26,6 +28,21 @@ def restates_builtin(node: Node, rules: RuleTable) -> bool:
     return short == node.name and rules.find(RuleKind.TYPE, node.name) is not None
 
 
+def floats(node: Node, program: Program) -> bool:
+    """Whether it declares a record that is defined elsewhere in the output."""
+    return node.kind is Kind.RECORD and program.records[node.key].form is Form.FLOATING
+
+
+def type_words(name: str) -> str:
+    """A type's C++ name as part of an identifier: `Vec_float_3`, from `geo::Vec<float, 3>`."""
+    name = re.sub(r"\((lambda|unnamed)[^)]*\)", r"\1", name)
+    if last := re.search(r">::(\w+)$", name):  # a class within a template's instance
+        return f"{type_words(name[: last.start() + 1])}_{last[1]}"
+    name = re.sub(r"\w+::", "", name).replace("unsigned ", "u").replace("long long", "long")
+    name = re.sub(r"(\d)[ULul]+\b", r"\1", name.replace("*", " ptr").replace("-", "minus"))
+    return "_".join(re.findall(r"\w+", name))[:_LONGEST_NAME].rstrip("_")
+
+
 def entity_key(node: Node) -> str:
     """What a declaration names. In `typedef struct S S`, that is the struct itself."""
     is_namesake = node.kind is Kind.TYPEDEF and node.type.name.rpartition("::")[2] == node.name
@@ -38,10 +55,13 @@ def can_be_named(type_: Type) -> bool:
 
 def make_lexicon(program: Program, rules: RuleTable) -> tuple[Lexicon, set[str]]:
     """The lexicon for a unit, and every identifier in its device code."""
-    declared = set(program.macros) | {item.name for item in program.items if item.key}
+    declared = set(program.macros) | {i.name for i in program.items if i.key and not i.is_member}
     for tree in trees(program):
         named = (node for node in tree.walk() if node.kind in _DECLARING)
         declared.update(node.name for node in named if not restates_builtin(node, rules))
+    declared.update(
+        f.name for r in program.records.values() if r.form is not Form.BUILT_IN for f in r.fields
+    )
     declared -= {name for name in program.macros if _is_fallback(program, rules, name)}
     taken = declared.union(*(words(program.text(item.span)) for item in program.items))
     return Lexicon(rules, declared, taken, may_alias=reinterprets_memory(program)), taken
@@ -67,7 +87,7 @@ class Names:
         entities: dict[str, dict[str, str]] = {}
         for item in program.items:
             if item.role is Role.DATA and item.head and not item.failure:
-                for name, key, prefix in _entities(item.head):
+                for name, key, prefix in _entities(item.head, program):
                     entities.setdefault(name, {}).setdefault(key, prefix)
         for name, keys in entities.items():
             for key, prefix in keys.items():
@@ -81,6 +101,14 @@ class Names:
     def of(self, key: str, name: str) -> str:
         """The name of a record, an enum, an enumerator or a constant."""
         return self._names.get(key) or self._lexicon.own_name(name)
+
+    def of_floating(self, record: Record) -> str:
+        if record.key not in self._names:
+            wanted = (
+                f"{record.name}_captures" if record.is_closure else type_words(record.type.name)
+            )
+            self._names[record.key] = self.fresh("std_" * (record.span is None) + wanted)
+        return self._names[record.key]
 
     def add_tag(self, key: str, name: str = "") -> str:
         """Has a struct that was written without a tag get one, so that it can be referred to."""
@@ -99,17 +127,19 @@ class Names:
         return name
 
 
-def _entities(declaration: Node, *, is_member: bool = False) -> Iterator[tuple[str, str, str]]:
+def _entities(
+    declaration: Node, program: Program, *, is_member: bool = False
+) -> Iterator[tuple[str, str, str]]:
     """The name and key of all that a declaration introduces, and a prefix if it needs one."""
     for node in declaration.children:
         if node.kind is Kind.TYPEDEF and can_be_named(node.type):
             yield node.name, entity_key(node), ""
         elif node.kind is Kind.VARIABLE and node.storage is Storage.FILE_CONSTANT:
             yield node.name, node.key, ""
-        elif node.kind is Kind.RECORD:
+        elif node.kind is Kind.RECORD and not floats(node, program):
             yield from [(node.name, node.key, "")] if node.name else ()
             for member in node.children:
-                yield from _entities(member, is_member=True)
+                yield from _entities(member, program, is_member=True)
         elif node.kind is Kind.ENUM:
             yield from [(node.name, node.key, "")] if node.name and not is_member else ()
             prefix = f"{node.name}_" if node.op == "scoped" else ""
@@ -122,7 +152,9 @@ def _hidden_by_locals(program: Program) -> set[str]:
     for tree in trees(program):
         nodes = list(tree.walk())
         own = {node.key: node.name for node in nodes if node.kind in _DECLARING}
-        outer = {n.name for n in nodes if n.kind in (Kind.NAME, Kind.CALL) and n.key not in own}
+        outer = {n.name for n in nodes if n.kind in (Kind.NAME, Kind.CALL) and n.key not in own} - {
+            ""
+        }
         hidden |= outer & set(own.values())
         if tree.kind is Kind.FUNCTION:
             hidden |= {node.name for node in nodes if node.kind is Kind.RECORD}

@@ -1,13 +1,22 @@
-"""Decides which text goes where: C wants everything declared before it is used."""
+"""Decides which text goes where: C wants everything declared before it is used.
 
-from collections.abc import Iterable, Mapping
+An instance replaces its function, unless it needs a type or a callee from further down. What has no
+place of its own floats: a template's struct, a lambda or an implicit member goes ahead of its first
+user.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.lowering import Lowered
-from cu2cl.tree.nodes import Kind
-from cu2cl.tree.program import Item
+from cu2cl.device.spaces import Inference
+from cu2cl.device.structs import comments_around, forward_declaration, struct_definition
+from cu2cl.tree.nodes import Kind, Node, UntranslatableError
+from cu2cl.tree.program import Form, Item, Record
 from cu2cl.tree.types import Type
+
+_DEFINING = (Kind.RECORD, Kind.VARIABLE, Kind.ENUMERATOR)
 
 
 @dataclass(frozen=True)
@@ -16,37 +25,154 @@ class Piece:
 
     text: str
     owner: Instance | Item | None = None  # None for text that is never compiled
+    floats: bool = False  # so the item's comments are not about it
 
 
-def place_instances(context: Context, lowered: Mapping[str, Lowered]) -> dict[Item, list[Piece]]:
-    """An instance replaces its function, unless it needs a type or a callee from further down."""
-    items = context.program.items
-    defined_at = {
-        node.key: item.order
-        for item in items
-        if item.head and not item.key
-        for node in item.head.walk()
-        if node.kind is Kind.RECORD and node.op != "forward"
-    }
+class Placement:
+    def __init__(
+        self, context: Context, inference: Inference, lowered: Mapping[str, Lowered]
+    ) -> None:
+        self._context = context
+        self._inference = inference
+        self._lowered = lowered
+        self._records = context.program.records
+        self._defined_at = {
+            node.key: item.order
+            for item in context.program.items
+            if item.head and not item.key
+            for node in item.head.walk()
+            if node.kind in _DEFINING and node.op != "forward" and not self._floats(node)
+        }
+        self._written: set[str] = set()  # floating records and instances
+        self._declared: set[str] = set()  # floating records, and those that they point to
 
-    def after(types: Iterable[Type]) -> int:
-        return max((defined_at.get(type_.base.key, 0) for type_ in types), default=0)
+    def pieces(self, declarations: Mapping[Item, str]) -> dict[Item, list[Piece]]:
+        own = self._homes()
+        placed: dict[Item, list[Piece]] = {}
+        for item in self._context.program.items:
+            pieces: list[Piece] = []
+            if item.head and declarations.get(item):
+                pieces += self._structs(self._types_of_data(item.head), item)
+                pieces.append(Piece(declarations[item], item))
+            for instance, text, is_definition in own.get(item, ()):
+                pieces += self._ahead_of(instance, is_definition=is_definition)
+                pieces.append(Piece(text, instance))
+            if pieces:
+                placed[item] = pieces
+        return placed
 
-    prototypes: dict[Item, list[Piece]] = {}
-    definitions: dict[Item, list[Piece]] = {}
-    declared_at: dict[str, int] = {}
-    for key, text in lowered.items():
-        instance = context.instances[key]
-        hidden = [variable.type for variable in text.variables]
-        head = after([instance.tree.type, *(p.type for p in instance.tree.children[:-1]), *hidden])
-        body = after(node.type for node in instance.tree.walk())
-        callees = (declared_at[callee] for callee in instance.callees())
-        home = max(instance.function.item.order, head, body, *callees)
-        definitions.setdefault(items[home], []).append(Piece(text.definition, instance))
-        usable = {item: line for item, line in text.prototypes.items() if item.order >= head}
-        for item, line in usable.items():
-            prototypes.setdefault(item, []).append(Piece(line, instance))
-        declared_at[key] = min([home, *(item.order for item in usable)])
-    return {
-        i: prototypes.get(i, []) + definitions.get(i, []) for i in {**prototypes, **definitions}
-    }
+    def _floats(self, node: Node) -> bool:
+        return node.kind is Kind.RECORD and self._records[node.key].form is Form.FLOATING
+
+    def _homes(self) -> dict[Item, list[tuple[Instance, str, bool]]]:
+        """Each item's prototypes, and then its definitions."""
+        items = self._context.program.items
+        prototypes: dict[Item, list[tuple[Instance, str, bool]]] = {}
+        definitions: dict[Item, list[tuple[Instance, str, bool]]] = {}
+        declared_at: dict[str, int] = {}
+        for key, text in self._lowered.items():
+            instance = self._context.instances[key]
+            function, nodes = instance.function, list(instance.tree.walk())
+            head = self._after(self._head_types(instance))
+            constants = (self._defined_at.get(n.key, 0) for n in nodes if n.kind is Kind.NAME)
+            callees = (declared_at[callee] for callee in instance.callees())
+            start = function.item.order if function.span else 0
+            home = max(start, head, self._after(n.type for n in nodes), *constants, *callees)
+            usable = {item: line for item, line in text.prototypes.items() if item.order >= head}
+            declared_at[key] = min([home, *(item.order for item in usable)])
+            if function.is_part:
+                continue
+            definition = text.definition
+            if home != function.item.order:
+                definition = comments_around(self._context, function.item.span, definition)
+            definitions.setdefault(items[home], []).append((instance, definition, True))
+            for item, line in usable.items():
+                prototypes.setdefault(item, []).append((instance, line, False))
+        return {i: prototypes.get(i, []) + definitions.get(i, []) for i in prototypes | definitions}
+
+    def _head_types(self, instance: Instance) -> list[Type]:
+        hidden = [variable.type for variable in self._lowered[instance.key].variables]
+        return [instance.tree.type, *(p.type for p in instance.tree.children[:-1]), *hidden]
+
+    def _after(self, types: Iterable[Type]) -> int:
+        """The place from which all of these are defined, or can be."""
+        latest, seen, pending = 0, set(), list(types)
+        while pending:
+            base = pending.pop().base
+            if base.is_record and base.key not in seen:
+                seen.add(base.key)
+                latest = max(latest, self._defined_at.get(base.key, 0))
+                record = self._records[base.key]
+                if record.form is Form.FLOATING:
+                    pending += (f.type for f in record.fields if not f.type.pointers())
+        return latest
+
+    def _types_of_data(self, head: Node) -> list[Type]:
+        """What a declaration outside functions needs. Its own floating records can wait."""
+        records = [n for n in head.walk() if n.kind is Kind.RECORD and not self._floats(n)]
+        fields = (field.type for n in records for field in self._records[n.key].fields)
+        return [*(n.type for n in head.walk() if n.kind is not Kind.RECORD), *fields]
+
+    def _ahead_of(self, instance: Instance, *, is_definition: bool) -> Iterator[Piece]:
+        for key in instance.callees() if is_definition else ():
+            callee = self._context.instances[key]
+            if callee.function.is_part and key not in self._written:
+                self._written.add(key)
+                yield from self._ahead_of(callee, is_definition=True)
+                yield Piece(self._lowered[key].definition, callee, floats=True)
+        types = [node.type for node in instance.nodes()] if is_definition else []
+        yield from self._structs([*self._head_types(instance), *types], instance)
+
+    def _structs(self, types: Iterable[Type], user: Instance | Item) -> Iterator[Piece]:
+        for type_ in types:
+            record = self._records.get(type_.base.key) if type_.base.is_record else None
+            if record is None or record.form is not Form.FLOATING or record.key in self._written:
+                continue
+            is_ready = isinstance(user, Instance) or self._after([record.type]) < user.order
+            if type_.pointers() and not is_ready:
+                yield from self._forward(record, user)
+                continue
+            self._written.add(record.key)
+            members = list(self._member_types(record))
+            yield from self._structs((t for t in members if not t.pointers()), user)
+            for target in (t.base for t in members if t.pointers() and t.base.is_record):
+                yield from self._forward(self._records[target.key], user)
+            yield Piece(self._struct(record), user, floats=True)
+
+    def _member_types(self, record: Record) -> Iterator[Type]:
+        for field in record.fields:
+            yield from (
+                [field.type] if field.name else self._member_types(self._records[field.type.key])
+            )
+
+    def _forward(self, record: Record, user: Instance | Item) -> Iterator[Piece]:
+        here = user.order if isinstance(user, Item) else user.function.item.order
+        is_known = record.form is Form.BUILT_IN or self._defined_at.get(record.key, here) < here
+        is_tagged = (
+            record.form is Form.FLOATING
+            or record.key not in self._defined_at
+            or self._has_tag(record)
+        )
+        if not is_known and is_tagged and record.key not in self._declared:
+            self._declared.add(record.key)
+            yield Piece(forward_declaration(self._context, record), user, floats=True)
+
+    def _has_tag(self, record: Record) -> bool:
+        """`typedef struct { ... } name` has none, and cannot be declared ahead."""
+        tokens = self._context.program.tokens(record.span) if record.span else []
+        return len(tokens) > 1 and tokens[1].text != "{"
+
+    def _struct(self, record: Record) -> str:
+        try:
+            lines = [struct_definition(self._context, self._inference, record) + ";"]
+        except UntranslatableError:  # whatever needs more than its name has failed already
+            return forward_declaration(self._context, record)
+        if record.key not in self._declared:
+            self._declared.add(record.key)
+            lines.insert(0, forward_declaration(self._context, record))
+        if not record.is_closure:
+            name = self._context.printer.base_name(record.type)
+            lines.append(f"CU2CL_ASSERT_SIZE({name}, {record.type.size});")
+        return comments_around(
+            self._context, None if record.is_closure else record.span, "\n".join(lines)
+        )

@@ -6,7 +6,7 @@ from cu2cl.device.names import Names
 from cu2cl.diagnostics import Code
 from cu2cl.rules.model import Grade, RuleKind, RuleTable
 from cu2cl.tree.nodes import UntranslatableError
-from cu2cl.tree.program import Program
+from cu2cl.tree.program import Form, Program
 from cu2cl.tree.types import GLOBAL, PRIVATE, Category, Spaces, Type
 
 TAGGED_POINTER = "cu2cl_ptr"
@@ -59,7 +59,9 @@ class Printer:
         if not type_.is_record:
             return scalar_name(type_.name)
         record = self._records[type_.key]
-        if record.span is None:
+        if record.form is Form.FLOATING:
+            return self._names.of_floating(record)
+        if record.form is Form.BUILT_IN:
             rule = self._rules.find(RuleKind.TYPE, record.name)
             if rule is None or rule.grade is Grade.UNSUPPORTED:
                 message = f"the type '{type_.name}' is not supported in device code"
@@ -71,7 +73,7 @@ class Printer:
 
     def is_vector(self, type_: Type) -> bool:
         """Whether a type becomes one of OpenCL's own vectors, which are not structs."""
-        is_builtin = type_.is_record and self._records[type_.key].span is None
+        is_builtin = type_.is_record and self._records[type_.key].form is Form.BUILT_IN
         return is_builtin and not self.base_name(type_).startswith("cu2cl_")
 
     def zeros(self, type_: Type) -> str:

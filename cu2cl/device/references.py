@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from cu2cl.tree.build import is_pure
 from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, Storage, compose
 from cu2cl.tree.types import Type, pointer_to
 
@@ -22,6 +23,8 @@ def lower_references(function: Node) -> Node:
             return _lower_call(node)
         if node.kind is Kind.CAST and node.op == "reference":
             return _lower_cast(node)
+        if node.kind is Kind.ADDRESS and node.op == "bind":
+            return _bind(node.only)
         if node.kind is Kind.ADDRESS and (node.only.span is None or _is_choice(node.only)):
             return address_of(node.only)
         if node.kind is Kind.CONVERT and node.only.type.is_array and _is_choice(node.only):
@@ -93,19 +96,17 @@ def _bind(value: Node) -> Node:
     if (
         bare.kind in (Kind.ASSIGN, Kind.INCREMENT)
         and _is_lvalue(bare)
-        and _is_pure(bare.children[0])
+        and is_pure(bare.children[0])
     ):
         target = address_of(bare.children[0].rewrite(replace))
         parts = (value, ", ", target)
         return compose(Kind.BINARY, target.type, *parts, op=",", precedence=Precedence.COMMA)
     if _is_lvalue(value):
         return address_of(value)
+    if bare.kind is Kind.MEMBER and bare.type.is_record:  # a base may be cast back to the whole
+        whole = dereference(_bind(bare.only))
+        return address_of(replace(bare, children=(whole,), span=None))
     return Node(Kind.TEMPORARY, pointer_to(value.type), (value,))
-
-
-def _is_pure(node: Node) -> bool:
-    effectful = (Kind.CALL, Kind.INTRINSIC, Kind.ASSIGN, Kind.INCREMENT)
-    return not any(part.kind in effectful for part in node.walk())
 
 
 def _as_object(target: Node) -> Node:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from cu2cl.device.context import Scope
-from cu2cl.text.edits import Edit, EditConflictError, in_order
+from cu2cl.text.edits import Edit, EditConflictError, in_order, indentation
 from cu2cl.text.expansions import Expansion, File, are_neighbours
 from cu2cl.text.source import Span, between
 from cu2cl.text.tokens import kept_comment, lex
@@ -32,7 +32,7 @@ _LONGEST_PATTERN = 4  # tokens
 Marks = Mapping[int, Sequence[Edit]]  # comments to insert, by file
 
 
-def _precedence(node: Node) -> Precedence:
+def precedence_of(node: Node) -> Precedence:
     if node.form is not None:
         return node.precedence
     if node.kind in _PREFIXED or (node.kind is Kind.INCREMENT and node.op.endswith("x")):
@@ -42,7 +42,7 @@ def _precedence(node: Node) -> Precedence:
     return {Kind.ASSIGN: P.ASSIGNMENT, Kind.CONDITIONAL: P.CONDITIONAL}.get(node.kind, P.POSTFIX)
 
 
-def _needed(parent: Node, position: int) -> Precedence:
+def needed(parent: Node, position: int) -> Precedence:
     """How tightly a child must bind to stand at its place in the parent's text."""
     if parent.kind is Kind.BINARY:
         return P(_BINARY[parent.op] + position)
@@ -50,7 +50,7 @@ def _needed(parent: Node, position: int) -> Precedence:
         return (P.OR, P.ASSIGNMENT, P.CONDITIONAL)[position]
     is_operand = parent.kind in (*_PREFIXED, Kind.INCREMENT, Kind.MEMBER, Kind.INDEX, Kind.ASSIGN)
     if is_operand and position == 0:
-        return max(_precedence(parent), P.UNARY)
+        return max(precedence_of(parent), P.UNARY)
     return P.ASSIGNMENT
 
 
@@ -75,7 +75,7 @@ class Renderer:
             text = self._text(node.text_span, list(self._edits(node)))
         else:
             text = "".join(self._part(node, part) for part in node.form)
-        return f"({text})" if _precedence(node) < needs else text
+        return f"({text})" if precedence_of(node) < needs else text
 
     def _part(self, node: Node, part: str | Slot | Span) -> str:
         if isinstance(part, Slot):
@@ -92,8 +92,23 @@ class Renderer:
                 place, child = child.place, _visible(child)  # noqa: PLW2901
                 if place and child.form is None and child.span == place:
                     pending.append(child)
+                elif place and place.start == place.end and parent.kind is Kind.BLOCK:
+                    yield self._insertion(parent, place, self.render(child))
                 elif place:
-                    yield self._splice(place, self.render(child, _needed(parent, position)))
+                    yield self._splice(place, self.render(child, needed(parent, position)))
+
+    def _insertion(self, block: Node, place: Span, text: str) -> Edit:
+        """A statement that the source lacks gets a line of its own, if the others have one."""
+        source = self._files[place.file].parsed
+        span = block.span or place
+        at = span.start + len(source.text[span.start : place.start].rstrip())
+        if "\n" not in source.text[span.start : span.end]:
+            return Edit(at, at, f" {text}")
+        first, last = source.code_in(span.start, span.end)[1], span.end - 1
+        indent = indentation(source.text, first.start)
+        if first.start == last or "\n" not in source.text[span.start : first.start]:
+            indent = indentation(source.text, last) + "    "
+        return Edit(at, at, f"\n{indent}{text}")
 
     def _splice(self, place: Span, text: str) -> Edit:
         before = self._files[place.file].parsed.text[place.start - 1]

@@ -56,6 +56,7 @@ def infer_address_spaces(context: Context) -> Inference:
         for member in record.fields:
             levels = range(len(member.type.pointers()))
             shared |= {field_cell(record.key, member.name, level): GLOBAL for level in levels}
+    shared = _without_guessing(program, trees, failures, shared)
     while True:
         solver = _Solver(program, trees, dict(failures), dict(shared))
         instances = solver.solve_all()
@@ -65,6 +66,28 @@ def infer_address_spaces(context: Context) -> Inference:
         if found == shared:
             return Inference(instances, solver.failures, shared)
         shared = {name: spaces for name, spaces in found.items() if spaces}
+
+
+def _without_guessing(
+    program: Program,
+    trees: dict[str, Node],
+    failures: dict[str, UntranslatableError],
+    shared: dict[str, Spaces],
+) -> dict[str, Spaces]:
+    """What is surely stored in each field. A method may be solved before the code that sets it."""
+    fields = (
+        field_cell(record.key, member.name, 0)
+        for record in program.records.values()
+        for member in record.fields
+        if member.type.pointers()
+    )
+    is_open = any(name not in shared for name in fields)
+    while is_open:
+        solver = _Solver(program, trees, dict(failures), dict(shared), guesses=False)
+        solver.solve_all()
+        found = {name: spaces for name, spaces in solver.shared.items() if spaces}
+        is_open, shared = found != shared, found
+    return shared
 
 
 def host_visible_records(program: Program) -> list[Record]:
@@ -92,7 +115,10 @@ class _Solver:
         trees: dict[str, Node],
         failures: dict[str, UntranslatableError],
         shared: dict[str, Spaces],
+        *,
+        guesses: bool = True,
     ) -> None:
+        self._guesses = guesses
         self._program = program
         self._trees = trees
         self.failures = failures
@@ -109,12 +135,18 @@ class _Solver:
         reached: set[str] = set()
         for function in [*(f for f in functions if f.is_kernel), *others]:
             is_optional = function.item.role is Role.BOTH and function.item.is_template
-            if function.key not in reached and not is_optional:
+            is_optional |= function.is_part
+            if (
+                function.key not in reached
+                and not is_optional
+                and (self._guesses or function.is_kernel)
+            ):
                 try:
                     summary = self._solve(function, self._default_signature(function))
                 except UntranslatableError:
                     continue
-                reached.update(i.function.key for i in self._collect(summary.instance, used))
+                if self._guesses:
+                    reached.update(i.function.key for i in self._collect(summary.instance, used))
         return used
 
     def _collect(self, instance: Instance, used: dict[str, Instance]) -> Iterator[Instance]:
@@ -172,7 +204,7 @@ class _Solver:
         key = function.key + "".join(
             " " + "|".join(sorted(s.value for s in each)) for each in found
         )
-        instance = Instance(key, function, _annotate(tree, flow))
+        instance = Instance(key, function, _annotate(tree, flow) if self._guesses else tree)
         return _Summary(instance, found, _spaces(flow.result))
 
     def _settle(self, flow: Flow) -> None:
@@ -180,6 +212,8 @@ class _Solver:
         while True:
             while any([self._follow(call) for call in flow.calls]):  # noqa: C419
                 pass
+            if not self._guesses:
+                return
             outermost = (levels[0] for call in flow.calls for levels in call.parameters if levels)
             if blocked := next((cell for cell in outermost if not cell.spaces), None):
                 blocked.add(GLOBAL)

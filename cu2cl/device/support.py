@@ -2,7 +2,7 @@
 
 from cu2cl.device.context import Context
 from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
-from cu2cl.tree.program import Function, records_in
+from cu2cl.tree.program import Form, Function, records_in
 from cu2cl.tree.types import Category, Type
 
 
@@ -17,12 +17,11 @@ def check_supported(context: Context, function: Function) -> Node:
                 checked.add(node.type)
                 _check_type(context, node.type.base)
         except UntranslatableError as failure:
-            place = node.name_span or node.span
+            place = node.name_span or node.where
             raise UntranslatableError(failure.message, place, failure.code) from None
     if function.is_kernel:
         _check_nameable(context, function)
-    else:  # a kernel's arguments are destroyed by the host
-        _check_parameters(context, function.tree)
+    _check_objects(context, function)
     _check_static_tables(context, function.tree)
     return function.tree
 
@@ -38,19 +37,27 @@ def _check_nameable(context: Context, kernel: Function) -> None:
             raise UntranslatableError(message, record.span)
 
 
-def _check_parameters(context: Context, function: Node) -> None:
-    for parameter in function.children[:-1]:
-        if any(r.needs_destruction for r in records_in(parameter.type, context.program.records)):
-            raise UntranslatableError(
-                "destructors are not supported in device code", parameter.span
-            )
+def _check_objects(context: Context, function: Function) -> None:
+    """A kernel's arguments are destroyed by the host."""
+    assert function.tree is not None
+    for part in function.tree.children[-1 if function.is_kernel else 0 :]:
+        for node in part.walk():
+            records = records_in(node.type, context.program.records)
+            is_new = node.kind in (Kind.VARIABLE, Kind.CALL, Kind.LIST) and node.op != "reference"
+            if is_new and any(record.needs_destruction for record in records):
+                raise UntranslatableError(
+                    "destructors are not supported in device code", node.where
+                )
+            if node.op == "repeated":
+                message = "a long array of objects cannot be constructed here"
+                raise UntranslatableError(message, node.where)
 
 
 def _check_type(context: Context, type_: Type) -> None:
     if type_.category is Category.OTHER:
         raise UntranslatableError(f"OpenCL C has no type like '{type_.name}'", None)
     for record in records_in(type_, context.program.records):
-        if record.span is None:
+        if record.form is Form.BUILT_IN:
             context.printer.base_name(record.type)
         elif record.obstacle:
             raise UntranslatableError(
@@ -70,7 +77,7 @@ def _check_static_tables(context: Context, tree: Node) -> None:
     statics = {
         variable.key
         for node in declarations
-        if any(token.text == "static" for token in context.program.tokens(node.text_span))
+        if node.span and any(t.text == "static" for t in context.program.tokens(node.span))
         for variable in node.children
         if variable.storage is Storage.AUTOMATIC
     }

@@ -46,7 +46,7 @@ def probes(
     kernels = {name for item in items if item.is_kernel_template for name in item.names}
     if not kernels:
         return []
-    spans = sorted(item.span for item in items if item.span.file == file and not item.is_member)
+    spans = sorted(item.span for item in items if item.span.file == file and not item.is_nested)
     starts = [0, *(span.end for span in spans)]
     ends = [*(span.start for span in spans), len(source.text)]
     edits = list(_resolved_in_lists(source.code, kernels))

@@ -30,7 +30,8 @@ class Found:
     cursors: list[Cursor]
     role: Role = Role.HOST
     is_member: bool = False
-    is_implicit: bool = False  # a constexpr function, which the device may or may not call
+    is_nested: bool = False  # its text lies within its class
+    is_implicit: bool = False  # constexpr, or a member of both sides: the device may not call it
     has_device_variable: bool = False
     names: set[str] = field(default_factory=set)
 
@@ -40,7 +41,11 @@ class Found:
 
     @property
     def is_template(self) -> bool:
-        return kind_of(self.cursors[-1]) is K.FUNCTION_TEMPLATE
+        """Whether it is a function template, or a member of a class template."""
+        cursor = self.cursors[-1]
+        scopes = [cursor.lexical_parent, *libclang.scopes(cursor)]
+        in_template = any(kind_of(scope) in CLASSES - RECORDS for scope in scopes)
+        return kind_of(cursor) is K.FUNCTION_TEMPLATE or in_template
 
     @property
     def is_kernel_template(self) -> bool:
@@ -122,8 +127,8 @@ def _classify(item: Found) -> None:
             item.role = role
             item.is_member = any(kind_of(scope) in CLASSES for scope in libclang.scopes(cursor))
             written = _is_written(attributes(cursor).get(K.CUDADEVICE_ATTR))
-            item.is_implicit = role is Role.BOTH and not written
-            item.names.add(libclang.name_of(cursor))
+            item.is_implicit = role is Role.BOTH and (not written or item.is_member)
+            item.names.update([] if item.is_member else [libclang.name_of(cursor)])
         elif kind is K.VAR_DECL and (storage := declared_storage(cursor)):
             item.has_device_variable = True
             if storage in (Storage.SHARED, Storage.DYNAMIC_SHARED):
@@ -148,9 +153,20 @@ def _members(parse: Parse, cursor: Cursor) -> Iterator[Found]:
         return
     for child in libclang.children(cursor):
         yield from _members(parse, child)
-        role = function_role(child) if kind_of(child) in FUNCTIONS else Role.HOST
-        if role in (Role.DEVICE, Role.KERNEL) and (span := parse.outer_span(child)):
-            member = Found(span, [child], Role.DEVICE, is_member=True)
+        inner = libclang.children(child) if kind_of(child) is K.FRIEND_DECL else [child]
+        function = next((each for each in inner if kind_of(each) in FUNCTIONS), None)
+        role = function_role(function) if function else Role.HOST
+        is_kernel_friend = role is Role.KERNEL and function != child
+        if (
+            function
+            and role is not Role.HOST
+            and not is_kernel_friend
+            and (span := parse.outer_span(child))
+        ):
+            is_shared = role is Role.BOTH
+            member = Found(
+                span, [function], role if is_shared else Role.DEVICE, True, True, is_shared
+            )
             member.span = _widen(parse, member, None)
             yield member
 

@@ -198,3 +198,71 @@ def qualified_name(cursor: Cursor) -> str:
 
 def host_spelling(type_: cindex.Type) -> str:
     return as_source(type_.get_canonical().spelling).replace("(anonymous namespace)::", "")
+
+
+def operands(cursor: Cursor) -> list[Cursor]:
+    return [child for child in children(cursor) if kind_of(child).is_expression()]
+
+
+def innermost(cursor: Cursor) -> Cursor:
+    """The expression under any implicit conversions and parentheses."""
+    wrappers = (CursorKind.UNEXPOSED_EXPR, CursorKind.PAREN_EXPR)
+    while kind_of(cursor) in wrappers and len(operands(cursor)) == 1:
+        cursor = operands(cursor)[0]
+    return cursor
+
+
+def object_of(access: Cursor) -> Cursor | None:
+    """What stands before a member's `.` or `->`. Template arguments are children too."""
+    numbers = ("BOOL", "CHAR", "SHORT", "INT", "LONG", "ENUM")
+    found = (
+        c
+        for c in operands(access)
+        if not c.type.get_canonical().kind.name.rstrip("_SU").endswith(numbers)
+    )
+    return next(found, None)
+
+
+def body_of(function: Cursor) -> Cursor | None:
+    return next((c for c in children(function) if kind_of(c) is CursorKind.COMPOUND_STMT), None)
+
+
+def parameters_of(function: Cursor) -> list[Cursor]:
+    if kind_of(function) is CursorKind.FUNCTION_TEMPLATE:
+        return [child for child in children(function) if kind_of(child) is CursorKind.PARM_DECL]
+    return list(function.get_arguments())
+
+
+def is_reference(type_: cindex.Type) -> bool:
+    return bool(type_.get_canonical().kind.name.endswith("VALUEREFERENCE"))
+
+
+def is_pack(parameter: Cursor) -> bool:
+    """In a template's own declaration."""
+    return bool(parameter.type.spelling.endswith("..."))
+
+
+def is_pack_element(parameter: Cursor) -> bool:
+    """In an instance, where all elements have the pack's name and place."""
+    return _pack_index(parameter) is not None
+
+
+def _pack_index(parameter: Cursor) -> int | None:
+    function = parameter.semantic_parent
+    if kind_of(parameter) is not CursorKind.PARM_DECL or function is None:
+        return None
+    template = function.specialized_template
+    if template is None or not any(map(is_pack, parameters_of(template))):
+        return None
+    written = {p.location.offset: p for p in parameters_of(template.get_definition() or template)}
+    alike = [p for p in parameters_of(function) if p.location == parameter.location]
+    own = written.get(parameter.location.offset)
+    return alike.index(parameter) if len(alike) > 1 or (own and is_pack(own)) else None
+
+
+def local_name(declaration: Cursor) -> str:
+    """A variable's name. A pack's elements are numbered; the system's lose their underscores."""
+    name, index = name_of(declaration), _pack_index(declaration)
+    if declaration.location.is_in_system_header:
+        name = name.lstrip("_")
+    return name if index is None or not name else f"{name}_{index}"

@@ -53,8 +53,8 @@ def load_program(unit: Unit, rules: RuleTable) -> Program:
         )
         program = reader.read()
         # The tree can lead to a type that no device code names, such as a template's argument.
-        missed = {_in_original(parse, item.span) for item in program.items if not item.is_member}
-        missed = {span for span in missed if not any(_overlap(span, done) for done in regions)}
+        missed = {_in_original(parse, item.span) for item in program.items}
+        missed = {span for span in missed if not any(done.holds(span) for done in regions)}
         if not any(True for span in missed for _ in preprocessing.uses_in(span)):
             found = errors if parse is plain else parse_errors(parse)
             blame_unsupported(program, parse, rules, found)
@@ -93,7 +93,3 @@ def _expand(
 def _in_original(parse: Parse, span: Span) -> Span:
     file = parse.files[span.file]
     return Span(span.file, file.to_original(span.start), file.to_original(span.end, is_end=True))
-
-
-def _overlap(first: Span, second: Span) -> bool:
-    return first.file == second.file and first.start < second.end and second.start < first.end

@@ -1,6 +1,7 @@
 """One parse of a unit: clang's arguments, and which of the files it read are the project's."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -97,6 +98,8 @@ class Parse:
         # The system's macros, by the #include of the project's that brought them in.
         self.system_macros: dict[tuple[int, int] | None, dict[str, Cursor]] = {None: {}}
         self._known = {os.path.realpath(path): file for path, file in known.items()}
+        self._keys: dict[Cursor, str] = {}
+        self._uses: Counter[str] = Counter()
         self._by_real_path: dict[str, int] = {}
         self._real_paths: dict[int | None, str] = {None: ""}
         self._add_file(self.clang.get_file(str(unit.path)))
@@ -167,6 +170,18 @@ class Parse:
         if file is None or file != self.file_index(end.handle):
             return None
         return Span(file, start.offset, max(start.offset, end.offset))
+
+    def text(self, span: Span) -> str:
+        return self.files[span.file].parsed.text[span.start : span.end]
+
+    def key(self, declaration: Cursor) -> str:
+        """Its USR, made unique: unnamed types, and instances for two lambdas, may share one."""
+        first = declaration.canonical
+        if first not in self._keys:
+            usr = str(declaration.get_usr())
+            self._uses[usr] += 1
+            self._keys[first] = usr if self._uses[usr] == 1 else f"{usr}#{self._uses[usr]}"
+        return self._keys[first]
 
     def name_span(self, cursor: Cursor) -> Span | None:
         """The token at a cursor's location, a declaration's name, or where that would be."""

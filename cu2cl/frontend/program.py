@@ -1,52 +1,48 @@
 """Reads the device's part of a parsed unit: its functions, variables, types and constants."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
-from clang.cindex import Cursor, CursorKind, TemplateArgumentKind
+from clang.cindex import Cursor, CursorKind
 
 from cu2cl.diagnostics import Code
-from cu2cl.frontend import libclang
+from cu2cl.frontend import libclang, templates
+from cu2cl.frontend.captures import lambda_of
 from cu2cl.frontend.expressions import ExpressionReader
+from cu2cl.frontend.functions import read_function, read_head
 from cu2cl.frontend.instantiations import kernel_instances
-from cu2cl.frontend.items import Found, Relevance, declared_storage, function_role
+from cu2cl.frontend.items import METHODS, Found, Relevance, declared_storage, function_role
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
 from cu2cl.frontend.preprocessing import Preprocessing
+from cu2cl.frontend.reading import Frame, Reading
 from cu2cl.frontend.statements import StatementReader
-from cu2cl.frontend.types import TypeReader
-from cu2cl.frontend.variables import VariableReader
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Span
-from cu2cl.text.tokens import lex, partner
-from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
-from cu2cl.tree.program import Function, Item, Program, Role, TemplateArgument
-from cu2cl.tree.types import INT, Category, Type
+from cu2cl.text.tokens import angle_partner, lex, partner, words
+from cu2cl.tree.nodes import Node, UntranslatableError
+from cu2cl.tree.program import Function, Item, Program, Role
+from cu2cl.tree.types import Type
 
 K = CursorKind
-_TEMPLATE_PARAMETERS = (
-    K.TEMPLATE_TYPE_PARAMETER,
-    K.TEMPLATE_NON_TYPE_PARAMETER,
-    K.TEMPLATE_TEMPLATE_PARAMETER,
-)
+_MEMBER_NAMES = {K.CONSTRUCTOR: "make", K.DESTRUCTOR: "destroy"}
 
 
-class ProgramReader:
+class ProgramReader(Reading):
     def __init__(
         self, parse: Parse, preprocessing: Preprocessing, rules: RuleTable, found: Sequence[Found]
     ) -> None:
-        self._parse = parse
+        super().__init__(parse, rules)
         self._preprocessing = preprocessing
         self._found = found
-        self._by_position = sorted((f for f in found if not f.is_member), key=lambda f: f.span)
-        self._types = TypeReader(parse)
-        self._variables = VariableReader(parse, self._types)
-        expressions = ExpressionReader(parse, rules, self._types, self)
-        self._statements = StatementReader(parse, self._types, self._variables, expressions)
+        self._by_position = sorted((f for f in found if not f.is_nested), key=lambda f: f.span)
+        self._nested = [each for each in found if each.is_nested]
+        self._expressions = ExpressionReader(self)
+        self._statements = StatementReader(self, self._expressions)
         self._items: dict[Found, Item] = {}
         self._functions: dict[str, Function] = {}
-        self._unread: list[tuple[Function, Cursor]] = []
+        self._unread: list[tuple[Function, Callable[[], Node]]] = []
+        self._current: Item | None = None  # where the function being read belongs
         self._namesakes: dict[str, set[str]] = {}
         for cursor in (each.cursors[-1] for each in found if each.is_function):
             overload = cursor.specialized_template or cursor
@@ -55,7 +51,7 @@ class ProgramReader:
 
     def read(self) -> Program:
         if any(found.is_kernel_template for found in self._found):
-            for instance in kernel_instances(self._parse, self._found):
+            for instance in kernel_instances(self.parse, self._found):
                 self.function(instance)
         while self._read_more():
             pass
@@ -64,12 +60,12 @@ class ProgramReader:
             item.order = order
         system = (self._preprocessing.macro(name) for name in self._names_in_conditions())
         return Program(
-            self._parse.files,
-            self._parse.includes,
+            self.parse.files,
+            self.parse.includes,
             items,
             dict(sorted(self._functions.items(), key=lambda entry: entry[1].item.order)),
-            self._variables.variables,
-            self._types.records,
+            self.variables.variables,
+            self.types.records,
             self._preprocessing.macros,
             self._preprocessing.active_macros,
             {macro.name: macro for macro in system if macro and macro.system},
@@ -78,7 +74,7 @@ class ProgramReader:
 
     def _names_in_conditions(self) -> list[str]:
         names = set(self.relevance.names)
-        for file in self._parse.files:
+        for file in self.parse.files:
             for group in file.parsed.conditionals:
                 self._preprocessing.through_macros(group.words, names)
         return sorted(names)
@@ -93,9 +89,10 @@ class ProgramReader:
             self._item(found)
         while self._unread:
             self._read_function(*self._unread.pop(0))
-        for spans in (self._types.declarations, self._variables.constants):
+        for spans in (self.types.declarations, self.variables.constants):
             while spans:
-                if found_there := self._found_at(spans.pop()):
+                found_there = self._found_at(spans.pop())
+                if found_there and not found_there.is_function:
                     self.relevance.add(found_there)
         return len(self._items) < len(self.relevance.items)
 
@@ -132,158 +129,151 @@ class ProgramReader:
                 and cursor.is_definition()
                 and declared_storage(cursor)
             ):
-                self._variables.declare(cursor)
+                self.variables.declare(cursor)
         if not all(kind_of(c) is K.VAR_DECL and declared_storage(c) for c in found.cursors):
-            item.head = self._statements.declaration(found.cursors, found.span)
+            item.head = self._statements.declarations.read(found.cursors, found.span)
 
     def _read_function_item(self, found: Found, item: Item) -> None:
         cursor = found.cursors[-1]
-        body = _body(cursor)
-        item.key = cursor.get_usr()
+        body = libclang.body_of(cursor)
+        item.key = self.parse.key(cursor)
         item.is_template = found.is_template
-        item.body = self._parse.span(body) if body else None
+        item.body = self.parse.span(body) if body else None
         if sum(kind_of(each) is kind_of(cursor) for each in found.cursors) > 1:
             message = "this text declares several functions, as a file that is included twice does"
             raise UntranslatableError(message, item.span, Code.CONFLICTING_USES)
-        if item.is_member:
-            raise UntranslatableError(
-                "member functions are not supported in device code", item.span
-            )
-        item.head = self._head(cursor, cursor, item)
-        item.reference = self._self_reference(cursor)
+        if not item.is_member:
+            item.head = read_head(self, cursor, cursor, item)
+            item.reference = self._self_reference(cursor)
         if body and not item.is_template and not found.is_implicit:
             self.function(cursor)
-
-    def _head(self, function: Cursor, written: Cursor, item: Item) -> Node:
-        own, text = _parameters(function), _parameters(written)
-        if len(own) != len(text) or "..." in libclang.pretty_printed(written):
-            raise UntranslatableError("variadic functions are not supported", item.span)
-        return Node(
-            Kind.FUNCTION,
-            self._types.read(function.result_type),
-            tuple(self._statements.parameter(*pair) for pair in zip(own, text, strict=True)),
-            item.span,
-            item.span,
-            name=libclang.name_of(written),
-            name_span=self._parse.name_span(written),
-        )
 
     def _self_reference(self, cursor: Cursor) -> str:
         """How a kernel names itself in its own body."""
         name = libclang.name_of(cursor)
-        if any(libclang.name_of(parameter) == name for parameter in _parameters(cursor)):
+        if any(libclang.name_of(each) == name for each in libclang.parameters_of(cursor)):
             name = "::" + libclang.qualified_name(cursor)
         if kind_of(cursor) is not K.FUNCTION_TEMPLATE:
-            return name + self._argument_list(cursor)
-        names = [libclang.name_of(parameter) for parameter in _template_parameters(cursor)]
-        return f"{name}<{', '.join(names[: [*names, ''].index('')])}>"
+            return name + templates.argument_list(self.types, cursor)
+        names = []
+        for parameter in templates.template_parameters(cursor):
+            if not parameter.spelling:
+                break
+            is_pack = "..." in libclang.pretty_printed(parameter)
+            names.append(libclang.name_of(parameter) + "..." * is_pack)
+        return f"{name}<{', '.join(names)}>"
 
-    def variable(self, declaration: Cursor) -> tuple[str, Storage, Type] | None:
-        found = self._variables.declare(declaration)
-        return found and (*found[:2], found[2].element if found[2].is_reference else found[2])
+    def expression(self, cursor: Cursor) -> Node:
+        return self._expressions.read(cursor)
 
     def statement(self, cursor: Cursor) -> Node:
         return self._statements.read(cursor)
 
     def function(self, declaration: Cursor) -> str | None:
-        """Queues a function for reading, and returns its key."""
-        definition = declaration.get_definition()
-        key = str(declaration.get_usr())
+        key = self.parse.key(declaration)
         if key in self._functions:
             return key
-        body = _body(definition) if definition else None
-        span = self._parse.span(body) if body else None
-        found = self._found_at(span) if span else None
-        if found is None or not found.is_function or function_role(definition) is Role.HOST:
+        definition = declaration.get_definition()
+        body = libclang.body_of(definition) if definition else None
+        if body is None or function_role(definition) is Role.HOST:
             return None
-        item = self._item(found)
+        span = self.parse.span(body)
+        found = self._holder(span) if span else None
+        own = libclang.body_of(found.cursors[-1]) if found and found.is_function else None
+        is_own = own is not None and self.parse.span(own) == span
+        item: Item | None
+        if found and (is_own or (found.is_function and found.role is not Role.HOST)):
+            item = self._item(found)
+        else:
+            item = self._host_part(definition) if span else self._current
+        if item and key not in self._functions:
+            self._queue(key, definition, item, found.cursors[-1] if found and is_own else None)
+        return key if item else None
+
+    def made(self, key: str, name: str, owner: Type | None, make: Callable[[], Node]) -> str:
+        if self._current is None:
+            raise UntranslatableError("a constant that needs a constructor is not supported", None)
         if key not in self._functions:
-            reference = libclang.qualified_name(definition) + self._argument_list(definition)
-            signature = libclang.host_spelling(definition.type)
-            self._functions[key] = Function(key, item.name, item, reference, signature)
-            self._functions[key].is_overloaded = len(self._namesakes[item.name]) > 1
-            self._unread.append((self._functions[key], definition))
+            function = Function(key, name, self._current, "", "", owner=owner, is_part=True)
+            self._functions[key] = function
+            self._unread.append((function, make))
         return key
 
-    def _read_function(self, function: Function, definition: Cursor) -> None:
-        item = function.item
-        written = next(found for found, its in self._items.items() if its is item).cursors[-1]
-        function.max_threads = _max_threads(definition)
-        try:
-            if item.failure:
+    def _holder(self, span: Span) -> Found | None:
+        nested = (each for each in self._nested if each.span.holds(span))
+        return next(nested, None) or self._found_at(span)
+
+    def _host_part(self, definition: Cursor) -> Item | None:
+        """An item for a lambda, or a local class's method, that host code holds."""
+        parent = definition.semantic_parent
+        span = self.parse.outer_span(lambda_of(parent) or definition)
+        if span is None:
+            return None
+        found = next((each for each in self._items if each.span == span), None)
+        if found is None:
+            found = Found(span, [definition], Role.BOTH)
+            self._items[found] = Item(span, Role.BOTH, is_template=True)
+            self.relevance.add(found)
+        return self._items[found]
+
+    def _queue(self, key: str, definition: Cursor, item: Item, written: Cursor | None) -> None:
+        """`written` is the item's own declaration, if this function is an instance of that."""
+        is_member = kind_of(definition) in METHODS
+        reference = libclang.qualified_name(definition)
+        function = self._functions[key] = Function(
+            key,
+            _MEMBER_NAMES.get(kind_of(definition)) or libclang.name_of(definition),
+            item,
+            reference + templates.argument_list(self.types, definition),
+            libclang.host_spelling(definition.type),
+            is_overloaded=len(self._namesakes.get(libclang.name_of(definition), ())) > 1,
+            max_threads=_max_threads(definition),
+            span=item.span if written else self.parse.span(definition),
+            owner=self.types.read(definition.semantic_parent.type) if is_member else None,
+            is_part=written is None,
+        )
+        if function.span is None and not is_member:
+            function.name = f"std_{function.name.lstrip('_')}"
+
+        def read() -> Node:
+            if item.failure and function.span:
                 raise item.failure
-            head = self._head(definition, written, item)
-            function.template_arguments = self._template_arguments(definition, item)
-            body = self._statements.read(_body(definition))
-            function.tree = replace(head, children=(*head.children, body))
+            function.template_arguments = templates.template_arguments(
+                self.types, definition, are_named=item.is_template and written is not None
+            )
+            self.frame.by_name = frozenset(a.parameter for a in function.template_arguments)
+            in_scope = templates.names_in_scope(definition) | self._template_words(item)
+            function.scope_names = in_scope - self.frame.by_name
+            self.frame.taken.update(map(libclang.local_name, libclang.parameters_of(definition)))
+            keeps_head = written is not None and not item.is_member
+            return read_function(
+                self, definition, written or definition, item if keeps_head else None
+            )
+
+        self._unread.append((function, read))
+
+    def _template_words(self, item: Item) -> frozenset[str]:
+        """A member that is defined outside its class may rename the class's parameters."""
+        code = self.parse.files[item.span.file].parsed.code_in(*item.span[1:])
+        found: set[str] = set()
+        index = 0
+        while item.is_member and code[index].text == "template":
+            end = angle_partner(code, index + 1) or index
+            found.update(token.text for token in code[index:end] if token.is_word)
+            index = end + 1
+        return frozenset(found)
+
+    def _read_function(self, function: Function, read: Callable[[], Node]) -> None:
+        text = self.parse.text(function.span) if function.span else ""
+        taken = {*words(text), *self._preprocessing.macros}
+        self.frame = Frame(function.key, taken, has_packs="..." in text)
+        self._current = function.item
+        try:
+            function.tree = read()
         except UntranslatableError as failure:
             function.failure = failure
-
-    def _argument_list(self, function: Cursor) -> str:
-        """The `<...>` of a template's instance, for host code."""
-        spelled = []
-        for index, parameter in enumerate(_template_parameters(function.specialized_template)):
-            kind = function.get_template_argument_kind(index)
-            if kind is TemplateArgumentKind.TYPE:
-                spelled.append(libclang.host_spelling(function.get_template_argument_type(index)))
-            elif kind is TemplateArgumentKind.INTEGRAL:
-                type_, value = self._value_argument(function, index, parameter)
-                cast = f"({libclang.host_spelling(parameter.type)})" if type_.key else ""
-                is_bool = type_.category is Category.BOOL
-                spelled.append(cast + (str(bool(value)).lower() if is_bool else str(value)))
-            else:
-                break
-        return f"<{', '.join(spelled)}>" if function.specialized_template else ""
-
-    def _value_argument(self, function: Cursor, index: int, parameter: Cursor) -> tuple[Type, int]:
-        type_ = self._types.read(parameter.type)
-        if type_.category is Category.OTHER:  # its type is an earlier parameter, or `auto`
-            template = function.specialized_template
-            names = [p.spelling for p in _template_parameters(template)]
-            is_named = parameter.type.spelling in names
-            place = names.index(parameter.type.spelling) if is_named else None
-            type_ = (
-                INT
-                if place is None
-                else self._types.read(function.get_template_argument_type(place))
-            )
-        if type_.category is Category.BOOL or type_.name.startswith("unsigned"):
-            return type_, function.get_template_argument_unsigned_value(index)
-        return type_, function.get_template_argument_value(index)
-
-    def _template_arguments(self, function: Cursor, item: Item) -> tuple[TemplateArgument, ...]:
-        template = function.specialized_template
-        arguments = []
-        parameters = _template_parameters(template and (template.get_definition() or template))
-        for index, parameter in enumerate(parameters):
-            name = libclang.name_of(parameter) if item.is_template else ""
-            kind = function.get_template_argument_kind(index)
-            if kind is TemplateArgumentKind.TYPE:
-                type_ = self._types.read(function.get_template_argument_type(index))
-                arguments.append(TemplateArgument(name, type_))
-            elif kind is TemplateArgumentKind.INTEGRAL:
-                arguments.append(
-                    TemplateArgument(name, *self._value_argument(function, index, parameter))
-                )
-            elif name:
-                message = f"the template parameter '{name}' is neither a type nor an integer"
-                raise UntranslatableError(message, self._parse.span(parameter))
-        return tuple(arguments)
-
-
-def _parameters(function: Cursor) -> list[Cursor]:
-    if kind_of(function) is K.FUNCTION_TEMPLATE:
-        return [child for child in libclang.children(function) if kind_of(child) is K.PARM_DECL]
-    return list(function.get_arguments())
-
-
-def _template_parameters(template: Cursor | None) -> list[Cursor]:
-    found = libclang.children(template) if template else []
-    return [child for child in found if kind_of(child) in _TEMPLATE_PARAMETERS]
-
-
-def _body(function: Cursor) -> Cursor | None:
-    return next((c for c in libclang.children(function) if kind_of(c) is K.COMPOUND_STMT), None)
+        finally:
+            self.frame, self._current = Frame(), None
 
 
 def _max_threads(kernel: Cursor) -> int | None:

@@ -6,11 +6,12 @@ from clang import cindex
 from clang.cindex import Cursor, CursorKind, TypeKind
 
 from cu2cl.frontend import libclang
-from cu2cl.frontend.items import RECORDS
+from cu2cl.frontend.captures import closure_name, is_closure
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
+from cu2cl.frontend.records import form_of, read_closure, read_members
 from cu2cl.text.source import Span
-from cu2cl.tree.program import Field, Record
+from cu2cl.tree.program import Record
 from cu2cl.tree.types import INT, Category, Type, pointer_to
 
 _CATEGORIES = {
@@ -50,6 +51,7 @@ class TypeReader:
         self._unread: list[tuple[Record, Cursor]] = []
         self._reading = False
         self.records: dict[str, Record] = {}
+        self.definitions: dict[str, Cursor] = {}  # of the records
         self.declarations: list[Span] = []  # of the records and enums met so far
 
     def read(self, clang_type: cindex.Type) -> Type:
@@ -99,22 +101,25 @@ class TypeReader:
     def _record(self, type_: Type, declaration: Cursor) -> Type:
         definition = declaration.get_definition() or declaration
         span = self._parse.outer_span(definition)
-        # Clang gives all the unnamed records in one scope the same USR.
-        key = definition.get_usr() + (
-            f"@{span.start}" if span and definition.is_anonymous() else ""
-        )
-        type_ = replace(type_, key=key)
+        key = self._parse.key(definition)
         if key not in self.records:
-            name = "" if definition.is_anonymous() else libclang.name_of(definition)
+            is_lambda = is_closure(definition)
+            name = "" if is_lambda or definition.is_anonymous() else libclang.name_of(definition)
             in_namespace = all(
                 kind_of(scope) is CursorKind.NAMESPACE for scope in libclang.scopes(definition)
             )
             reference = type_.name if name and in_namespace else ""
             is_union = kind_of(definition) is CursorKind.UNION_DECL
-            self.records[key] = Record(key, name, type_, span, reference, is_union)
-            self._unread.append((self.records[key], definition))
-            self.declarations += [span] if span else []
-        return type_
+            form = form_of(self._parse, definition)
+            record = Record(key, name, replace(type_, key=key), span, reference, is_union, form)
+            self.records[key], self.definitions[key] = record, definition
+            if is_lambda:
+                record.is_closure, record.name = True, closure_name(definition)
+                read_closure(self._parse, self.read, record, definition)
+            else:
+                self._unread.append((record, definition))
+                self.declarations += [span] if span else []
+        return self.records[key].type
 
     def _read_records(self) -> None:
         """Reads fields after the type that led to them is known, since they may point to it."""
@@ -122,58 +127,8 @@ class TypeReader:
             return
         self._reading = True
         while self._unread:
-            self._read_members(*self._unread.pop())
+            read_members(self._parse, self.read, *self._unread.pop())
         self._reading = False
-
-    def _read_members(self, record: Record, definition: Cursor) -> None:
-        if definition.type.get_num_template_arguments() > 0:
-            record.obstacle = "is an instance of a class template"
-        fields = []
-        for field in definition.type.get_fields() if definition.is_definition() else ():
-            name = "" if _is_anonymous_member(field) else libclang.name_of(field)
-            type_ = self.read(field.type)
-            fields.append(Field(name, type_, field.get_field_offsetof() // 8))
-            if field.is_bitfield():
-                record.obstacle = "has bit-fields"
-            elif any(t.category in (Category.REFERENCE, Category.OTHER) for t in type_.layers()):
-                record.obstacle = f"has a field of type '{type_.name}'"
-            record.needs_construction |= self._has_initialiser(field)
-        record.fields = tuple(fields)
-        for member in libclang.children(definition):
-            _note_member(record, member)
-        if "(lambda" in record.type.name:
-            record.obstacle = "is a lambda"
-
-    def _has_initialiser(self, field: Cursor) -> bool:
-        span, name = self._parse.span(field), self._parse.name_span(field)
-        if span is None or name is None:
-            return False
-        tokens = self._parse.files[span.file].parsed.code_in(name.end, span.end)
-        return any(token.text in ("=", "{") for token in tokens)
-
-
-def _is_anonymous_member(field: Cursor) -> bool:
-    declaration = field.type.get_declaration()
-    is_record = declaration is not None and kind_of(declaration) in RECORDS
-    return is_record and bool(declaration.is_anonymous_record_decl())
-
-
-def _note_member(record: Record, member: Cursor) -> None:
-    kind = kind_of(member)
-    if kind is CursorKind.CXX_BASE_SPECIFIER:
-        record.obstacle = "has a base class"
-    elif kind in (CursorKind.CXX_METHOD, CursorKind.DESTRUCTOR) and member.is_virtual_method():
-        record.obstacle = "has virtual functions"
-    elif member.is_default_method():
-        return
-    elif kind is CursorKind.DESTRUCTOR:
-        record.needs_destruction = True
-    elif kind is CursorKind.CONSTRUCTOR and member.is_default_constructor():
-        record.needs_construction = True
-    elif kind is CursorKind.CONSTRUCTOR:
-        record.needs_custom_copy |= member.is_copy_constructor() or member.is_move_constructor()
-    elif kind is CursorKind.CXX_METHOD:
-        record.needs_custom_copy |= member.spelling == "operator="
 
 
 def _qualified(type_: Type, qualifiers: cindex.Type) -> Type:

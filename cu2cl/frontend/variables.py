@@ -30,7 +30,11 @@ class VariableReader:
     def key(self, declaration: Cursor) -> str:
         if _is_local(declaration):
             offset = libclang.position(declaration.location).offset
-            return f"{declaration.semantic_parent.get_usr()}@{offset}"
+            function = self._parse.key(declaration.semantic_parent)
+            if kind_of(declaration) is K.PARM_DECL and libclang.is_pack_element(declaration):
+                index = libclang.parameters_of(declaration.semantic_parent).index(declaration)
+                return f"{function}@{offset}#{index}"
+            return f"{function}@{offset}{declaration.spelling}"
         return str(declaration.get_usr())
 
     def declare(self, declaration: Cursor) -> tuple[str, Storage, Type] | None:
@@ -44,6 +48,8 @@ class VariableReader:
         declaration = declaration.get_definition() or declaration
         name = self._parse.name_span(declaration)
         type_ = self._type(declaration)
+        if name is None and _is_local(declaration):  # in one of the system's functions
+            return key, Storage.AUTOMATIC, type_
         storage = self._storage(declaration) if name else None
         if name is None or storage is None:
             return None

@@ -89,7 +89,9 @@ def _stub(source: Source, item: Item) -> Iterator[Edit]:
         if any(parameter.type.is_reference for parameter in item.head.children):
             # The arguments do not show the references, so they cannot choose among overloads.
             stub = f"(void (*)({', '.join(f'decltype({name})' for name in names)})){stub}"
-        statement = f"cu2clEnqueue({', '.join([stub, *names])});"
+        packs = ("..." * (parameter.op == "pack") for parameter in item.head.children)
+        arguments = [name + dots for name, dots in zip(names, packs, strict=True)]
+        statement = f"cu2clEnqueue({', '.join([stub, *arguments])});"
         for parameter, name in zip(item.head.children, names, strict=True):
             if not parameter.name and parameter.name_span:
                 yield Edit(parameter.name_span.start, parameter.name_span.start, f" {name}")

@@ -36,7 +36,7 @@ class Item:
     body: Span | None = None  # of a function's definition
     reference: str = ""  # how a kernel's stub names itself
     is_template: bool = False
-    is_member: bool = False
+    is_member: bool = False  # of a class, or its friend
     has_device_variable: bool = False
     failure: UntranslatableError | None = None
 
@@ -62,10 +62,14 @@ class Function:
     is_overloaded: bool = False
     max_threads: int | None = None
     failure: UntranslatableError | None = None
+    span: Span | None = None  # its own text, if it has any
+    owner: Type | None = None  # the class of a member
+    is_part: bool = False  # it is no item's own: a lambda, an implicit member, the system's
+    scope_names: frozenset[str] = frozenset()  # what its classes and templates declare
 
     @property
     def is_kernel(self) -> bool:
-        return self.item.role is Role.KERNEL
+        return self.item.role is Role.KERNEL and not self.is_part
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,17 @@ class Field:
     name: str
     type: Type
     offset: int
+    span: Span | None = None
+    is_reference: bool = False  # its type is then the pointer that stands for it
+
+
+class Form(Enum):
+    """How a record reaches the output."""
+
+    BUILT_IN = auto()  # one of CUDA's, which a rule names
+    WRITTEN = auto()  # as its own text, less what C lacks
+    PRINTED = auto()  # from its fields, where it was defined
+    FLOATING = auto()  # from its fields, ahead of its first use
 
 
 @dataclass
@@ -99,11 +114,16 @@ class Record:
     span: Span | None  # None for one of CUDA's or the system's
     reference: str = ""  # how host code names it; empty if it cannot
     is_union: bool = False
-    fields: tuple[Field, ...] = ()
+    form: Form = Form.WRITTEN
+    fields: tuple[Field, ...] = ()  # by offset, with a member for each base that is not empty
+    bases: tuple[Field, ...] = ()
     obstacle: str = ""  # what keeps it from being a C struct
     needs_construction: bool = False
     needs_custom_copy: bool = False
+    needs_custom_assignment: bool = False
     needs_destruction: bool = False
+    has_constructor_template: bool = False
+    is_closure: bool = False
 
 
 @dataclass(frozen=True)
@@ -126,7 +146,7 @@ def records_in(type_: Type, records: Mapping[str, Record]) -> Iterator[Record]:
         type_ = type_.element
     if type_.is_record:
         yield records[type_.key]
-        for member in records[type_.key].fields:
+        for member in dict.fromkeys((*records[type_.key].bases, *records[type_.key].fields)):
             yield from records_in(member.type, records)
 
 

@@ -80,6 +80,14 @@ class Type:
     def unqualified(self) -> "Type":
         return replace(self, const=False, volatile=False, restrict=False)
 
+    def with_qualifiers_of(self, owner: "Type") -> "Type":
+        """The type of a member, as seen through a const or volatile object."""
+        if self.is_array:
+            return replace(self, inner=self.element.with_qualifiers_of(owner))
+        return replace(
+            self, const=self.const or owner.const, volatile=self.volatile or owner.volatile
+        )
+
     @property
     def base(self) -> "Type":
         """What remains under all pointers and arrays."""
@@ -105,6 +113,10 @@ class Type:
 
 def pointer_to(target: Type, spaces: Spaces = frozenset()) -> Type:
     return Type(Category.POINTER, f"{target.name} *", 8, 8, inner=target, spaces=spaces)
+
+
+def reference_to(target: Type) -> Type:
+    return Type(Category.REFERENCE, f"{target.name} &", 8, 8, inner=target)
 
 
 VOID = Type(Category.VOID, "void")

@@ -1,0 +1,109 @@
+"""Works out what a lambda captures. Libclang gives a closure's fields no names."""
+
+from dataclasses import dataclass
+
+from clang.cindex import Cursor, CursorKind
+
+from cu2cl.frontend import libclang
+from cu2cl.frontend.items import FUNCTIONS, METHODS, declared_storage, is_constant
+from cu2cl.frontend.libclang import kind_of
+from cu2cl.frontend.parsing import Parse
+from cu2cl.text.tokens import partner, text_at, top_level
+
+K = CursorKind
+
+
+@dataclass(frozen=True)
+class Capture:
+    name: str
+    variable: Cursor | None  # None for `this`
+    by_reference: bool
+    is_initialised: bool = False  # as in `[n = 1]`
+
+
+def is_closure(record: Cursor) -> bool:
+    return str(record.spelling).startswith("(lambda")
+
+
+def closure_name(closure: Cursor) -> str:
+    """After the variable that holds it, or else after its function."""
+    function = closure.semantic_parent
+    wanted = closure.type.get_canonical().get_declaration()
+    for part in libclang.descendants(function):
+        if kind_of(part) is K.VAR_DECL and part.type.get_canonical().get_declaration() == wanted:
+            return libclang.name_of(part)
+    name = libclang.name_of(function)
+    return f"{name}_lambda" if name.isidentifier() else "lambda"
+
+
+def lambda_of(closure: Cursor) -> Cursor | None:
+    """The expression that a closure type comes from."""
+    wanted = closure.type.get_canonical()
+    found = (
+        c for c in libclang.descendants(closure.semantic_parent) if kind_of(c) is K.LAMBDA_EXPR
+    )
+    return next((each for each in found if each.type.get_canonical() == wanted), None)
+
+
+def enclosing_class(closure: Cursor) -> Cursor | None:
+    """The class whose `this` a lambda can capture."""
+    for scope in libclang.scopes(closure):
+        if kind_of(scope) in METHODS and not is_closure(scope.semantic_parent):
+            return None if scope.is_static_method() else scope.semantic_parent
+    return None
+
+
+def captures(parse: Parse, expression: Cursor) -> list[Capture]:
+    """The written ones, then the others in the order of first use. Constants are not captured."""
+    span = parse.span(expression)
+    if span is None:
+        return []
+    source = parse.files[span.file].parsed
+    code, first = source.code, source.code_index(span.start)
+    written = code[first + 1 : partner(code, first)]
+    by_default = text_at(written, 0) == "&" and text_at(written, 1) in ("", ",")
+    parts = libclang.children(expression)
+    found: dict[Cursor | None, Capture] = {}
+    for part in parts:
+        if kind_of(part) is K.VARIABLE_REF and not _is_folded(part.referenced):
+            index = source.code_index(libclang.position(part.location).offset)
+            is_own = span.holds(parse.name_span(part.referenced) or span)
+            name = libclang.local_name(part.referenced)
+            found[part.referenced] = Capture(
+                name, part.referenced, code[index - 1].text == "&", is_own
+            )
+    copies_this = any(
+        written[i].text == "*" and text_at(written, i + 1) == "this" for i in top_level(written)
+    )
+    has_class = enclosing_class(expression.type.get_declaration()) is not None
+    for use in libclang.descendants(parts[-1]):
+        if has_class and uses_this(use):
+            found.setdefault(None, Capture("self", None, not copies_this))
+        variable = use.referenced if kind_of(use) in (K.DECL_REF_EXPR, K.VARIABLE_REF) else None
+        if variable is not None and _is_automatic(variable) and not _is_folded(variable):
+            place = parse.name_span(variable)
+            if place and not span.holds(place):
+                name = libclang.local_name(variable)
+                found.setdefault(variable, Capture(name, variable, by_default))
+    return list(found.values())
+
+
+def uses_this(cursor: Cursor) -> bool:
+    """Whether an expression is `this`, or a member that is named without an object."""
+    if kind_of(cursor) is not K.MEMBER_REF_EXPR:
+        return kind_of(cursor) is K.CXX_THIS_EXPR
+    return libclang.object_of(cursor) is None
+
+
+def _is_automatic(variable: Cursor) -> bool:
+    if kind_of(variable) is K.PARM_DECL:
+        return True
+    if kind_of(variable) is not K.VAR_DECL or kind_of(variable.semantic_parent) not in FUNCTIONS:
+        return False
+    is_table = is_constant(variable) and variable.storage_class.name == "STATIC"
+    return is_table or (variable.storage_class.name == "NONE" and not declared_storage(variable))
+
+
+def _is_folded(variable: Cursor) -> bool:
+    is_local = kind_of(variable) is K.VAR_DECL
+    return is_local and is_constant(variable) and libclang.evaluate(variable) is not None

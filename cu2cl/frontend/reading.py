@@ -1,0 +1,77 @@
+"""What the readers of one unit share, and how they reach each other."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from clang.cindex import Cursor
+
+from cu2cl.frontend.parsing import Parse
+from cu2cl.frontend.types import TypeReader
+from cu2cl.frontend.variables import VariableReader
+from cu2cl.rules.model import RuleTable
+from cu2cl.text.source import Span
+from cu2cl.tree import build
+from cu2cl.tree.nodes import Node
+from cu2cl.tree.types import Type
+
+
+@dataclass
+class Frame:
+    """The function that is being read."""
+
+    key: str = ""
+    taken: set[str] = field(default_factory=set)  # names that a new variable must avoid
+    by_name: frozenset[str] = frozenset()  # template parameters that are replaced by name
+    has_packs: bool = False
+    this: Node | None = None  # the object, not the pointer
+    aliases: dict[str, Node] = field(default_factory=dict)  # for captures and bindings, by key
+    is_textless: bool = False  # so nodes are read without their text, to be printed anew
+
+    def fresh(self, wanted: str) -> tuple[str, str]:
+        """The key and name of a variable that the source does not declare."""
+        name, number = wanted, 1
+        while name in self.taken:
+            number += 1
+            name = f"{wanted}{number}"
+        self.taken.add(name)
+        return f"{self.key}@{name}", name
+
+    def declare(self, wanted: str, type_: Type, value: Node | None = None) -> Node:
+        return build.variable(*self.fresh(wanted), type_, value)
+
+
+class Reading(ABC):
+    def __init__(self, parse: Parse, rules: RuleTable) -> None:
+        self.parse = parse
+        self.rules = rules
+        self.types = TypeReader(parse)
+        self.variables = VariableReader(parse, self.types)
+        self.frame = Frame()
+
+    def span(self, cursor: Cursor) -> Span | None:
+        """The text that a node may keep."""
+        return None if self.frame.is_textless else self.parse.span(cursor)
+
+    @contextmanager
+    def textless(self, value: bool = True) -> Iterator[None]:
+        earlier, self.frame.is_textless = self.frame.is_textless, value
+        try:
+            yield
+        finally:
+            self.frame.is_textless = earlier
+
+    @abstractmethod
+    def expression(self, cursor: Cursor) -> Node: ...
+
+    @abstractmethod
+    def statement(self, cursor: Cursor) -> Node: ...
+
+    @abstractmethod
+    def function(self, declaration: Cursor) -> str | None:
+        """Queues a function for reading, and gives its key, if the device can have it."""
+
+    @abstractmethod
+    def made(self, key: str, name: str, owner: Type | None, make: Callable[[], Node]) -> str:
+        """Queues a function that has no source. `make` gives its tree, in a frame of its own."""

@@ -1,0 +1,145 @@
+"""Makes nodes for what C++ does without writing it. They have no text, and are printed anew."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from cu2cl.text.source import Span
+from cu2cl.tree.nodes import NOTHING, Kind, Node
+from cu2cl.tree.program import Field
+from cu2cl.tree.types import BOOL, INT, VOID, Type, pointer_to
+
+_EFFECTFUL = (Kind.CALL, Kind.INTRINSIC, Kind.ASSIGN, Kind.INCREMENT, Kind.STATEMENTS)
+
+
+def again(node: Node) -> Node:
+    """A copy for one more use. Passes tell nodes apart by identity."""
+    return node.rewrite(replace).at(None)
+
+
+def is_pure(node: Node) -> bool:
+    return not any(part.kind in _EFFECTFUL for part in node.walk())
+
+
+def number(value: int | float, type_: Type = INT) -> Node:
+    return Node(Kind.LITERAL, type_.unqualified, value=value)
+
+
+def zero(type_: Type) -> Node:
+    return Node(Kind.LIST, type_, op="zero")
+
+
+def variable(key: str, name: str, type_: Type, value: Node | None = None) -> Node:
+    return Node(Kind.VARIABLE, type_, (value,) if value else (), name=name, key=key)
+
+
+def use(declared: Node) -> Node:
+    """Names a variable. A reference stands for its object."""
+    type_ = declared.type.element if declared.type.is_reference else declared.type
+    return Node(Kind.NAME, type_, name=declared.name, key=declared.key, storage=declared.storage)
+
+
+def target(pointer: Node) -> Node:
+    """`*pointer`."""
+    if pointer.kind is Kind.ADDRESS and pointer.span is None:
+        return pointer.only
+    return Node(Kind.DEREFERENCE, pointer.type.element, (pointer,))
+
+
+def bound(value: Node) -> Node:
+    """The pointer that a reference to `value` would hold. A temporary is made if one is needed."""
+    return Node(Kind.ADDRESS, pointer_to(value.type), (value,), op="bind")
+
+
+def member(owner: Node, field: Field) -> Node:
+    """The field itself: for a reference, the pointer."""
+    type_ = field.type.with_qualifiers_of(owner.type)
+    if owner.kind is Kind.DEREFERENCE and owner.span is None:
+        return Node(Kind.MEMBER, type_, owner.children, op="->", name=field.name)
+    return Node(Kind.MEMBER, type_, (owner,), op=".", name=field.name)
+
+
+def element(array: Node, index: Node) -> Node:
+    first = Node(Kind.CONVERT, pointer_to(array.type.element), (array,))
+    return Node(Kind.INDEX, array.type.element, (first, index))
+
+
+def binary(left: Node, op: str, right: Node, type_: Type = BOOL) -> Node:
+    return Node(Kind.BINARY, type_, (left, right), op=op)
+
+
+def choice(condition: Node, then: Node, otherwise: Node) -> Node:
+    return Node(Kind.CONDITIONAL, then.type, (condition, then, otherwise))
+
+
+def cast(type_: Type, value: Node) -> Node:
+    return Node(Kind.CAST, type_, (value,))
+
+
+def call(key: str, result: Type, parameters: Sequence[Type], arguments: Iterable[Node]) -> Node:
+    """Of the function with this key."""
+    type_, op = (result.element, "reference") if result.is_reference else (result, "")
+    return Node(Kind.CALL, type_, tuple(arguments), op=op, key=key, parameters=tuple(parameters))
+
+
+def assign(place: Node, value: Node, op: str = "=") -> Node:
+    return Node(Kind.ASSIGN, place.type, (place, value), op=op)
+
+
+def evaluated(expression: Node) -> Node:
+    return Node(Kind.EXPRESSION, VOID, (expression,))
+
+
+def returned(*value: Node) -> Node:
+    return Node(Kind.RETURN, VOID, value)
+
+
+def declaration(*variables: Node) -> Node:
+    return Node(Kind.DECLARATION, VOID, variables)
+
+
+def block(*statements: Node) -> Node:
+    return Node(Kind.BLOCK, VOID, tuple(statement.at(None) for statement in statements))
+
+
+def if_(condition: Node, then: Node, otherwise: Node = NOTHING) -> Node:
+    return Node(Kind.IF, VOID, (condition, then, otherwise))
+
+
+def for_(start: Node, condition: Node, step: Node, body: Node) -> Node:
+    return Node(Kind.LOOP, VOID, (start, condition, step, body), op="for")
+
+
+def counting(key: str, name: str, count: int, body: Callable[[Node], Node]) -> Node:
+    """A loop from 0 up to `count`. `body` is given the counter's declaration."""
+    counter = variable(key, name, INT, number(0))
+    step = Node(Kind.INCREMENT, INT, (use(counter),), op="x++")
+    return for_(declaration(counter), binary(use(counter), "<", number(count)), step, body(counter))
+
+
+def function(result: Type, parameters: Sequence[Node], body: Node) -> Node:
+    return Node(Kind.FUNCTION, result, (*parameters, body))
+
+
+def inserted(statements: Iterable[Node], span: Span, offset: int) -> list[Node]:
+    """Statements for a block that has text, placed between two of its own."""
+    return [statement.at(Span(span.file, offset, offset)) for statement in statements]
+
+
+def with_first(body: Node, *statements: Node) -> Node:
+    """A block, or any other statement, with more statements at its start."""
+    if body.kind is not Kind.BLOCK or body.op == "chosen":
+        return block(*statements, body)
+    if body.span is None:
+        return block(*statements, *body.children)
+    added = inserted(statements, body.span, body.span.start + 1)
+    return replace(body, children=(*added, *body.children))
+
+
+def with_last(body: Node, *statements: Node) -> Node:
+    """A block, or any other statement, with more statements at its end."""
+    if body.kind is not Kind.BLOCK or body.op == "chosen":
+        return block(body, *statements)
+    if body.span is None:
+        return block(*body.children, *statements)
+    added = inserted(statements, body.span, body.span.end - 1)
+    return replace(body, children=(*body.children, *added))
