@@ -242,6 +242,8 @@ class ExpressionReader:
             return pointer.only
         if op == "*":
             return replace(node, kind=Kind.DEREFERENCE, children=(pointer,))
+        if op == "+" and node.type.inner:  # C has no such operator for pointers
+            return self.read(operands(cursor)[0]).at(node.place)
         kind = Kind.ADDRESS if op == "&" else Kind.INCREMENT if "x" in op else Kind.UNARY
         return self._derived(cursor, node, kind, op)
 
