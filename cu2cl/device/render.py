@@ -102,7 +102,7 @@ class Renderer:
         source = self._files[place.file].parsed
         span = block.span or place
         at = span.start + len(source.text[span.start : place.start].rstrip())
-        if "\n" not in source.text[span.start : span.end]:
+        if "\n" not in source.text[span.start : span.end] or not source.code_in(*span[1:]):
             return Edit(at, at, f" {text}")
         first, last = source.code_in(span.start, span.end)[1], span.end - 1
         indent = indentation(source.text, first.start)

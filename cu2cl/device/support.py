@@ -21,7 +21,7 @@ def check_supported(context: Context, function: Function) -> Node:
             raise UntranslatableError(failure.message, place, failure.code) from None
     if function.is_kernel:
         _check_nameable(context, function)
-    _check_objects(context, function)
+    _check_arrays(function.tree)
     _check_static_tables(context, function.tree)
     return function.tree
 
@@ -37,20 +37,11 @@ def _check_nameable(context: Context, kernel: Function) -> None:
             raise UntranslatableError(message, record.span)
 
 
-def _check_objects(context: Context, function: Function) -> None:
-    """A kernel's arguments are destroyed by the host."""
-    assert function.tree is not None
-    for part in function.tree.children[-1 if function.is_kernel else 0 :]:
-        for node in part.walk():
-            records = records_in(node.type, context.program.records)
-            is_new = node.kind in (Kind.VARIABLE, Kind.CALL, Kind.LIST) and node.op != "reference"
-            if is_new and any(record.needs_destruction for record in records):
-                raise UntranslatableError(
-                    "destructors are not supported in device code", node.where
-                )
-            if node.op == "repeated":
-                message = "a long array of objects cannot be constructed here"
-                raise UntranslatableError(message, node.where)
+def _check_arrays(tree: Node) -> None:
+    for node in tree.walk():
+        if node.op == "repeated":
+            message = "a long array of objects cannot be constructed here"
+            raise UntranslatableError(message, node.where)
 
 
 def _check_type(context: Context, type_: Type) -> None:

@@ -7,6 +7,7 @@ from clang.cindex import Cursor, CursorKind
 
 from cu2cl.diagnostics import Code
 from cu2cl.frontend import bases, libclang, objects
+from cu2cl.frontend.destructors import read_explicit_destruction
 from cu2cl.frontend.invocation import argument, invoke
 from cu2cl.frontend.items import METHODS
 from cu2cl.frontend.libclang import innermost, kind_of, operands
@@ -20,6 +21,8 @@ _IDENTITIES = ("move", "forward")
 
 
 def read_call(reading: Reading, cursor: Cursor, node: Node) -> Node:
+    if destroyed := read_explicit_destruction(reading, cursor):
+        return destroyed
     callee = cursor.referenced or innermost(operands(cursor)[0]).referenced
     if callee is None or kind_of(callee) not in METHODS | {K.FUNCTION_DECL}:
         raise UntranslatableError("calls through function pointers are not supported", node.span)

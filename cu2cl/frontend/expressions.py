@@ -8,6 +8,7 @@ from clang.cindex import Cursor, CursorKind
 
 from cu2cl.frontend import bases, libclang
 from cu2cl.frontend.calls import constant, read_call, read_object, this_object
+from cu2cl.frontend.destructors import read_placement_new
 from cu2cl.frontend.initialisers import structure_list
 from cu2cl.frontend.items import CLASSES, FUNCTIONS
 from cu2cl.frontend.lambdas import read_lambda, variable_use
@@ -38,7 +39,6 @@ _CASTS = frozenset(
 )
 _BUILTINS = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 _DESCRIPTIONS = {
-    K.CXX_NEW_EXPR: "'new'",
     K.CXX_DELETE_EXPR: "'delete'",
     K.CXX_DYNAMIC_CAST_EXPR: "dynamic_cast",
     K.ASM_STMT: "inline assembly",
@@ -61,6 +61,7 @@ class ExpressionReader:
             K.MEMBER_REF_EXPR: self._member,
             K.CALL_EXPR: partial(read_call, reading),
             K.LAMBDA_EXPR: partial(read_lambda, reading),
+            K.CXX_NEW_EXPR: partial(read_placement_new, reading),
             K.CXX_THIS_EXPR: self._this,
             K.SIZE_OF_PACK_EXPR: self._folded,
             K.UNARY_OPERATOR: self._unary,

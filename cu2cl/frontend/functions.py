@@ -8,14 +8,15 @@ from clang.cindex import Cursor, CursorKind
 from cu2cl.frontend import bases, libclang, objects
 from cu2cl.frontend.captures import is_closure
 from cu2cl.frontend.invocation import result_type, this_type
-from cu2cl.frontend.items import METHODS
+from cu2cl.frontend.items import METHODS, function_role
 from cu2cl.frontend.lambdas import enter_lambda
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.reading import Reading
 from cu2cl.frontend.types import decayed, is_size_typedef
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node, UntranslatableError
-from cu2cl.tree.program import Field, Item, field_path
+from cu2cl.tree.program import Field, Item, Role, field_path, has_destructor
+from cu2cl.tree.types import reference_to
 
 K = CursorKind
 PACK = "pack"
@@ -48,6 +49,8 @@ def read_function(reading: Reading, definition: Cursor, written: Cursor, item: I
             key, name = frame.fresh("captured") if is_lambda else (f"{frame.key}@this", "this")
             parameters.insert(0, build.variable(key, name, type_))
             frame.this = build.target(build.use(parameters[0]))
+        if kind_of(definition) is K.DESTRUCTOR:
+            frame.destroyed = frame.this
         if is_lambda:
             enter_lambda(reading, parent, frame.this)
         body = reading.statement(libclang.body_of(definition))
@@ -65,8 +68,19 @@ def _parameters(reading: Reading, function: Cursor, written: Cursor) -> list[Nod
     has_pack = len(own) != len(text) or any(map(libclang.is_pack, text))
     if has_pack and function != written:
         with reading.textless():
-            return [_parameter(reading, cursor, cursor) for cursor in own]
-    return [_parameter(reading, *pair) for pair in zip(own, text, strict=True)]
+            found = [_parameter(reading, cursor, cursor) for cursor in own]
+    else:
+        found = [_parameter(reading, *pair) for pair in zip(own, text, strict=True)]
+    if function_role(function) is Role.KERNEL:  # the host destroys its arguments
+        return found
+    return [_owned_by_caller(reading, parameter) for parameter in found]
+
+
+def _owned_by_caller(reading: Reading, parameter: Node) -> Node:
+    """An argument that has a destructor stays with the caller, who destroys it."""
+    if not has_destructor(parameter.type, reading.types.records):
+        return parameter
+    return replace(parameter, type=reference_to(parameter.type), name_span=None)
 
 
 def _parameter(reading: Reading, cursor: Cursor, written: Cursor) -> Node:

@@ -14,6 +14,7 @@ from cu2cl.frontend.reading import Reading
 from cu2cl.text.source import Span
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Node, UntranslatableError
+from cu2cl.tree.program import has_destructor
 from cu2cl.tree.types import Type, pointer_to
 
 K = CursorKind
@@ -25,7 +26,7 @@ def this_type(reading: Reading, method: Cursor) -> Type | None:
         return None
     parent = method.semantic_parent
     owner = reading.types.read(parent.type)
-    if not reading.types.records[owner.key].fields:
+    if not reading.types.records[owner.key].fields and kind_of(method) is not K.DESTRUCTOR:
         parts = (
             () if is_closure(parent) else libclang.descendants(method.get_definition() or method)
         )
@@ -64,9 +65,15 @@ def invoke(
         parameters, values = [this, *parameters], [build.bound(owner), *values]
     call = build.call(key, result_type(reading, callee), parameters, values)
     call = replace(call, span=span, name=libclang.name_of(callee))
-    if owner and not this and not build.is_pure(owner):
+    if owner and not this and (not build.is_pure(owner) or _makes_mortal(reading, owner)):
         return build.binary(owner, ",", call, call.type)
     return call
+
+
+def _makes_mortal(reading: Reading, value: Node) -> bool:
+    """Whether it makes a temporary that has a destructor."""
+    records = reading.types.records
+    return any(build.is_new(n) and has_destructor(n.type, records) for n in value.walk())
 
 
 def argument(reading: Reading, cursor: Cursor, callee: Cursor, index: int) -> Node:

@@ -12,7 +12,7 @@ from cu2cl.frontend.reading import Reading
 from cu2cl.frontend.records import default_initialiser
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node, UntranslatableError
-from cu2cl.tree.program import Field, Form, Record, records_in
+from cu2cl.tree.program import Field, Form, Record, has_destructor, records_in
 from cu2cl.tree.types import Type, pointer_to, reference_to
 
 K = CursorKind
@@ -108,6 +108,7 @@ def construction(
             values[field] = value
     parts = [part for value in values.values() for part in value.walk()]
     is_simple = not body.children and all(p.key != this.key and p.op != REPEATED for p in parts)
+    is_simple &= not any(has_destructor(p.type, reading.types.records) for p in parts)
     if is_simple and tuple(values) == record.fields and not record.is_union:
         whole = Node(Kind.LIST, type_, tuple(values.values()))
         return build.function(type_, parameters, build.block(build.returned(whole)))
@@ -116,7 +117,7 @@ def construction(
         if field in record.fields or field not in record.bases:
             statements += initialise(reading, build.member(build.again(this), field), value)
         elif not build.is_pure(value):  # an empty base
-            statements.append(build.evaluated(value))
+            statements.append(replace(build.evaluated(value), op=build.FIRST_VALUE))
     is_partial = zeroes and len(values) < len(record.fields)
     start = build.zero(type_) if is_partial else None
     return returning_self(reading, parameters, start, statements, body)
@@ -128,17 +129,18 @@ def returning_self(
     this = reading.frame.this
     assert this is not None
 
+    def leaving() -> Node:
+        return replace(build.returned(build.again(this)), key=this.key)
+
     def with_value(node: Node) -> Node:
-        return build.returned(build.again(this)) if node.kind is Kind.RETURN else node
+        return leaving() if node.kind is Kind.RETURN else node
 
     declared = build.declaration(build.variable(this.key, this.name, this.type, start))
     body = build.with_first(
         body.rewrite(with_value) if body.children else build.block(), declared, *first
     )
     _check_holds_no_own_address(body, this)
-    return build.function(
-        this.type, parameters, build.with_last(body, build.returned(build.again(this)))
-    )
+    return build.function(this.type, parameters, build.with_last(body, leaving()))
 
 
 def _check_holds_no_own_address(body: Node, this: Node) -> None:
@@ -171,7 +173,7 @@ def _decays(node: Node) -> bool:
 def initialise(reading: Reading, place: Node, value: Node) -> Iterator[Node]:
     """Statements that give an object its first value. C cannot assign to an array."""
     if not place.type.is_array:
-        yield build.evaluated(build.assign(place, value))
+        yield build.evaluated(build.first_value(place, value))
         return
     if value.kind is not Kind.LIST:
         raise UntranslatableError("this way of initialising an array is not supported", value.where)
@@ -202,7 +204,10 @@ def copy(reading: Reading, value: Node, *, moves: bool = False) -> Node:
         each = (build.element(build.again(value), build.number(i)) for i in range(type_.count or 0))
         return Node(Kind.LIST, type_, tuple(copy(reading, e, moves=moves) for e in each))
     if not needs(reading, type_, lambda record: record.needs_custom_copy):
-        return value
+        is_spare = build.is_new(value) and not has_destructor(type_, reading.types.records)
+        if is_spare or not type_.is_record:
+            return value
+        return Node(Kind.CONVERT, type_, (value,), place=value.place, op=build.COPY)
     own = methods(reading, type_)
     chosen = [m for m in own if moves and m.is_move_constructor()]
     if chosen := chosen or [m for m in own if m.is_copy_constructor()]:

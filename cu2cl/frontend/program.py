@@ -13,6 +13,7 @@ from cu2cl.frontend.functions import read_function, read_head
 from cu2cl.frontend.instantiations import kernel_instances
 from cu2cl.frontend.items import METHODS, Found, Relevance, declared_storage, function_role
 from cu2cl.frontend.libclang import kind_of
+from cu2cl.frontend.lifetimes import with_lifetimes
 from cu2cl.frontend.parsing import Parse
 from cu2cl.frontend.preprocessing import Preprocessing
 from cu2cl.frontend.reading import Frame, Reading
@@ -269,7 +270,7 @@ class ProgramReader(Reading):
         self.frame = Frame(function.key, taken, has_packs="..." in text)
         self._current = function.item
         try:
-            function.tree = read()
+            function.tree = with_lifetimes(self, read())
         except UntranslatableError as failure:
             function.failure = failure
         finally:

@@ -26,6 +26,7 @@ class Frame:
     by_name: frozenset[str] = frozenset()  # template parameters that are replaced by name
     has_packs: bool = False
     this: Node | None = None  # the object, not the pointer
+    destroyed: Node | None = None  # a destructor's object, whose parts go after the body
     aliases: dict[str, Node] = field(default_factory=dict)  # for captures and bindings, by key
     is_textless: bool = False  # so nodes are read without their text, to be printed anew
 

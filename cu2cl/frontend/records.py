@@ -142,7 +142,7 @@ def _note_method(record: Record, method: Cursor) -> None:
         return
     if kind is K.DESTRUCTOR:
         body = libclang.body_of(method.get_definition() or method)
-        record.needs_destruction |= body is not None and bool(libclang.children(body))
+        record.needs_destruction |= body is None or bool(libclang.children(body))
     elif kind is K.CONSTRUCTOR:
         record.needs_construction |= method.is_default_constructor()
         record.needs_custom_copy |= method.is_copy_constructor() or method.is_move_constructor()

@@ -10,6 +10,7 @@ from cu2cl.frontend import libclang, objects
 from cu2cl.frontend.declared import DeclarationReader
 from cu2cl.frontend.expressions import ExpressionReader, unsupported
 from cu2cl.frontend.libclang import kind_of
+from cu2cl.frontend.lifetimes import returned_variable
 from cu2cl.frontend.parsing import read_source
 from cu2cl.frontend.ranges import read_range_for
 from cu2cl.frontend.reading import Reading
@@ -118,7 +119,8 @@ class StatementReader:
         values = tuple(map(self._expressions.read, parts))
         if values and values[0].kind is Kind.NOTHING:
             values = (build.zero(self._reading.types.read(parts[0].type)).at(values[0].place),)
-        return replace(node, kind=Kind.RETURN, children=values)
+        key = returned_variable(self._reading, parts[0]) if parts else ""
+        return replace(node, kind=Kind.RETURN, children=values, key=key)
 
     def _with_loops(self, statement: Node) -> Iterator[Node]:
         """The elements of a long array are constructed by a loop after its declaration."""

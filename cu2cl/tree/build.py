@@ -9,6 +9,9 @@ from cu2cl.tree.program import Field
 from cu2cl.tree.types import BOOL, INT, VOID, Type, pointer_to
 
 _EFFECTFUL = (Kind.CALL, Kind.INTRINSIC, Kind.ASSIGN, Kind.INCREMENT, Kind.STATEMENTS)
+_COMPARISONS = ("operator==", "operator!=", "operator<=", "operator>=")
+COPY = "copy"  # the `op` of a conversion that makes a new object like its operand
+FIRST_VALUE = "first value"  # the `name` of an assignment that constructs its target
 
 
 def again(node: Node) -> Node:
@@ -18,6 +21,23 @@ def again(node: Node) -> Node:
 
 def is_pure(node: Node) -> bool:
     return not any(part.kind in _EFFECTFUL for part in node.walk())
+
+
+def is_new(node: Node) -> bool:
+    """Whether an expression of class type makes an object, rather than naming one."""
+    if node.kind in (Kind.PARENTHESES, Kind.CONDITIONAL, Kind.BINARY):
+        return is_new(node.children[-1])
+    makes = node.kind in (Kind.CALL, Kind.LIST, Kind.STATEMENTS) and node.op != "reference"
+    return makes or node.op == COPY
+
+
+def is_right_first(node: Node) -> bool:
+    """Whether this is an assignment, built in or overloaded, whose right side goes first."""
+    if node.kind is not Kind.CALL or len(node.children) != 2:
+        return node.kind is Kind.ASSIGN and node.name != FIRST_VALUE
+    is_operator = node.name.startswith("operator") and node.name.endswith("=")
+    is_implicit = node.key.endswith(("@assign", "@move_assign"))
+    return is_implicit or (is_operator and node.name not in _COMPARISONS)
 
 
 def number(value: int | float, type_: Type = INT) -> Node:
@@ -85,6 +105,10 @@ def assign(place: Node, value: Node, op: str = "=") -> Node:
     return Node(Kind.ASSIGN, place.type, (place, value), op=op)
 
 
+def first_value(place: Node, value: Node) -> Node:
+    return replace(assign(place, value), name=FIRST_VALUE)
+
+
 def evaluated(expression: Node) -> Node:
     return Node(Kind.EXPRESSION, VOID, (expression,))
 
@@ -123,6 +147,18 @@ def function(result: Type, parameters: Sequence[Node], body: Node) -> Node:
 def inserted(statements: Iterable[Node], span: Span, offset: int) -> list[Node]:
     """Statements for a block that has text, placed between two of its own."""
     return [statement.at(Span(span.file, offset, offset)) for statement in statements]
+
+
+def with_statements(body: Node, statements: Sequence[Node]) -> Node:
+    """A block with other statements. Those that have no place go just ahead of the next."""
+    if body.span is None:
+        return replace(body, children=block(*statements).children)
+    placed: list[Node] = []
+    offset = body.span.end - 1
+    for statement in reversed(statements):
+        offset = statement.place.start if statement.place else offset
+        placed += [statement] if statement.place else inserted([statement], body.span, offset)
+    return replace(body, children=tuple(reversed(placed)))
 
 
 def with_first(body: Node, *statements: Node) -> Node:

@@ -150,6 +150,17 @@ def records_in(type_: Type, records: Mapping[str, Record]) -> Iterator[Record]:
             yield from records_in(member.type, records)
 
 
+def has_destructor(type_: Type, records: Mapping[str, Record]) -> bool:
+    """Whether anything happens when an object's life ends. A union leaves its members alone."""
+    while type_.is_array:
+        type_ = type_.element
+    if not type_.is_record:
+        return False
+    record = records[type_.key]
+    parts = () if record.is_union else (*record.bases, *record.fields)
+    return record.needs_destruction or any(has_destructor(part.type, records) for part in parts)
+
+
 def field_path(
     record: Record, name: str, records: Mapping[str, Record]
 ) -> list[tuple[Record, Field]]:
