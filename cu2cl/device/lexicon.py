@@ -48,7 +48,7 @@ class Lexicon:
         self._declared = declared
         self._taken = taken
         self.depends_on_types: set[str] = set()
-        self.libraries: dict[str, str] = {}  # the part of the library that defines a name
+        self.libraries = {"cu2cl_fail": "log"}  # the part of the library that defines a name
         chosen = _CXX_SPELLINGS | (ONE_WORD_TYPES if may_alias else {})
         for rule in rules.rules:
             if rule.kind in DEVICE_RULES and rule.grade is not Grade.UNSUPPORTED:

@@ -110,7 +110,7 @@ class Placement:
     def _types_of_data(self, head: Node) -> list[Type]:
         """What a declaration outside functions needs. Its own floating records can wait."""
         records = [n for n in head.walk() if n.kind is Kind.RECORD and not self._floats(n)]
-        fields = (field.type for n in records for field in self._records[n.key].fields)
+        fields = (type_ for n in records for type_ in self._member_types(self._records[n.key]))
         return [*(n.type for n in head.walk() if n.kind is not Kind.RECORD), *fields]
 
     def _ahead_of(self, instance: Instance, *, is_definition: bool) -> Iterator[Piece]:

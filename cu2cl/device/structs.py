@@ -7,6 +7,7 @@ from cu2cl.device.context import Context
 from cu2cl.device.spaces import Inference
 from cu2cl.text.edits import line_start
 from cu2cl.text.source import Span
+from cu2cl.tree import layout
 from cu2cl.tree.nodes import UntranslatableError
 from cu2cl.tree.program import Field, Record
 from cu2cl.tree.types import Type
@@ -24,13 +25,7 @@ def struct_definition(context: Context, inference: Inference, record: Record) ->
     if record.obstacle:
         message = f"'{record.type.name}' {record.obstacle}, which is not supported"
         raise UntranslatableError(message, record.span)
-    lines = _members(context, inference, record) or ["char cu2cl_unused;"]
-    body = textwrap.indent("\n".join(lines), _INDENT)
-    natural = max((field.type.alignment for field in record.fields), default=1)
-    attributes = " __attribute__((packed))" * _is_packed(record)
-    if record.type.alignment != (1 if _is_packed(record) else natural):
-        attributes += f" CU2CL_ALIGN({record.type.alignment})"
-    return f"{_keyword(record)} {context.printer.base_name(record.type)} {{\n{body}\n}}{attributes}"
+    return _struct(context, inference, record, f" {context.printer.base_name(record.type)}")
 
 
 def comments_around(context: Context, span: Span | None, text: str) -> str:
@@ -50,36 +45,52 @@ def _keyword(record: Record) -> str:
     return "union" if record.is_union else "struct"
 
 
-def _is_packed(record: Record) -> bool:
-    return any(field.type.alignment > record.type.alignment for field in record.fields)
+def _struct(context: Context, inference: Inference, record: Record, tag: str) -> str:
+    layers = [_members(context, inference, record, layer) for layer in layout.layers(record)]
+    is_packed = layout.is_packed(record)
+    packing = " __attribute__((packed))" * is_packed
+    lines = layers[0]
+    if len(layers) > 1:  # members lie in a base's padding
+        overlaid = [f"struct {_braced(layer)}{packing};" for layer in layers]
+        lines = [f"union {_braced([f'uchar cu2cl_bytes[{record.type.size}];', *overlaid])};"]
+    elif (end := _end(record)) and layout.rounded(end, record.type.alignment) < record.type.size:
+        rest = layout.padding(0 if record.is_union else end, record.type.size)
+        lines.append(f"{_member(context, inference, record, rest)};")
+    natural = max((field.type.alignment for field in layout.members(record)), default=1)
+    is_natural = record.type.alignment == (1 if is_packed else natural)
+    alignment = "" if is_natural else f" CU2CL_ALIGN({record.type.alignment})"
+    unused = f"char cu2cl_unused{f'[{record.type.size}]' * (record.type.size > 1)};"
+    return f"{_keyword(record)}{tag} {_braced(lines or [unused])}{packing}{alignment}"
 
 
-def _members(context: Context, inference: Inference, record: Record) -> list[str]:
+def _braced(lines: list[str]) -> str:
+    return "{\n" + textwrap.indent("\n".join(lines), _INDENT) + "\n}"
+
+
+def _end(record: Record) -> int:
+    return max((field.offset + field.type.size for field in layout.members(record)), default=0)
+
+
+def _members(
+    context: Context, inference: Inference, record: Record, layer: list[Field]
+) -> list[str]:
     lines: list[str] = []
-    end = 0
     commented: set[int] = set()
-    for field in record.fields:
-        unit = 1 if _is_packed(record) else field.type.alignment
-        natural = 0 if record.is_union else -(-end // unit) * unit
-        if field.offset < natural:
-            message = f"'{record.type.name}' has members within its base's padding"
-            raise UntranslatableError(f"{message}, which is not supported", record.span)
+    for field, alignment in layout.spaced(record, layer):
         text = _member(context, inference, record, field)
-        if field.offset > natural:
-            # A member of its own for the gap would take a value from a braced list.
-            text += f" CU2CL_ALIGN({field.offset & -field.offset})"
+        text += f" CU2CL_ALIGN({alignment});" if alignment else ";"
+        held = [f for f in record.fields if f.bits and field in f.bits.units]
+        if held:
+            text += "  // " + ", ".join(f"{f.name} : {f.bits.width}" for f in held if f.bits)
         is_first = field.span is not None and field.span.start not in commented
         commented.add(field.span.start if field.span else -1)
-        lines.append(comments_around(context, field.span if is_first else None, f"{text};"))
-        end = field.offset + field.type.size
+        lines.append(comments_around(context, field.span if is_first else None, text))
     return lines
 
 
 def _member(context: Context, inference: Inference, record: Record, field: Field) -> str:
     if not field.name:
-        inner = context.program.records[field.type.key]
-        body = textwrap.indent("\n".join(_members(context, inference, inner)), _INDENT)
-        return f"{_keyword(inner)} {{\n{body}\n}}"
+        return _struct(context, inference, context.program.records[field.type.key], "")
     type_ = inference.qualify_field(record, field.name, field.type, in_union=record.is_union)
     return context.printer.declare(_assignable(type_), context.lexicon.own_name(field.name))
 

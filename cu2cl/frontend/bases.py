@@ -38,7 +38,10 @@ def converted(value: Node, wanted: Type, records: Records) -> Node | None:
         return _object(value, wanted, records)
     source, target = value.type.element, wanted.element
     path = base_path(source, target, records) or base_path(target, source, records)
-    moved = _object(build.target(value), target, records)
+    whole = build.target(value)
+    if whole.kind is Kind.ASSIGN:  # a placement new, whose members C has no address of
+        whole = Node(Kind.DEREFERENCE, source, (value,))
+    moved = _object(whole, target, records)
     if moved is None:
         return None
     address = replace(build.bound(moved), type=wanted.unqualified)
@@ -67,8 +70,10 @@ def _object(value: Node, wanted: Type, records: Records) -> Node | None:
     if base_path(value.type, wanted, records):
         return as_base(value, wanted, records)
     path = base_path(wanted, value.type, records)
-    if not path:
-        return None
+    return as_derived(value, wanted, path) if path else None
+
+
+def as_derived(value: Node, wanted: Type, path: list[Field]) -> Node:
     address = build.bound(value)
     if offset := _offset(path):
         bytes_ = pointer_to(UCHAR.with_qualifiers_of(value.type))

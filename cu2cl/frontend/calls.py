@@ -6,7 +6,7 @@ from dataclasses import replace
 from clang.cindex import Cursor, CursorKind
 
 from cu2cl.diagnostics import Code
-from cu2cl.frontend import bases, libclang, objects
+from cu2cl.frontend import bases, libclang, objects, virtuals
 from cu2cl.frontend.destructors import read_explicit_destruction
 from cu2cl.frontend.invocation import argument, invoke
 from cu2cl.frontend.items import METHODS
@@ -126,9 +126,10 @@ def _method(reading: Reading, cursor: Cursor, callee: Cursor, node: Node) -> Nod
         return replace(assigned, span=node.span) if is_plain else assigned
     if owner and callee.semantic_parent.spelling == "dim3" and not reading.parse.name_span(callee):
         return owner  # it converts to uint3
-    if reading.function(callee) is None:
+    is_direct = virtuals.is_direct(reading, cursor, callee)
+    if is_direct and reading.function(callee) is None:
         return constant(cursor, node, missing(reading, callee, node))
-    return invoke(reading, callee, owner, values, node.span)
+    return invoke(reading, callee, owner, values, node.span, is_direct=is_direct)
 
 
 def _construction(reading: Reading, cursor: Cursor, callee: Cursor, node: Node) -> Node:

@@ -6,7 +6,7 @@ from clang.cindex import Cursor, CursorKind
 
 from cu2cl.frontend import bases, objects
 from cu2cl.frontend.invocation import invoke
-from cu2cl.frontend.libclang import kind_of, operands
+from cu2cl.frontend.libclang import is_dynamic_call, kind_of, operands
 from cu2cl.frontend.reading import Reading
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node, UntranslatableError
@@ -49,7 +49,7 @@ def _destructor_call(reading: Reading, place: Node) -> Node:
         place = build.target(build.cast(this, build.bound(place)))
     if reading.types.records[type_.key].needs_destruction:
         own = next(m for m in objects.methods(reading, type_) if kind_of(m) is K.DESTRUCTOR)
-        return invoke(reading, own, place)
+        return invoke(reading, own, place, is_direct=True)
 
     def make() -> Node:
         parameter = reading.frame.declare("this", this)
@@ -69,8 +69,6 @@ def read_explicit_destruction(reading: Reading, cursor: Cursor) -> Node | None:
             return None
     elif kind_of(callee) is not K.DESTRUCTOR:
         return None
-    elif callee.is_virtual_method():
-        raise UntranslatableError("calling a virtual destructor is not supported", None)
     written = operands(parts[0])
     place = reading.expression(written[0]).at(None) if written else reading.frame.this
     assert place is not None
@@ -78,6 +76,8 @@ def read_explicit_destruction(reading: Reading, cursor: Cursor) -> Node | None:
         place = bases.pointee(place) if place.type.is_pointer else build.again(place)
         owner = reading.types.read(callee.semantic_parent.type)
         place = bases.as_base(place, owner, reading.types.records)
+        if is_dynamic_call(parts[0]):
+            return invoke(reading, callee, place)
         if has_destructor(owner, reading.types.records):
             return _destructor_call(reading, place)
     return build.cast(VOID, build.number(0) if build.is_pure(place) else place)

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.frontend import bases, libclang, objects
+from cu2cl.frontend import bases, class_numbers, libclang, objects
 from cu2cl.frontend.captures import is_closure
 from cu2cl.frontend.invocation import result_type, this_type
 from cu2cl.frontend.items import METHODS, function_role
@@ -54,6 +54,8 @@ def read_function(reading: Reading, definition: Cursor, written: Cursor, item: I
         if is_lambda:
             enter_lambda(reading, parent, frame.this)
         body = reading.statement(libclang.body_of(definition))
+        if frame.destroyed:  # its derived class is gone, as far as virtual calls can tell
+            body = build.with_first(body, *class_numbers.numbering(reading, frame.destroyed))
         tree = build.function(result_type(reading, definition), parameters, body)
     bases.check_null_conversions(tree)
     if item is None or any(parameter.span is None for parameter in parameters):

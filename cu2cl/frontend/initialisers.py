@@ -36,7 +36,8 @@ def structure_list(reading: Reading, node: Node) -> Node:
         return _converted(reading, values[0], node.type).at(node.place)
     if node.type.is_array and len(values) == 1 and _fills(reading, values[0], node.type):
         return node
-    if _constructors(reading, node.type):
+    is_polymorphic = node.type.is_record and reading.types.records[node.type.key].is_polymorphic
+    if is_polymorphic or _constructors(reading, node.type):
         return _constructed(reading, list(values), node.type, node).at(node.place)
     children = _take(reading, values, node.type)
     if values:

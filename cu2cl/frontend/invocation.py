@@ -36,6 +36,12 @@ def this_type(reading: Reading, method: Cursor) -> Type | None:
     return pointer_to(replace(owner, const=method.is_const_method() and not has_mutable))
 
 
+def dispatched_this(reading: Reading, method: Cursor) -> Type:
+    """A virtual call needs its object, whether or not the function does."""
+    owner = reading.types.read(method.semantic_parent.type)
+    return this_type(reading, method) or pointer_to(replace(owner, const=method.is_const_method()))
+
+
 def result_type(reading: Reading, function: Cursor) -> Type:
     """A constructor returns its object."""
     is_constructor = kind_of(function) is K.CONSTRUCTOR
@@ -50,9 +56,12 @@ def invoke(
     owner: Node | None,
     values: Sequence[Node] = (),
     span: Span | None = None,
+    *,
+    is_direct: bool = False,
 ) -> Node:
     """A call with the object first, and with the defaults of any arguments that are left out."""
-    key = reading.function(callee)
+    dispatches = callee.is_virtual_method() and not is_direct
+    key = reading.dispatcher(callee) if dispatches else reading.function(callee)
     if key is None:
         message = (
             f"'{libclang.name_of(callee)}' has no definition for the device in this source file"
@@ -60,7 +69,7 @@ def invoke(
         raise UntranslatableError(message, span, Code.UNDEFINED_ON_DEVICE)
     parameters = list(map(reading.types.read, callee.type.get_canonical().argument_types()))
     values = [*values, *(_default(reading, callee, i) for i in range(len(values), len(parameters)))]
-    this = this_type(reading, callee)
+    this = dispatched_this(reading, callee) if dispatches else this_type(reading, callee)
     if this and owner:
         parameters, values = [this, *parameters], [build.bound(owner), *values]
     call = build.call(key, result_type(reading, callee), parameters, values)

@@ -42,6 +42,9 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "getFileLocation": (None, [SourceLocation, *_POSITION_OUTPUTS]),
     "getSkippedRanges": (POINTER(_RangeList), [TranslationUnit, cindex.File]),
     "disposeSourceRangeList": (None, [POINTER(_RangeList)]),
+    "Cursor_isDynamicCall": (c_int, [Cursor]),
+    "getOverriddenCursors": (None, [Cursor, POINTER(POINTER(Cursor)), POINTER(c_uint)]),
+    "disposeOverriddenCursors": (None, [POINTER(Cursor)]),
     "getUnqualifiedType": (cindex.Type, [cindex.Type]),
 }
 
@@ -168,6 +171,22 @@ def initialiser(variable: Cursor) -> Cursor | None:
 def unary_operator(cursor: Cursor) -> str:
     kind = _function("getCursorUnaryOperatorKind")(cursor)
     return UNARY_OPERATORS[kind] if kind < len(UNARY_OPERATORS) else ""
+
+
+def is_dynamic_call(access: Cursor) -> bool:
+    """Whether a virtual function is named without its class."""
+    return bool(_function("Cursor_isDynamicCall")(access))
+
+
+def overridden(method: Cursor) -> list[Cursor]:
+    """The methods that one overrides directly."""
+    listed, count = POINTER(Cursor)(), c_uint()
+    _function("getOverriddenCursors")(method, byref(listed), byref(count))
+    found = [Cursor.from_buffer_copy(listed[index]) for index in range(count.value)]
+    for cursor in found:
+        cursor._tu = method._tu
+    _function("disposeOverriddenCursors")(listed)
+    return found
 
 
 def unqualified(type_: cindex.Type) -> cindex.Type:

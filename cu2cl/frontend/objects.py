@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.frontend import libclang
+from cu2cl.frontend import class_numbers, libclang
 from cu2cl.frontend.invocation import invoke
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.reading import Reading
@@ -113,14 +113,17 @@ def construction(
         whole = Node(Kind.LIST, type_, tuple(values.values()))
         return build.function(type_, parameters, build.block(build.returned(whole)))
     statements: list[Node] = []
+    numbering = list(class_numbers.numbering(reading, this))  # once the bases are built
     for field, value in values.items():
+        if field not in record.bases:
+            statements, numbering = statements + numbering, []
         if field in record.fields or field not in record.bases:
             statements += initialise(reading, build.member(build.again(this), field), value)
         elif not build.is_pure(value):  # an empty base
             statements.append(replace(build.evaluated(value), op=build.FIRST_VALUE))
     is_partial = zeroes and len(values) < len(record.fields)
     start = build.zero(type_) if is_partial else None
-    return returning_self(reading, parameters, start, statements, body)
+    return returning_self(reading, parameters, start, statements + numbering, body)
 
 
 def returning_self(
@@ -236,7 +239,8 @@ def assignment(reading: Reading, place: Node, value: Node, *, moves: bool) -> No
     chosen = [m for m in own if moves and m.is_move_assignment_operator_method()]
     if chosen := chosen or [m for m in own if m.is_copy_assignment_operator_method()]:
         is_by_value = not libclang.is_reference(next(iter(chosen[0].get_arguments())).type)
-        return invoke(reading, chosen[0], place, [copy(reading, value) if is_by_value else value])
+        given = copy(reading, value) if is_by_value else value
+        return invoke(reading, chosen[0], place, [given], is_direct=True)
     parameters = [pointer_to(type_), reference_to(replace(type_, const=not moves))]
 
     def assigned(to: Node, source: Node) -> list[Node]:

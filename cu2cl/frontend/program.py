@@ -2,16 +2,18 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from clang.cindex import Cursor, CursorKind
 
 from cu2cl.diagnostics import Code
-from cu2cl.frontend import libclang, templates
+from cu2cl.frontend import libclang, templates, virtuals
 from cu2cl.frontend.captures import lambda_of
 from cu2cl.frontend.expressions import ExpressionReader
 from cu2cl.frontend.functions import read_function, read_head
 from cu2cl.frontend.instantiations import kernel_instances
 from cu2cl.frontend.items import METHODS, Found, Relevance, declared_storage, function_role
+from cu2cl.frontend.layouts import LayoutLowering
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.lifetimes import with_lifetimes
 from cu2cl.frontend.parsing import Parse
@@ -43,6 +45,9 @@ class ProgramReader(Reading):
         self._items: dict[Found, Item] = {}
         self._functions: dict[str, Function] = {}
         self._unread: list[tuple[Function, Callable[[], Node]]] = []
+        self._dispatchers: dict[str, Callable[[], Node]] = {}
+        self._classes_dispatched = 0
+        self._is_fitting = False  # so every tree has its destructors already
         self._current: Item | None = None  # where the function being read belongs
         self._namesakes: dict[str, set[str]] = {}
         for cursor in (each.cursors[-1] for each in found if each.is_function):
@@ -54,8 +59,9 @@ class ProgramReader(Reading):
         if any(found.is_kernel_template for found in self._found):
             for instance in kernel_instances(self.parse, self._found):
                 self.function(instance)
-        while self._read_more():
+        while self._read_more() or self._dispatch_again():
             pass
+        self._fit_layouts()
         items = sorted(self._items.values(), key=self._rank)
         for order, item in enumerate(items):
             item.order = order
@@ -96,6 +102,31 @@ class ProgramReader(Reading):
                 if found_there and not found_there.is_function:
                     self.relevance.add(found_there)
         return len(self._items) < len(self.relevance.items)
+
+    def _dispatch_again(self) -> bool:
+        """Whether classes have been met that the dispatchers may not know."""
+        known = self._classes_dispatched
+        self._classes_dispatched = sum(r.is_polymorphic for r in self.types.records.values())
+        if self._classes_dispatched > known:
+            self._unread += [
+                (self._functions[key], make) for key, make in self._dispatchers.items()
+            ]
+        return bool(self._unread)
+
+    def _fit_layouts(self) -> None:
+        layouts = LayoutLowering(self)
+        if not layouts.is_needed:
+            return
+        self._is_fitting = True
+        for function in list(self._functions.values()):
+            if function.tree:
+                self._read_function(function, partial(layouts.lower, function.tree))
+        for item in self._items.values():
+            try:
+                item.head = layouts.lower(item.head) if item.head else None
+            except UntranslatableError as failure:
+                item.head, item.failure = None, failure
+        self._read_more()
 
     def _found_at(self, span: Span) -> Found | None:
         index = bisect_right(self._by_position, span[:2], key=lambda found: found.span[:2]) - 1
@@ -200,6 +231,15 @@ class ProgramReader(Reading):
             self._unread.append((function, make))
         return key
 
+    def dispatcher(self, method: Cursor) -> str:
+        key = f"{self.parse.key(method)}@dispatch"
+        make = partial(virtuals.dispatcher, self, method)
+        name = _MEMBER_NAMES.get(kind_of(method)) or libclang.name_of(method)
+        name = f"dispatch_{name}" if name.isidentifier() else "dispatch"
+        self.made(key, name, self.types.read(method.semantic_parent.type), make)
+        self._dispatchers[key] = make
+        return key
+
     def _holder(self, span: Span) -> Found | None:
         nested = (each for each in self._nested if each.span.holds(span))
         return next(nested, None) or self._found_at(span)
@@ -270,7 +310,7 @@ class ProgramReader(Reading):
         self.frame = Frame(function.key, taken, has_packs="..." in text)
         self._current = function.item
         try:
-            function.tree = with_lifetimes(self, read())
+            function.tree = read() if self._is_fitting else with_lifetimes(self, read())
         except UntranslatableError as failure:
             function.failure = failure
         finally:

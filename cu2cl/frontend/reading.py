@@ -74,5 +74,9 @@ class Reading(ABC):
         """Queues a function for reading, and gives its key, if the device can have it."""
 
     @abstractmethod
+    def dispatcher(self, method: Cursor) -> str:
+        """Queues the function that chooses among a virtual one's overriders."""
+
+    @abstractmethod
     def made(self, key: str, name: str, owner: Type | None, make: Callable[[], Node]) -> str:
         """Queues a function that has no source. `make` gives its tree, in a frame of its own."""

@@ -7,10 +7,12 @@ from clang import cindex
 from clang.cindex import Cursor, CursorKind
 
 from cu2cl.frontend import libclang
+from cu2cl.frontend.bit_storage import is_padding, read_bits
 from cu2cl.frontend.captures import captures, enclosing_class, is_closure, lambda_of
 from cu2cl.frontend.items import FUNCTIONS, RECORDS
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
+from cu2cl.tree import layout
 from cu2cl.tree.program import Field, Form, Record
 from cu2cl.tree.types import Category, Type, pointer_to
 
@@ -42,6 +44,9 @@ def _is_beyond_c(definition: Cursor, methods: list[Cursor]) -> bool:
         any(True for _ in definition.type.get_bases())
         or any(method.is_virtual_method() for method in methods)
         or any(field.is_bitfield() or libclang.is_reference(field.type) for field in fields)
+        or any(
+            _is_beyond_c(f.type.get_declaration(), []) for f in fields if _is_anonymous_member(f)
+        )
         or (has_constructor and any(f.type.get_canonical().is_const_qualified() for f in fields))
     )
 
@@ -60,18 +65,25 @@ def read_members(parse: Parse, read: ReadType, record: Record, definition: Curso
         count = sum(known.name.rstrip("_") == name for known in record.bases)
         record.bases += (Field(name + "_" * count, read(base.type), offset),)
         fields += [] if is_empty(declaration) else [record.bases[-1]]
-    for cursor in definition.type.get_fields():
+    bits = read_bits(record, definition)
+    for cursor in (field for field in definition.type.get_fields() if not is_padding(field)):
         type_ = read(cursor.type)
         name = "" if _is_anonymous_member(cursor) else libclang.name_of(cursor)
         stored = pointer_to(type_.element) if type_.is_reference else type_
         offset = cursor.get_field_offsetof() // 8
-        fields.append(Field(name, stored, offset, parse.span(cursor), type_.is_reference))
-        if cursor.is_bitfield():
-            record.obstacle = "has bit-fields"
-        elif any(layer.category is Category.OTHER for layer in type_.layers()):
+        span = parse.span(cursor)
+        fields.append(Field(name, stored, offset, span, type_.is_reference, bits.get(name)))
+        if any(layer.category is Category.OTHER for layer in type_.layers()):
             record.obstacle = f"has a field of type '{type_.name}'"
         record.needs_construction |= default_initialiser(cursor) is not None
     record.fields = tuple(sorted(fields, key=lambda field: field.offset))
+    if _is_polymorphic(definition):  # its class number is set anew, and never copied
+        record.is_polymorphic = record.needs_construction = True
+        record.needs_custom_copy = record.needs_custom_assignment = True
+    if any(layer[-1] not in record.bases for layer in layout.layers(record)[:-1]):
+        record.obstacle = "has members that overlap"
+    elif record.is_union and any(len(each.units) > 1 for each in bits.values()):
+        record.obstacle = "is a packed union of bit-fields"
     for method in definition.type.get_methods():
         _note_method(record, method)
     written = libclang.children(definition.specialized_template or definition)
@@ -110,6 +122,12 @@ def is_empty(definition: Cursor) -> bool:
     return not has_data and all(map(is_empty, bases))
 
 
+def _is_polymorphic(definition: Cursor) -> bool:
+    bases = (base.type.get_canonical().get_declaration() for base in definition.type.get_bases())
+    has_own = any(method.is_virtual_method() for method in definition.type.get_methods())
+    return has_own or any(map(_is_polymorphic, bases))
+
+
 def default_initialiser(field: Cursor) -> Cursor | None:
     """A field's children also hold its array bounds, its width and its template arguments."""
     values = [child for child in libclang.children(field) if kind_of(child).is_expression()]
@@ -136,8 +154,6 @@ def _is_anonymous_member(field: Cursor) -> bool:
 
 def _note_method(record: Record, method: Cursor) -> None:
     kind = kind_of(method)
-    if method.is_virtual_method():
-        record.obstacle = "has virtual functions"
     if method.is_default_method() or method.is_deleted_method():
         return
     if kind is K.DESTRUCTOR:

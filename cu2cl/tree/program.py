@@ -89,12 +89,23 @@ class Variable:
 
 
 @dataclass(frozen=True)
+class Bits:
+    """Where a bit-field lies."""
+
+    start: int  # in bits, from the start of its record
+    width: int
+    is_signed: bool
+    units: tuple["Field", ...]  # the unsigned integers that hold it
+
+
+@dataclass(frozen=True)
 class Field:
     name: str
     type: Type
     offset: int
     span: Span | None = None
     is_reference: bool = False  # its type is then the pointer that stands for it
+    bits: Bits | None = None
 
 
 class Form(Enum):
@@ -124,6 +135,7 @@ class Record:
     needs_destruction: bool = False
     has_constructor_template: bool = False
     is_closure: bool = False
+    is_polymorphic: bool = False
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cu2cl.harness.running.trace import Bytes
-from cu2cl.tree.program import Record
+from cu2cl.tree.program import Bits, Record
 from cu2cl.tree.types import Category, Type
 
 Values = NDArray[Any]
@@ -26,10 +26,11 @@ class Leaf:
     strides: tuple[int, ...] = ()
     target: Type | None = None  # of a pointer
     is_raw: bool = False  # its type does not say what the bytes are
+    mask: int = 0  # of a bit-field, the bits of the scalar that are its own
 
     @property
     def may_hold_address(self) -> bool:
-        return self.is_raw or self.dtype in ("u8", "i8")
+        return self.is_raw or (self.dtype in ("u8", "i8") and not self.mask)
 
 
 RAW = Leaf("", 0, "u1", is_raw=True)
@@ -51,9 +52,12 @@ class Column:
         return self.leaf.dtype.startswith("f")
 
     def values(self, state: State) -> Values:
-        return self.within(state[self.part], self.leaf.dtype)
+        values, mask = self.within(state[self.part], self.leaf.dtype), self.leaf.mask
+        return (values & mask) // (mask & -mask) if mask else values
 
     def bits(self, state: State) -> Values:
+        if self.leaf.mask:
+            return self.values(state)
         return self.within(state[self.part], f"u{self.leaf.dtype[1:]}")
 
     def within(self, content: Values, dtype: str) -> Values:
@@ -80,10 +84,12 @@ def leaves(type_: Type, records: Mapping[str, Record]) -> Iterator[Leaf]:
             yield replace(leaf, path="[{}]" + leaf.path, shape=shape, strides=strides)
     elif record and not record.is_union:
         for member in record.fields:
+            if member.bits:
+                yield from _bit_leaves(member.name, member.bits)
+                continue
             for leaf in leaves(member.type, records):
                 path = (f".{member.name}" if member.name else "") + leaf.path
-                if member.offset + member.type.size <= type_.size:  # a bit-field may reach past
-                    yield replace(leaf, path=path, offset=member.offset + leaf.offset)
+                yield replace(leaf, path=path, offset=member.offset + leaf.offset)
     elif type_.is_pointer or type_.is_reference:
         yield Leaf("", 0, "u8", target=type_.element)
     elif type_.category is Category.FLOAT:
@@ -95,3 +101,10 @@ def leaves(type_: Type, records: Mapping[str, Record]) -> Iterator[Leaf]:
         yield replace(RAW, path=" (byte {})", shape=(type_.size,), strides=(1,))
     else:
         yield RAW
+
+
+def _bit_leaves(name: str, bits: Bits) -> Iterator[Leaf]:
+    for unit in bits.units:
+        in_record = ((1 << bits.width) - 1) << bits.start
+        mask = (in_record >> 8 * unit.offset) % (1 << 8 * unit.type.size)
+        yield Leaf(f".{name}", unit.offset, f"u{unit.type.size}", mask=mask)

@@ -2,7 +2,7 @@
 // printf and assert for kernels. They write records to a buffer, which the host formats when it
 // synchronises. Both need `__global cu2cl_log_t *cu2cl_log` in scope.
 //
-// Public: cu2cl_log_t, cu2cl_printf and cu2cl_assert.
+// Public: cu2cl_log_t, cu2cl_printf, cu2cl_assert and cu2cl_fail.
 #ifndef CU2CL_LOG_CL
 #define CU2CL_LOG_CL
 
@@ -201,16 +201,19 @@ static __attribute__((noinline)) int cu2cl_log_write(__global cu2cl_log_t *cu2cl
 #define cu2cl_printf(rest...) \
     CU2CL_LOG_RECORD(CU2CL_LOG_PRINT, CU2CL_LOG_COUNT(rest), rest)
 
+// Reports that what the text says does not hold, and is false. NDEBUG leaves it in.
+#define cu2cl_fail(text) \
+    (CU2CL_LOG_CALL( \
+        CU2CL_LOG_ASSERTION, 11, \
+        "%s:%d: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", \
+        __FILE__, __LINE__, __func__, get_group_id(0), get_group_id(1), get_group_id(2), \
+        get_local_id(0), get_local_id(1), get_local_id(2), text), false)
+
 // True if the condition holds. If not, it reports the failure, and the caller should return.
 #ifdef NDEBUG
 #define cu2cl_assert(rest...) true
 #else
-#define cu2cl_assert(rest...) \
-    ((rest) ? true : (CU2CL_LOG_CALL( \
-        CU2CL_LOG_ASSERTION, 11, \
-        "%s:%d: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", \
-        __FILE__, __LINE__, __func__, get_group_id(0), get_group_id(1), get_group_id(2), \
-        get_local_id(0), get_local_id(1), get_local_id(2), #rest), false))
+#define cu2cl_assert(rest...) ((rest) ? true : cu2cl_fail(#rest))
 #endif
 
 #endif
