@@ -41,7 +41,8 @@ class ExpressionLowering:
             return node
         match node.kind:
             case Kind.LITERAL if node.value is not None:
-                return node.spelled(literal(node.value, node.type))
+                origin = f" /* {node.name} */" if node.name else ""  # a constant that C lacks
+                return node.spelled(literal(node.value, node.type) + origin)
             case Kind.LITERAL | Kind.STRING if node.span:
                 return self._position(node)
             case Kind.NAME if node.storage in (Storage.FILE_CONSTANT, Storage.ENUMERATOR):

@@ -167,8 +167,8 @@ class ExpressionReader:
         if declaration is None:  # a template's parameter
             if node.span and self._parse.text(node.span) in self._reading.frame.by_name:
                 return node
-            with self._reading.textless():
-                return constant(cursor, node, unsupported(cursor, node.span))
+            name = self._parse.text(node.span) if node.span else ""
+            return replace(constant(cursor, node, unsupported(cursor, node.span)), name=name)
         kind = kind_of(declaration)
         name = libclang.name_of(declaration)
         is_ours = self._parse.name_span(declaration) is not None
@@ -186,7 +186,7 @@ class ExpressionReader:
         if node.type.category is Category.OTHER:
             raise UntranslatableError("function pointers are not supported", node.span)
         problem = UntranslatableError(f"'{name}' is not available in device code", node.span)
-        return constant(cursor, node, problem)
+        return replace(constant(cursor, node, problem), name=name * is_ours)
 
     def _is_own(self, local: Cursor) -> bool:
         """Whether the function being read declares it, and not one around a lambda."""

@@ -95,6 +95,8 @@ def plain_host_lines(text: bytes) -> list[bytes]:
         masked[match.start() : end] = re.sub(rb"[^\n]", b"@", code[match.start() : end])
     for name in DEFINES_KERNEL.findall(code):  # a use of one of these is device code too
         masked = masked.replace(name, b"@")
+    for match in re.finditer(rb"\n[^\n]*(?=\n\s*<<<)", code):  # a launch begins at its name
+        masked[match.start() + 1] = ord("@")
     pairs = zip(text.split(b"\n"), masked.split(b"\n"), strict=True)
     return [
         line for line, bare in pairs if bare.strip() and not CUDA.search(bare) and b"@" not in bare

@@ -11,6 +11,12 @@
 #define CU2CL_CUDA_VERSION 12000
 #define CU2CL_CB
 
+// Code such as NVIDIA's sample helpers tests these to learn that the runtime is declared.
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
+#define __DRIVER_TYPES_H__
+#define __VECTOR_TYPES_H__
+
 #define cu2clDeviceScheduleAuto 0x00
 #define cu2clDeviceScheduleSpin 0x01
 #define cu2clDeviceScheduleYield 0x02
