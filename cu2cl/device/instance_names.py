@@ -83,7 +83,11 @@ def _stem(context: Context, instance: Instance) -> str:
 def _suffixes(context: Context, group: Sequence[Instance]) -> list[list[str]]:
     """Adds template arguments, parameter types, then address spaces, until the names differ."""
     suffixes = [_template_arguments(context, instance) for instance in group]
-    describers: tuple[Callable[[Context, Instance], list[str]], ...] = (_parameter_bases, _parameter_types, _spaces)
+    describers: tuple[Callable[[Context, Instance], list[str]], ...] = (
+        _parameter_bases,
+        _parameter_types,
+        _spaces,
+    )
     for describe in describers:
         alike: dict[tuple[str, ...], list[int]] = {}
         for index, suffix in enumerate(suffixes):
@@ -114,7 +118,9 @@ def _parameter_bases(context: Context, instance: Instance) -> list[str]:
     """A class's own name, without its scopes, if it is no template's instance."""
     types = (parameter.type.base for parameter in instance.tree.children[:-1])
     return [
-        context.program.records[t.key].name if t.is_record and not t.name.endswith(">") else _type_word(context, t)
+        context.program.records[t.key].name
+        if t.is_record and not t.name.endswith(">")
+        else _type_word(context, t)
         for t in types
     ]
 

@@ -1,7 +1,7 @@
 """Refuses what OpenCL C cannot express."""
 
 from cu2cl.device.context import Context
-from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
+from cu2cl.tree.nodes import TABLE, Kind, Node, Storage, UntranslatableError
 from cu2cl.tree.program import Form, Function, records_in
 from cu2cl.tree.types import Category, Type
 
@@ -72,6 +72,7 @@ def _check_static_tables(context: Context, tree: Node) -> None:
         for variable in node.children
         if variable.storage is Storage.AUTOMATIC
     }
+    statics |= {node.key for node in tree.walk() if node.op == TABLE}
     indexed = {n.only.only for n in tree.walk() if n.kind is Kind.INDEX and n.only.children}
     addressed = {part for n in tree.walk() if n.kind is Kind.ADDRESS for part in n.walk()}
     for node in tree.walk():

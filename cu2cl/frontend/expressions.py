@@ -15,6 +15,7 @@ from cu2cl.frontend.lambdas import read_lambda, variable_use
 from cu2cl.frontend.libclang import kind_of, operands
 from cu2cl.frontend.reading import Reading
 from cu2cl.frontend.records import form_of
+from cu2cl.frontend.tables import table_use
 from cu2cl.frontend.types import decayed
 from cu2cl.rules.model import RuleKind
 from cu2cl.text.source import Span
@@ -179,10 +180,14 @@ class ExpressionReader:
             return replace(node, kind=Kind.BUILTIN, name=name)
         if alias := self._reading.frame.aliases.get(self._reading.variables.key(declaration)):
             return build.again(alias)
-        is_variable = kind in (K.VAR_DECL, K.PARM_DECL)
+        is_variable = kind in (K.VAR_DECL, K.PARM_DECL) or libclang.is_variable_instance(
+            declaration
+        )
         use = variable_use(self._reading, declaration) if is_variable else None
         if use and (use.storage is not Storage.AUTOMATIC or self._is_own(declaration)):
             return replace(use, span=node.span if use.name == name else None)
+        if is_variable and (table := table_use(self._reading, declaration)):
+            return table
         if node.type.category is Category.OTHER:
             raise UntranslatableError("function pointers are not supported", node.span)
         problem = UntranslatableError(f"'{name}' is not available in device code", node.span)

@@ -7,6 +7,7 @@ from clang.cindex import Cursor, CursorKind
 
 from cu2cl.frontend import bases, class_numbers, libclang, objects
 from cu2cl.frontend.captures import is_closure
+from cu2cl.frontend.inherited import inherited_constructor
 from cu2cl.frontend.invocation import result_type, this_type
 from cu2cl.frontend.items import METHODS, function_role
 from cu2cl.frontend.lambdas import enter_lambda
@@ -39,6 +40,8 @@ def read_head(reading: Reading, function: Cursor, written: Cursor, item: Item) -
 
 def read_function(reading: Reading, definition: Cursor, written: Cursor, item: Item | None) -> Node:
     """With an item, the function keeps the text of its head."""
+    if inherited := inherited_constructor(reading, definition):
+        return inherited
     parameters = _parameters(reading, definition, written)
     parent, frame = definition.semantic_parent, reading.frame
     if kind_of(definition) is K.CONSTRUCTOR:

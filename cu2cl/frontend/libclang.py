@@ -285,3 +285,12 @@ def local_name(declaration: Cursor) -> str:
     if declaration.location.is_in_system_header:
         name = name.lstrip("_")
     return name if index is None or not name else f"{name}_{index}"
+
+
+def is_variable_instance(cursor: Cursor) -> bool:
+    """Whether it is an instance of a variable template, for which libclang has no kind."""
+    return (
+        kind_of(cursor) is CursorKind.UNEXPOSED_DECL
+        and "@VP" not in cursor.get_usr()
+        and ">#" in cursor.get_usr()
+    )

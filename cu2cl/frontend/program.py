@@ -20,6 +20,7 @@ from cu2cl.frontend.parsing import Parse
 from cu2cl.frontend.preprocessing import Preprocessing
 from cu2cl.frontend.reading import Frame, Reading
 from cu2cl.frontend.statements import StatementReader
+from cu2cl.frontend.tables import with_tables
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import angle_partner, lex, partner, words
@@ -310,7 +311,8 @@ class ProgramReader(Reading):
         self.frame = Frame(function.key, taken, has_packs="..." in text)
         self._current = function.item
         try:
-            function.tree = read() if self._is_fitting else with_lifetimes(self, read())
+            tree = with_tables(self, read())
+            function.tree = tree if self._is_fitting else with_lifetimes(self, tree)
         except UntranslatableError as failure:
             function.failure = failure
         finally:

@@ -28,6 +28,7 @@ class Frame:
     this: Node | None = None  # the object, not the pointer
     destroyed: Node | None = None  # a destructor's object, whose parts go after the body
     aliases: dict[str, Node] = field(default_factory=dict)  # for captures and bindings, by key
+    tables: list[Node] = field(default_factory=list)  # declarations that go at its start
     is_textless: bool = False  # so nodes are read without their text, to be printed anew
 
     def fresh(self, wanted: str) -> tuple[str, str]:

@@ -34,7 +34,23 @@ def form_of(parse: Parse, definition: Cursor) -> Form:
     if _is_beyond_c(definition, methods):
         return Form.FLOATING if is_local or outer else Form.PRINTED
     # Its methods become functions, which cannot be declared inside another.
-    return Form.FLOATING if is_local and methods else Form.WRITTEN
+    return Form.FLOATING if is_local and (methods or _may_leave(definition)) else Form.WRITTEN
+
+
+def _may_leave(local: Cursor) -> bool:
+    """Whether a function other than its own may see a local class: a lambda, or a template."""
+    function = next(scope for scope in libclang.scopes(local) if kind_of(scope) in FUNCTIONS)
+    name = local.type.get_canonical().spelling
+    for part in libclang.descendants(function):
+        if kind_of(part) is K.LAMBDA_EXPR:
+            return True
+        callee = part.referenced if kind_of(part) is K.CALL_EXPR else None
+        spelled = part.type.get_canonical().spelling.partition("<")[2]
+        if callee is not None and callee.semantic_parent != local:
+            spelled += callee.type.get_canonical().spelling
+        if name in spelled:
+            return True
+    return name in function.result_type.get_canonical().spelling
 
 
 def _is_beyond_c(definition: Cursor, methods: list[Cursor]) -> bool:

@@ -8,10 +8,11 @@ from cu2cl.frontend.items import CLASSES, FUNCTIONS, attributes, declared_storag
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
 from cu2cl.frontend.types import TypeReader, decayed
+from cu2cl.text.mangling import demangled
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import lex, text_at
 from cu2cl.tree.nodes import Storage, UntranslatableError
-from cu2cl.tree.program import Variable, records_in
+from cu2cl.tree.program import Form, Variable, records_in
 from cu2cl.tree.types import Type
 
 K = CursorKind
@@ -73,9 +74,9 @@ class VariableReader:
             return Storage.AUTOMATIC
         in_class = any(kind_of(scope) in CLASSES for scope in libclang.scopes(declaration))
         is_template = "<" in declaration.displayname or "template" in self._head(declaration)
-        if not _is_local(declaration) and (in_class or is_template):
-            return None
         storage = declared_storage(declaration)
+        if not _is_local(declaration) and (in_class or (is_template and not storage)):
+            return None
         if _is_local(declaration) and storage in (Storage.CONSTANT, Storage.DEVICE):
             # The host cannot name it, so if the device cannot write it either, it is only a table.
             return (
@@ -93,7 +94,26 @@ class VariableReader:
             is_static = declaration.storage_class.name == "STATIC" and not is_constant(declaration)
             return Storage.DEVICE if is_static else Storage.AUTOMATIC
         has_value = is_constant(declaration) and libclang.initialiser(declaration) is not None
-        return Storage.FILE_CONSTANT if has_value else None
+        return (
+            Storage.FILE_CONSTANT if has_value and not self._is_constructed(declaration) else None
+        )
+
+    def _is_constructed(self, declaration: Cursor) -> bool:
+        """Whether its value takes a function to compute, which C's constants cannot call."""
+        type_ = self._types.read(declaration.type)
+        if not (type_.is_array or type_.is_record):
+            return False
+        for record in records_in(type_, self._types.records):
+            methods = self._types.definitions[record.key].type.get_methods()
+            has_constructor = any(
+                kind_of(m) is K.CONSTRUCTOR and not m.is_default_method() for m in methods
+            )
+            if record.form is not Form.BUILT_IN and (has_constructor or record.needs_construction):
+                return True
+        calls = (
+            c.referenced for c in libclang.descendants(declaration) if kind_of(c) is K.CALL_EXPR
+        )
+        return any(c is not None and kind_of(c) is not K.CONSTRUCTOR for c in calls)
 
     def _head(self, declaration: Cursor) -> list[str]:
         span = self._parse.span(declaration)
@@ -126,7 +146,7 @@ class VariableReader:
             storage,
             self._parse.span(declaration) or name,
             name,
-            reference="" if is_local else libclang.qualified_name(declaration),
+            reference="" if is_local else _host_name(declaration),
             alignment=_alignment(declaration),
             holds_addresses=bool(parts),
             initial_value=number,
@@ -136,6 +156,13 @@ class VariableReader:
 def _is_local(declaration: Cursor) -> bool:
     parent = declaration.semantic_parent
     return parent is not None and kind_of(parent) in FUNCTIONS
+
+
+def _host_name(declaration: Cursor) -> str:
+    """Libclang has a variable template's arguments only in the mangled name."""
+    if libclang.is_variable_instance(declaration):
+        return demangled(declaration.mangled_name).replace("(anonymous namespace)::", "")
+    return libclang.qualified_name(declaration)
 
 
 def _alignment(declaration: Cursor) -> int:

@@ -63,6 +63,7 @@ class Kind(Enum):
     TEXT = auto()  # output that no later pass needs to understand
 
 
+TABLE = "table"  # the `op` of a local variable that stands for a constant from outside
 ACCESSES = (Kind.MEMBER, Kind.INDEX, Kind.DEREFERENCE)  # the kinds that may go through a pointer
 
 

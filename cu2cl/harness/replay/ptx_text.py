@@ -1,10 +1,11 @@
 """Cuts one kernel out of nvcc's PTX, and fixes in its text what OpenCL has no call to set."""
 
-import ctypes
 import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+
+from cu2cl.text.mangling import demangled
 
 _COMMENT = re.compile(r'("[^"\n]*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _HEADER = re.compile(r"^[ \t]*\.(?:version|target|address_size)\b.*\n", re.MULTILINE)
@@ -71,26 +72,7 @@ def source_name(name: str) -> str:
     """A variable's qualified name, without the scopes that make it private to one source."""
     if prefix := _UNIT_PREFIX.match(name):  # relocatable code has this, with its length
         name = name[prefix.end() + int(prefix[1]) + 1 :]
-    return _UNIT_SCOPE.sub("", _demangled(name))
-
-
-def _demangled(name: str) -> str:
-    if not name.startswith("_Z"):
-        return name
-    runtime = _cxx_runtime()
-    demangle = runtime["__cxa_demangle"]
-    demangle.restype = ctypes.c_void_p
-    plain = demangle(name.encode(), None, None, None)
-    if not plain:
-        return name
-    text = ctypes.string_at(plain).decode(errors="replace")
-    runtime.free(ctypes.c_void_p(plain))
-    return text
-
-
-@functools.cache
-def _cxx_runtime() -> ctypes.CDLL:
-    return ctypes.CDLL("libstdc++.so.6")
+    return _UNIT_SCOPE.sub("", demangled(name))
 
 
 @functools.lru_cache(maxsize=16)
