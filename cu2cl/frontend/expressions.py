@@ -218,8 +218,6 @@ class ExpressionReader:
                 return replace(node, kind=Kind.BUILTIN, name=f"{owner.name}.{name}")
         owner, records = read_object(self._reading, cursor), self._types.records
         path = field_path(records[owner.type.key], name, records)
-        if not path and not name.isidentifier():  # an anonymous struct or union
-            return owner
         if not path:
             raise UntranslatableError(
                 f"this use of the member '{name}' is not supported", node.span

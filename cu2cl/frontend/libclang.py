@@ -239,7 +239,11 @@ def object_of(access: Cursor) -> Cursor | None:
         for c in operands(access)
         if not c.type.get_canonical().kind.name.rstrip("_SU").endswith(numbers)
     )
-    return next(found, None)
+    owner = next(found, None)
+    if owner is None or kind_of(owner) is not CursorKind.MEMBER_REF_EXPR:
+        return owner
+    # The step through an anonymous union is shown too, with the whole access as its text.
+    return object_of(owner) if "(anonymous" in owner.spelling.rpartition("::")[2] else owner
 
 
 def body_of(function: Cursor) -> Cursor | None:

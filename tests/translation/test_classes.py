@@ -204,7 +204,8 @@ def test_unions_mutable_members_and_definitions_outside_the_class(kernel):
     body = """
         const Tally tally;
         tally.add(t);
-        out[t] = Bits(2).exponent() + 1000 * Point(t).v[1] + 10000 * tally.add(1, 5);
+        Point point(t);
+        out[t] = Bits(2).exponent() + 500 * (point.v[1] + point.y) + 10000 * tally.add(1, 5);
     """
     assert kernel.run(code, body) == [128 + 1000 * (t + 1) + 10000 * (2 * t + 5) for t in THREADS]
 
