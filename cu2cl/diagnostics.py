@@ -123,6 +123,11 @@ class Code(Enum):
         "a template has no instance",
         "It is kept, inactive, in the .cl file. Use it in the CUDA source and translate again.",
     )
+    BOUNDED_RECURSION = (
+        "N402",
+        "recursion has a fixed limit",
+        "To allow another depth, translate with -DCU2CL_RECURSION_LIMIT=N.",
+    )
 
     def __init__(self, number: str, title: str, advice: str) -> None:
         self.number = number

@@ -124,7 +124,8 @@ class DeclarationLowering:
 
     def _declarator(self, node: Node) -> Declarator:
         assert node.name_span is not None
-        return Declarator(node.name_span, node.type, home_of(node.storage), self._name(node))
+        home, is_object = home_of(node.storage), node.kind is Kind.VARIABLE
+        return Declarator(node.name_span, node.type, home, self._name(node), is_object=is_object)
 
     def _printed(self, tags: Sequence[Node], declared: Sequence[Node]) -> Node:
         """Writes a declaration anew, one name at a time."""

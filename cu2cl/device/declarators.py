@@ -25,6 +25,7 @@ class Declarator:
     is_array_parameter: bool = False
     is_function: bool = False
     must_reprint: bool = False
+    is_object: bool = False  # and not a parameter or a typedef, which may have a function's type
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,13 @@ def declarator_end(tokens: Sequence[Token], index: int, open_parentheses: int = 
     while text_at(tokens, index) == "[" or (text_at(tokens, index) == ")" and open_parentheses):
         open_parentheses -= tokens[index].text == ")"
         index = (partner(tokens, index) or index) + 1 if tokens[index].text == "[" else index + 1
+    return index
+
+
+def _past_parameters(tokens: Sequence[Token], index: int, *, is_named_type: bool) -> int:
+    """Past the `(int)` of `int (*f)(int)`. In `Unary f(negate)`, that is a first value."""
+    while not is_named_type and text_at(tokens, index) in ("(", "noexcept"):
+        index = (partner(tokens, index) or index) + 1 if tokens[index].text == "(" else index + 1
     return index
 
 
@@ -68,6 +76,8 @@ class DeclaratorLowering:
         after = self._source.code_index(declarator.name.end)
         opened = sum(token.text == "(" for token in prefix)
         stop = after if declarator.is_function else declarator_end(tokens, after, opened)
+        if declarator.type.base.is_function and not declarator.is_function:
+            stop = _past_parameters(tokens, stop, is_named_type=not opened and declarator.is_object)
         return _Shape(first, name, stop, [token for token in prefix if token.text in _STARS])
 
     def edits(self, declarators: Sequence[Declarator]) -> list[Edit]:
@@ -106,6 +116,7 @@ class DeclaratorLowering:
         is_plain &= all(home == GLOBAL for home in homes[count:])  # as a typedef's pointers are
         prefix = self._tokens[shape.first : shape.name]
         is_plain &= not (declarator.is_function and any(token.text == "(" for token in prefix))
+        is_plain &= not (declarator.type.base.is_function and any(t.text == "(" for t in bounds))
         if is_plain and self._scope.is_spellable(bounds) and not declarator.must_reprint:
             return homes[:count]
         return None

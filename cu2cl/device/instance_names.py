@@ -42,7 +42,8 @@ def name_instances(context: Context) -> None:
     groups: dict[str, list[Instance]] = {}
     for instance in context.instances.values():
         if not instance.copy_of:
-            groups.setdefault(_stem(context, instance), []).append(instance)
+            stem = "_".join(filter(None, [_stem(context, instance), instance.function.copy]))
+            groups.setdefault(stem, []).append(instance)
     for stem, group in groups.items():
         function = group[0].function
         is_own_name = stem == function.name and not function.is_part and not function.item.is_member

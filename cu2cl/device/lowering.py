@@ -73,7 +73,7 @@ class Lowering:
                 lower_head(scope, _with_types(item.head, instance.tree), signature)
             )
             for item in self._prototypes.get(instance.function.item.key, ())
-            if item.head and kernel is None and instance.tree.span
+            if item.head and kernel is None and instance.tree.span and not instance.function.copy
         }
         definition = "\n".join([*signature.preamble, _choose_form(instance, texts)])
         variables = tuple(hidden.needs.variables.values())

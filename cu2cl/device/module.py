@@ -14,6 +14,8 @@ from cu2cl.device.instance_names import name_instances
 from cu2cl.device.lockstep import warn_of_lockstep
 from cu2cl.device.lowering import Lowered, Lowering
 from cu2cl.device.placement import Piece, Placement
+from cu2cl.device.recursion import bound_recursion
+from cu2cl.device.recursion_text import fold_copies
 from cu2cl.device.spaces import Inference, host_visible_records, infer_address_spaces
 from cu2cl.device.uniformity import Summaries
 from cu2cl.diagnostics import Diagnostic
@@ -39,6 +41,7 @@ def translate_device(
 ) -> DeviceHalf:
     """`remarks` are warnings from elsewhere, to be marked in the .cl files too."""
     context = Context.create(program, rules)
+    limits = bound_recursion(context)
     inference = infer_address_spaces(context)
     context.instances = inference.instances
     summaries = Summaries.of(context)
@@ -62,7 +65,7 @@ def translate_device(
         assembly,
         list(module.kernels()),
         [record for _, record in module.shared_records()],
-        fixed_macros(context, module.lowered, assembly),
+        (*fixed_macros(context, module.lowered, assembly), *limits),
         [*failures.diagnostics(), *(program.diagnose(remark) for remark in context.remarks)],
     )
 
@@ -137,6 +140,7 @@ class _Module:
             texts[item] += f"\nCU2CL_ASSERT_SIZE({name}, {record.type.size});"
         lowered = self.lowered
         pieces = Placement(self._context, self._inference, lowered).pieces(texts)
+        pieces = fold_copies(self._context, pieces)
         translated = {self._context.instances[key].function.item for key in lowered}
         findings = dict(self._failures.by_item())
         for item in self._program.items:

@@ -56,6 +56,8 @@ class Printer:
             return TAGGED_POINTER
         if type_.category in (Category.OTHER, Category.REFERENCE, Category.NULL):
             raise UntranslatableError(f"OpenCL C has no type like '{type_.name}'", None)
+        if type_.is_function:
+            return "cu2cl_function"
         if not type_.is_record:
             return scalar_name(type_.name)
         record = self._records[type_.key]

@@ -8,6 +8,7 @@ from clang.cindex import Cursor, CursorKind
 from cu2cl.diagnostics import Code
 from cu2cl.frontend import bases, libclang, objects, virtuals
 from cu2cl.frontend.destructors import read_explicit_destruction
+from cu2cl.frontend.function_pointers import read_indirect_call
 from cu2cl.frontend.invocation import argument, invoke
 from cu2cl.frontend.items import METHODS
 from cu2cl.frontend.libclang import innermost, kind_of, operands
@@ -23,9 +24,11 @@ _IDENTITIES = ("move", "forward")
 def read_call(reading: Reading, cursor: Cursor, node: Node) -> Node:
     if destroyed := read_explicit_destruction(reading, cursor):
         return destroyed
+    if indirect := read_indirect_call(reading, cursor, node):
+        return indirect
     callee = cursor.referenced or innermost(operands(cursor)[0]).referenced
     if callee is None or kind_of(callee) not in METHODS | {K.FUNCTION_DECL}:
-        raise UntranslatableError("calls through function pointers are not supported", node.span)
+        raise UntranslatableError("this form of call is not supported", node.span)
     is_foreign = reading.parse.name_span(callee) is None
     has_rule = reading.rules.find(RuleKind.FUNCTION, libclang.name_of(callee))
     if is_foreign and not has_rule and (folded := _folded(cursor, node)):

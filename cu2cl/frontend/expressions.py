@@ -6,7 +6,7 @@ from functools import partial
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.frontend import bases, libclang
+from cu2cl.frontend import bases, function_pointers, libclang
 from cu2cl.frontend.calls import constant, read_call, read_object, this_object
 from cu2cl.frontend.destructors import read_placement_new
 from cu2cl.frontend.initialisers import structure_list
@@ -86,6 +86,10 @@ class ExpressionReader:
         node = Node(Kind.LITERAL, self._types.read(cursor.type), span=span, place=span)
         if kind not in self._readers:
             raise unsupported(cursor, self._parse.span(cursor))
+        if node.type.is_function and (
+            found := function_pointers.read_value(self._reading, cursor, node)
+        ):
+            return found
         is_operation = kind in (K.PAREN_EXPR, K.UNARY_OPERATOR, K.BINARY_OPERATOR) or kind in _CASTS
         if is_operation and span and self._first_token(span).end == span.end:
             return node  # a macro that stands for a constant
@@ -189,7 +193,7 @@ class ExpressionReader:
         if is_variable and (table := table_use(self._reading, declaration)):
             return table
         if node.type.category is Category.OTHER:
-            raise UntranslatableError("function pointers are not supported", node.span)
+            raise UntranslatableError(f"this use of '{name}' is not supported", node.span)
         problem = UntranslatableError(f"'{name}' is not available in device code", node.span)
         return replace(constant(cursor, node, problem), name=name * is_ours)
 

@@ -8,6 +8,7 @@ from itertools import islice, repeat
 from clang.cindex import Cursor, CursorKind
 
 from cu2cl.frontend import bases, libclang, objects
+from cu2cl.frontend.function_pointers import converted_lambda
 from cu2cl.frontend.invocation import invoke
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.reading import Reading
@@ -137,6 +138,8 @@ def _converted(reading: Reading, value: Node, target: Type) -> Node:
         return value
     if value.kind is Kind.LIST and value.type.is_void:
         return _constructed(reading, list(value.children), target, value)
+    if target.is_function and value.type.is_record:
+        return converted_lambda(reading, value)
     value = bases.converted(value, target, reading.types.records) or value
     if value.type.unqualified == target.unqualified:
         is_object = value.bare.kind in _OBJECTS or value.op == "reference"

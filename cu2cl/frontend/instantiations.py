@@ -44,12 +44,14 @@ def probes(
     """Insertions, for the parser alone, that bring out the instances that libclang hides."""
     source = parse.files[file].parsed
     kernels = {name for item in items if item.is_kernel_template for name in item.names}
+    on_device = (i for i in items if i.is_template and i.role in (Role.DEVICE, Role.BOTH))
+    templates = kernels.union(*(item.names for item in on_device))
+    edits = list(_resolved_in_lists(source.code, templates))
     if not kernels:
-        return []
+        return edits
     spans = sorted(item.span for item in items if item.span.file == file and not item.is_nested)
     starts = [0, *(span.end for span in spans)]
     ends = [*(span.start for span in spans), len(source.text)]
-    edits = list(_resolved_in_lists(source.code, kernels))
     for start, end in zip(starts, ends, strict=True):
         for offset, text in _statements(source, preprocessing, Span(file, start, end)):
             parts = enumerate(text.split(";"))

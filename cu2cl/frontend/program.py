@@ -10,6 +10,7 @@ from cu2cl.diagnostics import Code
 from cu2cl.frontend import libclang, templates, virtuals
 from cu2cl.frontend.captures import lambda_of
 from cu2cl.frontend.expressions import ExpressionReader
+from cu2cl.frontend.function_pointers import read_initial_values
 from cu2cl.frontend.functions import read_function, read_head
 from cu2cl.frontend.instantiations import kernel_instances
 from cu2cl.frontend.items import METHODS, Found, Relevance, declared_storage, function_role
@@ -24,6 +25,7 @@ from cu2cl.frontend.tables import with_tables
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import angle_partner, lex, partner, words
+from cu2cl.tree.dispatch import add_targets
 from cu2cl.tree.nodes import Node, UntranslatableError
 from cu2cl.tree.program import Function, Item, Program, Role
 from cu2cl.tree.types import Type
@@ -63,6 +65,7 @@ class ProgramReader(Reading):
         while self._read_more() or self._dispatch_again():
             pass
         self._fit_layouts()
+        add_targets(self._functions, self.pointers.targets)
         items = sorted(self._items.values(), key=self._rank)
         for order, item in enumerate(items):
             item.order = order
@@ -78,6 +81,7 @@ class ProgramReader(Reading):
             self._preprocessing.active_macros,
             {macro.name: macro for macro in system if macro and macro.system},
             self._preprocessing.options,
+            pointers=self.pointers,
         )
 
     def _names_in_conditions(self) -> list[str]:
@@ -163,6 +167,7 @@ class ProgramReader(Reading):
                 and declared_storage(cursor)
             ):
                 self.variables.declare(cursor)
+                read_initial_values(self, cursor)
         if not all(kind_of(c) is K.VAR_DECL and declared_storage(c) for c in found.cursors):
             item.head = self._statements.declarations.read(found.cursors, found.span)
 

@@ -14,6 +14,7 @@ from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Span
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Node
+from cu2cl.tree.program import FunctionPointers
 from cu2cl.tree.types import Type
 
 
@@ -50,6 +51,7 @@ class Reading(ABC):
         self.rules = rules
         self.types = TypeReader(parse)
         self.variables = VariableReader(parse, self.types)
+        self.pointers = FunctionPointers()
         self.frame = Frame()
 
     def span(self, cursor: Cursor) -> Span | None:

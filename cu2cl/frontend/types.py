@@ -27,12 +27,23 @@ _CATEGORIES = {
         ("UCHAR", "USHORT", "UINT", "ULONG", "LONGLONG", "ULONGLONG"), Category.INTEGER
     ),
 }
+_INDIRECT = ("POINTER", "LVALUEREFERENCE", "RVALUEREFERENCE")
 _SIZE_TYPEDEFS = frozenset({"size_t", "ptrdiff_t", "intptr_t", "uintptr_t"})
 
 
 def decayed(type_: Type) -> Type:
     """Libclang shows a parameter that was written as an array, and its uses, as arrays."""
     return pointer_to(type_.element) if type_.is_array else type_
+
+
+def function_type(function: cindex.Type) -> Type:
+    """The number that stands for a function. Its name is that of the pointer's type."""
+    function = function.get_canonical()
+    result = libclang.host_spelling(function.get_result())
+    parameters = [libclang.host_spelling(each) for each in function.argument_types()]
+    listed = ", ".join(parameters + ["..."] * function.is_function_variadic())
+    name = f"{f'__typeof__({result})' if '(' in result else result} (*)({listed})"
+    return Type(Category.INTEGER, name, 8, 8, key=f"{result} ({listed})")
 
 
 def is_size_typedef(type_: cindex.Type) -> bool:
@@ -70,6 +81,9 @@ class TypeReader:
         kind = TypeKind._value2member_map_.get(type_._kind_id, TypeKind.INVALID)
         if kind is TypeKind.ENUM:
             return self._enum(type_.get_declaration())
+        function = type_.get_pointee() if kind.name in _INDIRECT else type_
+        if function._kind_id == TypeKind.FUNCTIONPROTO.value:
+            return function_type(function)
         category = Category.RECORD if kind is TypeKind.RECORD else _CATEGORIES.get(kind.name)
         if category is None:
             return Type(Category.OTHER, name)

@@ -67,6 +67,7 @@ class VariableReader:
         value = libclang.initialiser(declaration) if type_.is_array else None
         # `auto p = a`, where the parameter `a` was written as an array, is shown as an array too.
         is_deduced = value is not None and kind_of(value) not in _ARRAY_INITIALISERS
+        is_deduced = is_deduced and kind_of(libclang.innermost(value)) is not K.INIT_LIST_EXPR
         return decayed(type_) if is_deduced else type_
 
     def _storage(self, declaration: Cursor) -> Storage | None:

@@ -32,7 +32,7 @@ def _mentions(code: Sequence[Token]) -> Iterator[Sequence[Token]]:
             yield code[index : next(ends, None)]
 
 
-def placeholder(program: Program, item: Item) -> str:
+def placeholder(program: Program, item: Item, *, is_addressed: bool = False) -> str:
     """The function's head, on one line. A template needs a body too, to be instantiated."""
     source = program.source(item.span)
     text, position = "", None
@@ -40,5 +40,5 @@ def placeholder(program: Program, item: Item) -> str:
         text += ("" if position in (None, token.start) else " ") + token.text
         position = token.end
     if item.body:
-        text += " { abort(); }" if item.is_template else ";"
+        text += " { abort(); }" if item.is_template or is_addressed else ";"
     return f"{text} /* device only */{source.newline}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from cu2cl.host.function_numbers import number_edits, still_addressed
 from cu2cl.host.placeholders import names_left_behind, placeholder
 from cu2cl.host.variables import variable_edits
 from cu2cl.text.edits import Edit, indentation
@@ -13,18 +14,23 @@ from cu2cl.tree.program import Item, Program, Role, parameter_name
 def host_edits(program: Program) -> dict[int, list[Edit]]:
     """The edits of each file, as offsets in its original text."""
     edits: dict[int, list[Edit]] = {}
-    still_named = names_left_behind(program)
+    still_named, addressed = names_left_behind(program), still_addressed(program)
     for item in program.items:
         source, own = program.source(item.span), edits.setdefault(item.span.file, [])
         if item.role is Role.DEVICE:
             removal = _removal(source, item)
-            if item.key and item.name in still_named and not item.is_member:
+            if item.key and item.name in addressed:
+                text = placeholder(program, item, is_addressed=True)
+                own.append(Edit(removal.start, removal.start, text))
+            elif item.key and item.name in still_named and not item.is_member:
                 # An edit of its own, so that units which do not need it agree on the removal.
                 own.append(Edit(removal.start, removal.start, placeholder(program, item)))
             own.append(removal)
         elif item.role is Role.KERNEL:
             own.extend(_stub(source, item))
     for file, edit in [*variable_edits(program), *_own_stubs(program, still_named)]:
+        edits.setdefault(file, []).append(edit)
+    for file, edit in number_edits(program):
         edits.setdefault(file, []).append(edit)
     for index, each in enumerate(program.files):
         spans = [item.span for item in program.items if item.span.file == index]

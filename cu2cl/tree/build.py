@@ -48,6 +48,10 @@ def zero(type_: Type) -> Node:
     return Node(Kind.LIST, type_, op="zero")
 
 
+def null(target: Type) -> Node:
+    return Node(Kind.CAST, pointer_to(target), (Node(Kind.LITERAL, INT),))
+
+
 def variable(key: str, name: str, type_: Type, value: Node | None = None) -> Node:
     return Node(Kind.VARIABLE, type_, (value,) if value else (), name=name, key=key)
 

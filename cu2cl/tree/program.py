@@ -1,5 +1,6 @@
 """All that a front end knows about one unit."""
 
+import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -66,10 +67,32 @@ class Function:
     owner: Type | None = None  # the class of a member
     is_part: bool = False  # it is no item's own: a lambda, an implicit member, the system's
     scope_names: frozenset[str] = frozenset()  # what its classes and templates declare
+    copy: str = ""  # what a copy of a recursive function adds to its name
 
     @property
     def is_kernel(self) -> bool:
         return self.item.role is Role.KERNEL and not self.is_part
+
+
+@dataclass(frozen=True)
+class Target:
+    """A function whose address is taken."""
+
+    key: str
+    name: str
+    type: Type
+
+    @property
+    def number(self) -> int:
+        """Its address. Units agree on it, so one's pointer is never mistaken in another."""
+        return zlib.crc32(self.key.encode()) or 1
+
+
+@dataclass
+class FunctionPointers:
+    targets: dict[str, Target] = field(default_factory=dict)
+    in_variables: dict[Span, Target] = field(default_factory=dict)  # in their first values
+    names: set[str] = field(default_factory=set)  # of the targets, and of template arguments
 
 
 @dataclass(frozen=True)
@@ -198,6 +221,7 @@ class Program:
     system_macros: dict[str, Macro] = field(default_factory=dict)  # those that device code uses
     options: list[Macro] = field(default_factory=list)  # given by -D
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    pointers: FunctionPointers = field(default_factory=FunctionPointers)
 
     def source(self, span: Span) -> Source:
         return self.files[span.file].parsed

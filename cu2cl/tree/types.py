@@ -29,7 +29,7 @@ class Category(Enum):
     ARRAY = auto()
     RECORD = auto()
     NULL = auto()  # the type of nullptr
-    OTHER = auto()  # functions, member pointers and whatever else OpenCL C lacks
+    OTHER = auto()  # member pointers and whatever else OpenCL C lacks
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Type:
     const: bool = False
     volatile: bool = False
     restrict: bool = False
-    key: str = ""  # of a record or an enum
+    key: str = ""  # of a record or an enum; a function's signature
     inner: "Type | None" = None  # what is pointed to, or an array's element
     count: int | None = None
     spaces: Spaces = frozenset()  # where a pointer may point; empty until inferred
@@ -70,6 +70,11 @@ class Type:
     @property
     def is_void(self) -> bool:
         return self.category is Category.VOID
+
+    @property
+    def is_function(self) -> bool:
+        """Whether this is the number that stands for a function, or for a pointer to one."""
+        return self.category is Category.INTEGER and self.key.endswith(")")
 
     @property
     def is_tagged(self) -> bool:

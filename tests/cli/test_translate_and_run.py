@@ -18,8 +18,8 @@ int main() {
     printf("%d\\n", x);
 }
 """
-RECURSIVE = """
-__device__ int walk(int n) { return n < 2 ? 1 : walk(n - 1) + walk(n - 2); }
+UNTRANSLATABLE = """
+__device__ int walk(int n, ...) { return n; }
 __global__ void deep(int *x) { *x = walk(*x); }
 """
 
@@ -74,10 +74,10 @@ def test_the_program_does_not_inherit_pythons_signal_handling(cuda):
 
 
 def test_an_untranslated_kernel_stops_only_the_program_that_launches_it(cuda):
-    spared = cuda.run(RECURSIVE + PROGRAM)
+    spared = cuda.run(UNTRANSLATABLE + PROGRAM)
     assert (spared.returncode, spared.stdout) == (0, "7\n"), spared.stderr
     assert "error[E203]" in spared.stderr
-    stopped = cuda.run(RECURSIVE + PROGRAM.replace("fill<<<", "deep<<<"))
+    stopped = cuda.run(UNTRANSLATABLE + PROGRAM.replace("fill<<<", "deep<<<"))
     assert stopped.returncode != 0
     assert stopped.stdout == ""
 
@@ -90,7 +90,7 @@ def test_a_failed_build_exits_with_1(cuda):
 
 
 def test_python_interface(cuda):
-    cuda.write({"main.cu": RECURSIVE + PROGRAM})
+    cuda.write({"main.cu": UNTRANSLATABLE + PROGRAM})
     result = cu2cl.translate(cuda.folder / "main.cu", str(cuda.folder / "out"))
     assert (result.status, result.kernels, result.failed_kernels) == (1, 2, 1)
     assert {found.code for found in result.diagnostics} == {cu2cl.Code.UNSUPPORTED_CONSTRUCT}

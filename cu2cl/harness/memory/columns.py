@@ -27,6 +27,7 @@ class Leaf:
     target: Type | None = None  # of a pointer
     is_raw: bool = False  # its type does not say what the bytes are
     mask: int = 0  # of a bit-field, the bits of the scalar that are its own
+    is_function: bool = False  # an address in the original, and a number in the translation
 
     @property
     def may_hold_address(self) -> bool:
@@ -92,6 +93,8 @@ def leaves(type_: Type, records: Mapping[str, Record]) -> Iterator[Leaf]:
                 yield replace(leaf, path=path, offset=member.offset + leaf.offset)
     elif type_.is_pointer or type_.is_reference:
         yield Leaf("", 0, "u8", target=type_.element)
+    elif type_.is_function:
+        yield Leaf("", 0, "u8", is_function=True)
     elif type_.category is Category.FLOAT:
         yield Leaf("", 0, f"f{type_.size}")
     elif type_.category in (Category.INTEGER, Category.BOOL):

@@ -55,6 +55,12 @@ class Judge:
         self, kernel: KernelState, original: Snapshot, own: Snapshot | None
     ) -> list[Column] | None:
         """The columns that differed; None if not replayed. `own` is the translation's launch."""
+        if any(column.leaf.is_function for column in original.columns):
+            self.findings.note(
+                f"{kernel.profile.original} was not replayed, and the function pointers that it "
+                "is given were not compared, because the original's are addresses"
+            )
+            return None
         is_first = kernel.replayed == 0
         try:
             replayed = self.replayer.replay(original, kernel.built, is_timed=is_first)

@@ -63,7 +63,7 @@ def mismatches(
     pairs = enumerate(zip(expected, actual, strict=True))
     parts = {part for part, (one, other) in pairs if not np.array_equal(one, other)}
     for column in snapshot.columns:
-        if column.part in parts:
+        if column.part in parts and not column.leaf.is_function:
             with np.errstate(all="ignore"):
                 found = _compare(snapshot, column, expected, actual, tolerance)
             if found:

@@ -43,6 +43,10 @@
 #define CU2CL_ASSERT_SIZE(type, bytes) \
     _Static_assert(sizeof(type) == (bytes), "the size of " #type " differs from the host's")
 
+// A function pointer is a number. The name only tells the reader which function it stands for.
+typedef ulong cu2cl_function;
+#define CU2CL_FUNCTION(name, number) ((cu2cl_function)(number))
+
 // The value in an argument that arrived as bytes, which may be less aligned than its type.
 #define CU2CL_UNPACK(type, bytes) \
     (((const struct __attribute__((__packed__, __may_alias__)) { type cu2cl_value; } *)&(bytes)) \

@@ -2,7 +2,7 @@
 // printf and assert for kernels. They write records to a buffer, which the host formats when it
 // synchronises. Both need `__global cu2cl_log_t *cu2cl_log` in scope.
 //
-// Public: cu2cl_log_t, cu2cl_printf, cu2cl_assert and cu2cl_fail.
+// Public: cu2cl_log_t, cu2cl_printf, cu2cl_assert, cu2cl_fail and cu2cl_report.
 #ifndef CU2CL_LOG_CL
 #define CU2CL_LOG_CL
 
@@ -208,6 +208,10 @@ static __attribute__((noinline)) int cu2cl_log_write(__global cu2cl_log_t *cu2cl
         "%s:%d: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n", \
         __FILE__, __LINE__, __func__, get_group_id(0), get_group_id(1), get_group_id(2), \
         get_local_id(0), get_local_id(1), get_local_id(2), text), false)
+
+// Fails the launch as an assertion does, but whatever NDEBUG says. It does not name the thread,
+// since PoCL inlines every function that asks for it, and a recursion may end here 1000 times.
+#define cu2cl_report(message) CU2CL_LOG_CALL(CU2CL_LOG_ASSERTION, 2, "cu2cl: %s\n", message)
 
 // True if the condition holds. If not, it reports the failure, and the caller should return.
 #ifdef NDEBUG

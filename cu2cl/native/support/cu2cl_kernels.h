@@ -30,8 +30,11 @@ struct Parameter {
     bool isPointer;
 };
 
+// A pointer to a device function is a number.
 template <class Type_> constexpr Parameter describe() {
-    return std::is_reference<Type_>::value || std::is_pointer<Type_>::value
+    return std::is_reference<Type_>::value ||
+                   (std::is_pointer<Type_>::value &&
+                    !std::is_function<typename std::remove_pointer<Type_>::type>::value)
                ? Parameter{sizeof(void *), alignof(void *), true}
                : Parameter{sizeof(Type_), alignof(Type_), false};
 }
