@@ -6,6 +6,7 @@ from cu2cl.device.context import Instance, Scope
 from cu2cl.device.flow import is_null
 from cu2cl.device.heads import Signature
 from cu2cl.device.hidden import DYNAMIC_SHARED, LOG, HiddenVariables
+from cu2cl.device.places import changed_locals
 from cu2cl.translation import Argument, Kernel, Passing
 from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
 from cu2cl.tree.program import parameter_name, records_in
@@ -31,8 +32,10 @@ def kernel_signature(
     if is_packed:
         _pack(scope, signature, entries)
     else:
+        changed = changed_locals(instance.tree)
         for position, (name, type_) in enumerate(entries):
-            stand_in = _stand_in(scope, signature, name, type_)
+            is_changed = position < len(parameters) and parameters[position].key in changed
+            stand_in = _stand_in(scope, signature, name, type_, is_changed=is_changed)
             if position >= len(parameters):
                 signature.added.append(stand_in or scope.printer.declare(type_, name))
             elif stand_in:
@@ -75,7 +78,9 @@ def _passing(scope: Scope, type_: Type) -> Passing:
     return Passing.BLOB if is_refused else Passing.VALUE
 
 
-def _stand_in(scope: Scope, signature: Signature, name: str, type_: Type) -> str:
+def _stand_in(
+    scope: Scope, signature: Signature, name: str, type_: Type, *, is_changed: bool
+) -> str:
     """The parameter that takes the place of one that OpenCL refuses, or nothing."""
     declare = scope.printer.declare
     given = f"cu2cl_{name}"
@@ -90,6 +95,8 @@ def _stand_in(scope: Scope, signature: Signature, name: str, type_: Type) -> str
         alignment = min(type_.alignment, _BLOB_ALIGNMENT)
         signature.preamble.append(f"typedef {body} CU2CL_ALIGN({alignment}) {blob};")
         parameter, value = f"{blob} {given}", f"CU2CL_UNPACK({record}, {given})"
+    elif is_changed and type_.is_record and not scope.printer.is_vector(type_):
+        parameter, value = declare(type_, given), given  # PoCL gives all threads the same copy
     else:
         return ""
     signature.prologue.append(f"{declare(type_, name)} = {value};")

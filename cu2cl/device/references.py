@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from cu2cl.tree.build import is_pure
+from cu2cl.tree.build import FIRST_VALUE, is_pure
 from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, Storage, compose
 from cu2cl.tree.types import Type, pointer_to
 
@@ -93,11 +93,8 @@ def _as_pointer(type_: Type) -> Type:
 def _bind(value: Node) -> Node:
     """The pointer that a reference to `value` holds."""
     bare = value.bare
-    if (
-        bare.kind in (Kind.ASSIGN, Kind.INCREMENT)
-        and _is_lvalue(bare)
-        and is_pure(bare.children[0])
-    ):
+    is_write = bare.kind in (Kind.ASSIGN, Kind.INCREMENT) and _is_lvalue(bare)
+    if is_write and _stays(bare):  # `sequencing` deals with the address of any other
         target = address_of(bare.children[0].rewrite(replace))
         parts = (value, ", ", target)
         return compose(Kind.BINARY, target.type, *parts, op=",", precedence=Precedence.COMMA)
@@ -107,6 +104,18 @@ def _bind(value: Node) -> Node:
         whole = dereference(_bind(bare.only))
         return address_of(replace(bare, children=(whole,), span=None))
     return Node(Kind.TEMPORARY, pointer_to(value.type), (value,))
+
+
+def _stays(write: Node) -> bool:
+    """Whether naming the target again, afterwards, gives the same object."""
+    parts = list(write.only.walk())
+    is_direct = all(part.kind is not Kind.INDEX for part in parts) and not write.type.is_pointer
+    is_undisturbed = all(map(is_pure, write.children)) and is_direct
+    return (
+        write.only.kind is Kind.NAME
+        or is_undisturbed
+        or (write.name == FIRST_VALUE and is_pure(write.only))
+    )
 
 
 def _as_object(target: Node) -> Node:

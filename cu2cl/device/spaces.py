@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.flow import INTEGERS, MEMORY, Call, Cell, Flow, field_cell, fresh
+from cu2cl.device.in_place import build_in_place, has_place
 from cu2cl.device.references import lower_references
+from cu2cl.device.sequencing import sequence_assignments
 from cu2cl.device.support import check_supported
 from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
 from cu2cl.tree.program import Function, Program, Record, Role
@@ -51,6 +53,7 @@ def infer_address_spaces(context: Context) -> Inference:
             trees[key] = lower_references(check_supported(context, function))
         except UntranslatableError as failure:
             failures[key] = failure
+    trees = sequence_assignments(program, build_in_place(program, trees, failures))
     shared = {MEMORY: GLOBAL, INTEGERS: GLOBAL}
     for record in host_visible_records(program):
         for member in record.fields:
@@ -158,6 +161,8 @@ class _Solver:
 
     def _default_signature(self, function: Function) -> Signature:
         signature: list[Spaces] = []
+        if function.key in self._trees and has_place(self._trees[function.key]):
+            signature.append(PRIVATE)
         for parameter in function.tree.children[:-1] if function.tree else ():
             if parameter.type.is_reference:
                 signature.append(GLOBAL if function.is_kernel else PRIVATE)

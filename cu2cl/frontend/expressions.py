@@ -213,7 +213,7 @@ class ExpressionReader:
     def _member(self, cursor: Cursor, node: Node) -> Node:
         declaration = cursor.referenced
         if declaration is None or kind_of(declaration) is not K.FIELD_DECL:
-            return self._name(cursor, replace(node, span=None))
+            return self._static_member(cursor, self._name(cursor, replace(node, span=None)))
         name = libclang.name_of(declaration)
         written = libclang.object_of(cursor)
         if written and (builtin := libclang.innermost(written)).spelling in _BUILTINS:
@@ -235,6 +235,15 @@ class ExpressionReader:
         if field.is_reference:
             return build.target(access)
         return replace(access, type=node.type)
+
+    def _static_member(self, cursor: Cursor, member: Node) -> Node:
+        """The object that it is named through is still evaluated."""
+        written = libclang.object_of(cursor)
+        parts = (written, *libclang.descendants(written)) if written else ()
+        if all(kind_of(part) in (K.DECL_REF_EXPR, K.UNEXPOSED_EXPR) for part in parts):
+            return member
+        owner = self.read(parts[0]).at(None)
+        return member if build.is_pure(owner) else build.binary(owner, ",", member, member.type)
 
     def _is_unqualified(self, node: Node, owner: Span) -> bool:
         """Whether only a `.` or `->` and the member's name follow the object."""

@@ -20,7 +20,6 @@ from cu2cl.tree.types import Category, Type
 
 K = CursorKind
 _NUMBERS = (Category.BOOL, Category.INTEGER, Category.FLOAT)
-_OBJECTS = (Kind.NAME, Kind.MEMBER, Kind.INDEX, Kind.DEREFERENCE)
 _MOST_FILLED = 256
 
 
@@ -142,8 +141,7 @@ def _converted(reading: Reading, value: Node, target: Type) -> Node:
         return converted_lambda(reading, value)
     value = bases.converted(value, target, reading.types.records) or value
     if value.type.unqualified == target.unqualified:
-        is_object = value.bare.kind in _OBJECTS or value.op == "reference"
-        return objects.copy(reading, value) if is_object else value
+        return value if build.is_new(value) else objects.copy(reading, value)
     if target.is_record:
         return _constructed(reading, [value], target, value)
     if value.type.is_record:

@@ -48,8 +48,8 @@ def returned_variable(reading: Reading, value: Cursor) -> str:
 def _returned_in_place(function: Node) -> tuple[Node, str]:
     """A local that every `return` names is the result itself: neither copied nor destroyed.
 
-    Like nvcc, this asks that it be declared in the outermost block. Only then does a RETURN keep
-    its `key`.
+    Like nvcc, this asks that it be declared in the outermost block. A RETURN keeps its `key`
+    only if that variable is the result itself.
     """
     body = function.children[-1]
     keys = {node.key for node in body.walk() if node.kind is Kind.RETURN}
@@ -198,8 +198,8 @@ class _Scopes:
             node.only, Use.INITIALISES if node.op == build.FIRST_VALUE else Use.OTHER
         )
         full.temporaries[:0] = full.extended
-        if full.ahead and value.kind is Kind.NAME:
-            value = build.cast(VOID, value)
+        if full.ahead and value.kind is Kind.NAME:  # the temporary was all of it
+            return [*full.ahead[:-1], full.ahead[-1].at(node.place), *full.endings()]
         return [*full.ahead, node.with_children([value]), *full.endings()]
 
     def _declaration(self, node: Node, rest: Sequence[Node]) -> list[Node]:
@@ -239,7 +239,7 @@ class _Scopes:
         if self._result.is_void:
             return [*full.ahead, build.evaluated(value), *endings, build.returned().at(node.place)]
         result = self._reading.frame.declare("result", self._result.unqualified, value.at(None))
-        last = replace(build.returned(build.use(result)), place=node.place)
+        last = replace(build.returned(build.use(result)), place=node.place, key=result.key)
         return [*full.ahead, build.declaration(result), *endings, last]
 
 

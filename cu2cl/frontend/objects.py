@@ -142,35 +142,7 @@ def returning_self(
     body = build.with_first(
         body.rewrite(with_value) if body.children else build.block(), declared, *first
     )
-    _check_holds_no_own_address(body, this)
     return build.function(this.type, parameters, build.with_last(body, leaving()))
-
-
-def _check_holds_no_own_address(body: Node, this: Node) -> None:
-    """The object moves when it is returned."""
-
-    def is_part(node: Node) -> bool:
-        while node.children and (
-            node.kind in (Kind.PARENTHESES, Kind.INDEX) or node.op == "." or _decays(node)
-        ):
-            node = node.only
-        return node.kind is Kind.NAME and node.key == this.key
-
-    def points_inside(node: Node) -> bool:
-        if node.kind is Kind.ADDRESS or _decays(node):
-            return is_part(node.only)
-        is_step = node.kind in (Kind.BINARY, Kind.CAST, Kind.CONVERT, Kind.PARENTHESES, Kind.LIST)
-        return (is_step or node.kind is Kind.CONDITIONAL) and any(map(points_inside, node.children))
-
-    for node in body.walk():
-        is_store = node.kind is Kind.ASSIGN and node.only.kind is not Kind.NAME
-        if is_store and node.type.pointers() and points_inside(node.children[1]):
-            message = "a constructor that keeps the address of its own object is not supported"
-            raise UntranslatableError(message, node.where)
-
-
-def _decays(node: Node) -> bool:
-    return node.kind is Kind.CONVERT and node.only.type.is_array
 
 
 def initialise(reading: Reading, place: Node, value: Node) -> Iterator[Node]:

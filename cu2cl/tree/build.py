@@ -27,8 +27,8 @@ def is_new(node: Node) -> bool:
     """Whether an expression of class type makes an object, rather than naming one."""
     if node.kind in (Kind.PARENTHESES, Kind.CONDITIONAL, Kind.BINARY):
         return is_new(node.children[-1])
-    makes = node.kind in (Kind.CALL, Kind.LIST, Kind.STATEMENTS) and node.op != "reference"
-    return makes or node.op == COPY
+    makes = node.kind in (Kind.CALL, Kind.INTRINSIC, Kind.LIST, Kind.STATEMENTS)
+    return (makes and node.op != "reference") or node.op == COPY
 
 
 def is_right_first(node: Node) -> bool:
