@@ -38,7 +38,7 @@ def converted(value: Node, wanted: Type, records: Records) -> Node | None:
         return _object(value, wanted, records)
     source, target = value.type.element, wanted.element
     path = base_path(source, target, records) or base_path(target, source, records)
-    whole = build.target(value)
+    whole = value.only.at(None) if value.kind is Kind.ADDRESS else build.target(value)
     if whole.kind is Kind.ASSIGN:  # a placement new, whose members C has no address of
         whole = Node(Kind.DEREFERENCE, source, (value,))
     moved = _object(whole, target, records)

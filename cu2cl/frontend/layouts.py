@@ -11,6 +11,8 @@ from cu2cl.tree.nodes import Kind, Node, UntranslatableError
 from cu2cl.tree.program import Field, Form, Record
 from cu2cl.tree.types import UCHAR, Type, pointer_to, reference_to
 
+_CONVERTING = (Kind.CALL, Kind.VARIABLE, Kind.RETURN)
+
 
 class LayoutLowering:
     """To be made once every class is known, since a derived class decides how a base is copied."""
@@ -37,11 +39,16 @@ class LayoutLowering:
             return lowered.at(node.place)
         if node.kind is Kind.LIST and node.type.is_record and node.type.key in self._reordered:
             return node if node.op == "zero" else self._list(node).at(node.place)
-        node = node.map(self.lower)
+        converts = node.kind in _CONVERTING or (node.kind is Kind.ASSIGN and node.op == "=")
+        node = node.map(self._converted if converts else self.lower)
         is_copy = node.kind is Kind.ASSIGN and node.type.is_record
         if is_copy and node.type.key in self._own_bytes:
             return self._assignment(*node.children).at(node.place)
         return node
+
+    def _converted(self, value: Node) -> Node:
+        """Where C converts to a declared type anyway, a bit-field needs no cast to promote it."""
+        return value.map(self.lower) if value.kind is Kind.CONVERT else self.lower(value)
 
     def _is_reordered(self, record: Record) -> bool:
         unnamed = (self._records[field.type.key] for field in record.fields if not field.name)
