@@ -106,6 +106,16 @@ def leaves(type_: Type, records: Mapping[str, Record]) -> Iterator[Leaf]:
         yield RAW
 
 
+def holds_class_number(type_: Type, records: Mapping[str, Record]) -> bool:
+    """The original has an address in its place, so neither program can use the other's object."""
+    if type_.is_array:
+        return holds_class_number(type_.element, records)
+    record = records.get(type_.key) if type_.is_record else None
+    return record is not None and (
+        record.is_polymorphic or any(holds_class_number(f.type, records) for f in record.fields)
+    )
+
+
 def _bit_leaves(name: str, bits: Bits) -> Iterator[Leaf]:
     for unit in bits.units:
         in_record = ((1 << bits.width) - 1) << bits.start

@@ -13,7 +13,15 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from cu2cl.harness.memory.columns import RAW, Column, Leaf, State, Values, leaves
+from cu2cl.harness.memory.columns import (
+    RAW,
+    Column,
+    Leaf,
+    State,
+    Values,
+    holds_class_number,
+    leaves,
+)
 from cu2cl.harness.replay.ptx_text import source_name
 from cu2cl.harness.running.trace import Block, Bytes, Launch, Trace
 from cu2cl.translation import Profile
@@ -94,6 +102,9 @@ class Snapshot:
         self.blocks: dict[int, Block] = {}  # by part
         self.variables: dict[str, int] = {}  # their parts
         self._discover(hints)
+        types = {segment.type for segment in self._segments}
+        if any(holds_class_number(type_, profile.records) for type_ in types):
+            raise UnreadableError("its memory holds objects that have virtual functions")
         self.columns = list(self._columns())
         self._pointing = [c for c in self.columns if self._may_point(c.leaf)]
 
