@@ -45,19 +45,22 @@ def translate(
     std: str | None = None,
     nvcc_flags: str = "",
     rules: Iterable[StrPath] = (),
+    instantiate: Iterable[str] = (),
     jobs: int | None = None,
     force: bool = False,
 ) -> TranslateResult:
     """Writes the OpenCL project for one CUDA program, as `cu2cl translate` does.
 
     `paths` are source files or a folder, and each of `defines` is `NAME` or `NAME=VALUE`.
+    `instantiate` names instances of kernel templates that no source does, as `k<double, 8>`.
     Raises `InputError`, having written nothing, where the command would exit with status 2.
     """
     from cu2cl.output.tree import assemble
     from cu2cl.output.write import occupied_names, write_tree
+    from cu2cl.project.instances import with_instances
     from cu2cl.project.translate import translate_with_rules
 
-    project = _project(paths, include_dirs, defines, std, nvcc_flags)
+    project = with_instances(_project(paths, include_dirs, defines, std, nvcc_flags), instantiate)
     translation = translate_with_rules(project, list(map(Path, rules)), jobs)
     folder = Path(os.path.realpath(output))
     tree = assemble(project, translation, occupied_names(folder))

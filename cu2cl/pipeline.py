@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
-from cu2cl.diagnostics import Diagnostic
+from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.isolation import run_isolated
 from cu2cl.output.device_files import device_files
 from cu2cl.output.halves import UnitHalves
@@ -20,6 +20,7 @@ from cu2cl.unit import translate_unit
 def translate_project(project: Project, rules: RuleTable, jobs: int) -> Translation:
     """Raises InputError if a source cannot be read or does not compile."""
     units = run_isolated(partial(translate_unit, rules=rules), project.units, jobs)
+    _check_instances(units)
     layout = Layout(units)
     kernel_files, main_files = device_files(units, layout)
     modules = dict(zip((u.unit.path for u in units), _modules(units, main_files), strict=True))
@@ -37,6 +38,16 @@ def translate_project(project: Project, rules: RuleTable, jobs: int) -> Translat
         frozenset(host.libraries.union(*(unit.libraries for unit in units))),
         tuple(sorted(host.diagnostics, key=_place)),
     )
+
+
+def _check_instances(units: Sequence[UnitHalves]) -> None:
+    found = {text for unit in units for text in unit.instantiated}
+    for text in (t for unit in units for t in unit.unit.flags.instances if t not in found):
+        message = f"--instantiate '{text}' names no instance of a kernel template"
+        advice = (
+            "Give all its arguments, and for an overloaded kernel its parameters: k<int>(int *)."
+        )
+        raise InputError(Diagnostic(Code.USAGE, message, advice=advice))
 
 
 def _modules(

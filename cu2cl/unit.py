@@ -21,6 +21,7 @@ def translate_unit(unit: Unit, rules: RuleTable) -> UnitHalves:
     halves = UnitHalves(
         unit, _files(program), [*program.diagnostics, *map(program.diagnose, remarks)]
     )
+    halves.instantiated = program.instantiated
     if any(item.role is not Role.DATA or item.has_device_variable for item in program.items):
         defines = [f"-D{name}={value}" for name, value in unit.flags.defines]
         device = translate_device(

@@ -90,6 +90,13 @@ def _add_translate_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--force", action="store_true", help="replace edited files in OUT, keeping backups"
     )
+    parser.add_argument(
+        "--instantiate",
+        action="append",
+        default=[],
+        metavar="INSTANCE",
+        help="also generate this instance of a kernel template, such as 'k<double, 8>'",
+    )
     _add_input_options(parser)
 
 

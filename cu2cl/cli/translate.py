@@ -21,6 +21,7 @@ def execute(arguments: Namespace, report: Report) -> None:
             std=arguments.std,
             nvcc_flags=" ".join(arguments.nvcc_flags),
             rules=arguments.rules,
+            instantiate=arguments.instantiate,
             jobs=arguments.jobs,
             force=arguments.force,
         )

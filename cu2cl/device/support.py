@@ -19,22 +19,9 @@ def check_supported(context: Context, function: Function) -> Node:
         except UntranslatableError as failure:
             place = node.name_span or node.where
             raise UntranslatableError(failure.message, place, failure.code) from None
-    if function.is_kernel:
-        _check_nameable(context, function)
     _check_arrays(function.tree)
     _check_static_tables(context, function.tree)
     return function.tree
-
-
-def _check_nameable(context: Context, kernel: Function) -> None:
-    """The host registers each instance by name, at the end of the unit."""
-    for argument in kernel.template_arguments:
-        record = context.program.records.get(argument.type.base.key)
-        if record and not record.reference:
-            message = (
-                f"'{record.name}' is a kernel's template argument, but is a local or nested type"
-            )
-            raise UntranslatableError(message, record.span)
 
 
 def _check_arrays(tree: Node) -> None:

@@ -1,14 +1,22 @@
 """Works out what a lambda captures. Libclang gives a closure's fields no names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from clang.cindex import Cursor, CursorKind
 
 from cu2cl.frontend import libclang
-from cu2cl.frontend.items import FUNCTIONS, METHODS, declared_storage, is_constant
+from cu2cl.frontend.items import (
+    CLASSES,
+    FUNCTIONS,
+    attributes,
+    declared_storage,
+    function_role,
+    is_constant,
+)
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
 from cu2cl.text.tokens import partner, text_at, top_level
+from cu2cl.tree.program import Role
 
 K = CursorKind
 
@@ -45,27 +53,101 @@ def lambda_of(closure: Cursor) -> Cursor | None:
     return next((each for each in found if each.type.get_canonical() == wanted), None)
 
 
+def enclosing_function(closure: Cursor) -> Cursor | None:
+    """The nearest that is not itself a lambda."""
+    functions = (scope for scope in libclang.scopes(closure) if kind_of(scope) in FUNCTIONS)
+    return next((each for each in functions if not is_closure(each.semantic_parent)), None)
+
+
 def enclosing_class(closure: Cursor) -> Cursor | None:
     """The class whose `this` a lambda can capture."""
-    for scope in libclang.scopes(closure):
-        if kind_of(scope) in METHODS and not is_closure(scope.semantic_parent):
-            return None if scope.is_static_method() else scope.semantic_parent
-    return None
+    function = enclosing_function(closure)
+    if function is None or kind_of(function.semantic_parent) not in CLASSES:
+        return None
+    return None if function.is_static_method() else function.semantic_parent
+
+
+def call_operator(expression: Cursor) -> Cursor:
+    """A generic lambda's is a template, and so is not among its closure's methods."""
+    methods = (m for m in expression.type.get_methods() if m.spelling == "operator()")
+    parts = (c for c in libclang.children(expression) if kind_of(c) is K.PARM_DECL)
+    return next(methods, None) or next((p.semantic_parent for p in parts), expression)
+
+
+def is_extended(expression: Cursor) -> bool:
+    """Whether a lambda is marked __device__ and is made by host code."""
+    closure = expression.type.get_declaration()
+    function = enclosing_function(closure)
+    if function is None or function_role(function) is not Role.HOST:
+        return False
+    outer = (scope for scope in libclang.scopes(closure) if kind_of(scope) in FUNCTIONS)
+    return _is_marked(call_operator(expression)) and not any(map(_is_marked, outer))
+
+
+def _is_marked(function: Cursor) -> bool:
+    mark = attributes(function).get(K.CUDADEVICE_ATTR)
+    return mark is not None and libclang.position(mark.extent.start).handle is not None
+
+
+def pattern_of(expression: Cursor) -> Cursor:
+    """A lambda as it stands in its template, if it is in an instance of one."""
+    function = enclosing_function(expression.type.get_declaration())
+    if function is None or kind_of(function) is K.FUNCTION_TEMPLATE:
+        return expression
+    while template := function.specialized_template:
+        function = template.get_definition() or template
+        for part in libclang.descendants(function):
+            if kind_of(part) is K.LAMBDA_EXPR and part.location == expression.location:
+                return part
+        if function.specialized_template == template:
+            break
+    return expression
 
 
 def captures(parse: Parse, expression: Cursor) -> list[Capture]:
+    """One text on the host serves all instances, so there each captures what the template does."""
+    own = _captures(parse, expression)
+    pattern = pattern_of(expression) if is_extended(expression) else expression
+    function = enclosing_function(expression.type.get_declaration())
+    if pattern is expression or function is None:
+        return own
+    declared = [
+        c for c in libclang.descendants(function) if kind_of(c) in (K.VAR_DECL, K.PARM_DECL)
+    ]
+    declared += [each.variable for each in own if each.variable is not None]
+    found: dict[Cursor | None, Capture] = {}
+    for capture in _captures(parse, pattern):
+        if capture.variable is None:
+            found[None] = capture
+            continue
+        for variable in _instances(capture.variable, function, declared):
+            found[variable] = replace(
+                capture, name=libclang.local_name(variable), variable=variable
+            )
+    return [*found.values(), *(each for each in own if each.variable not in found)]
+
+
+def _instances(variable: Cursor, function: Cursor, declared: list[Cursor]) -> list[Cursor]:
+    """What a template's variable became. A parameter may have the place of an earlier one."""
+    found = [each for each in declared if each.location == variable.location]
+    return found or [p for p in libclang.parameters_of(function) if p.spelling == variable.spelling]
+
+
+def _captures(parse: Parse, expression: Cursor) -> list[Capture]:
     """The written ones, then the others in the order of first use. Constants are not captured."""
     span = parse.span(expression)
     if span is None:
         return []
     source = parse.files[span.file].parsed
     code, first = source.code, source.code_index(span.start)
+    if code[first].text != "[":  # a macro, which the next parse will have expanded
+        return []
     written = code[first + 1 : partner(code, first)]
     by_default = text_at(written, 0) == "&" and text_at(written, 1) in ("", ",")
     parts = libclang.children(expression)
     found: dict[Cursor | None, Capture] = {}
     for part in parts:
-        if kind_of(part) is K.VARIABLE_REF and not _is_folded(part.referenced):
+        if kind_of(part) is K.VARIABLE_REF and not is_folded(part.referenced):
             index = source.code_index(libclang.position(part.location).offset)
             is_own = span.holds(parse.name_span(part.referenced) or span)
             name = libclang.local_name(part.referenced)
@@ -80,7 +162,7 @@ def captures(parse: Parse, expression: Cursor) -> list[Capture]:
         if has_class and uses_this(use):
             found.setdefault(None, Capture("self", None, not copies_this))
         variable = use.referenced if kind_of(use) in (K.DECL_REF_EXPR, K.VARIABLE_REF) else None
-        if variable is not None and _is_automatic(variable) and not _is_folded(variable):
+        if variable is not None and _is_automatic(variable) and not is_folded(variable):
             place = parse.name_span(variable)
             if place and not span.holds(place):
                 name = libclang.local_name(variable)
@@ -104,6 +186,6 @@ def _is_automatic(variable: Cursor) -> bool:
     return is_table or (variable.storage_class.name == "NONE" and not declared_storage(variable))
 
 
-def _is_folded(variable: Cursor) -> bool:
+def is_folded(variable: Cursor) -> bool:
     is_local = kind_of(variable) is K.VAR_DECL
     return is_local and is_constant(variable) and libclang.evaluate(variable) is not None

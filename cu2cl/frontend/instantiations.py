@@ -16,6 +16,7 @@ from cu2cl.tree.program import Role
 
 K = CursorKind
 _REFERENCES = frozenset({K.DECL_REF_EXPR, K.MEMBER_REF_EXPR, K.CALL_EXPR})
+_WANTED = "cu2cl_wanted_"
 
 
 def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[Cursor]:
@@ -57,7 +58,36 @@ def probes(
             parts = enumerate(text.split(";"))
             if probe := "".join(_probe(lex(part), f"{file}_{offset}_{n}") for n, part in parts):
                 edits.append(Edit(offset, offset, probe))
+    if file == 0:
+        edits += (
+            Edit(len(source.text), len(source.text), text) for text in _wanted(parse, kernels)
+        )
     return edits
+
+
+def _wanted(parse: Parse, kernels: Set[str]) -> Iterator[str]:
+    """A pointer to each instance that --instantiate names, as `k<A>` or as `k<A>(P)`."""
+    for index, text in enumerate(parse.unit.flags.instances):
+        if text.partition("<")[0].rpartition(":")[2].strip() not in kernels:
+            continue
+        tokens = lex(text)
+        if tokens[-1].text == ")":
+            cut = tokens[partner(tokens, len(tokens) - 1) or 0].start
+            yield f"\nstatic void (*{_WANTED}{index}){text[cut:]} = &{text[:cut]};\n"
+        else:
+            yield f"\nstatic auto {_WANTED}{index} = &{text};\n"
+
+
+def instantiated(parse: Parse, items: Sequence[Found]) -> set[str]:
+    """Those that --instantiate names and that this unit defines."""
+    found = set()
+    for cursor in (c for item in items for c in item.cursors if kind_of(c) is K.VAR_DECL):
+        if cursor.spelling.startswith(_WANTED):
+            uses = (c for c in libclang.descendants(cursor) if kind_of(c) is K.DECL_REF_EXPR)
+            targets = (use.referenced for use in uses if use.referenced)
+            if any(function_role(t) is Role.KERNEL and t.get_definition() for t in targets):
+                found.add(parse.unit.flags.instances[int(cursor.spelling.removeprefix(_WANTED))])
+    return found
 
 
 def _resolved_in_lists(tokens: Sequence[Token], kernels: Set[str]) -> Iterator[Edit]:

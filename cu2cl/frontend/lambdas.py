@@ -4,7 +4,7 @@ from clang.cindex import Cursor
 
 from cu2cl.frontend import libclang, objects
 from cu2cl.frontend.calls import this_object
-from cu2cl.frontend.captures import captures, lambda_of
+from cu2cl.frontend.captures import captures, is_folded, lambda_of
 from cu2cl.frontend.reading import Reading
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node, UntranslatableError
@@ -56,5 +56,5 @@ def enter_lambda(reading: Reading, closure: Cursor, this: Node | None) -> None:
         value = build.target(value) if field.is_reference else value
         if capture.variable is None:
             frame.this = value
-        else:
+        elif not is_folded(capture.variable):
             frame.aliases[reading.variables.key(capture.variable)] = value

@@ -12,8 +12,10 @@ from cu2cl.frontend.captures import lambda_of
 from cu2cl.frontend.expressions import ExpressionReader
 from cu2cl.frontend.function_pointers import read_initial_values
 from cu2cl.frontend.functions import read_function, read_head
-from cu2cl.frontend.instantiations import kernel_instances
+from cu2cl.frontend.host_lambdas import HostLambdas, extended_lambdas, is_callable
+from cu2cl.frontend.instantiations import instantiated, kernel_instances
 from cu2cl.frontend.items import METHODS, Found, Relevance, declared_storage, function_role
+from cu2cl.frontend.kernel_names import name_kernels
 from cu2cl.frontend.layouts import LayoutLowering
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.lifetimes import with_lifetimes
@@ -27,11 +29,12 @@ from cu2cl.text.source import Span
 from cu2cl.text.tokens import angle_partner, lex, partner, words
 from cu2cl.tree.dispatch import add_targets
 from cu2cl.tree.nodes import Node, UntranslatableError
-from cu2cl.tree.program import Function, Item, Program, Role
+from cu2cl.tree.program import Function, Item, Member, Program, Role
 from cu2cl.tree.types import Type
 
 K = CursorKind
 _MEMBER_NAMES = {K.CONSTRUCTOR: "make", K.DESTRUCTOR: "destroy"}
+_MEMBERS = {K.CONSTRUCTOR: Member.CONSTRUCTOR, K.DESTRUCTOR: Member.DESTRUCTOR}
 
 
 class ProgramReader(Reading):
@@ -52,6 +55,8 @@ class ProgramReader(Reading):
         self._classes_dispatched = 0
         self._is_fitting = False  # so every tree has its destructors already
         self._current: Item | None = None  # where the function being read belongs
+        self._kernels: dict[Function, Cursor] = {}
+        self._lambdas = HostLambdas(parse)
         self._namesakes: dict[str, set[str]] = {}
         for cursor in (each.cursors[-1] for each in found if each.is_function):
             overload = cursor.specialized_template or cursor
@@ -62,8 +67,13 @@ class ProgramReader(Reading):
         if any(found.is_kernel_template for found in self._found):
             for instance in kernel_instances(self.parse, self._found):
                 self.function(instance)
+        for expression in extended_lambdas(self._found):
+            if not is_callable(expression):
+                self._host_item(expression, expression)
+                self._lambdas.replace(expression)
         while self._read_more() or self._dispatch_again():
             pass
+        name_kernels(self._kernels, self.types, self._lambdas)
         self._fit_layouts()
         add_targets(self._functions, self.pointers.targets)
         items = sorted(self._items.values(), key=self._rank)
@@ -82,6 +92,8 @@ class ProgramReader(Reading):
             {macro.name: macro for macro in system if macro and macro.system},
             self._preprocessing.options,
             pointers=self.pointers,
+            lambdas=list(self._lambdas.replaced.values()),
+            instantiated=instantiated(self.parse, self._found),
         )
 
     def _names_in_conditions(self) -> list[str]:
@@ -175,7 +187,8 @@ class ProgramReader(Reading):
         cursor = found.cursors[-1]
         body = libclang.body_of(cursor)
         item.key = self.parse.key(cursor)
-        item.is_template = found.is_template
+        item.is_template, item.is_nested = found.is_template, found.is_nested
+        item.member = _member(cursor) if found.is_member else None
         item.body = self.parse.span(body) if body else None
         if sum(kind_of(each) is kind_of(cursor) for each in found.cursors) > 1:
             message = "this text declares several functions, as a file that is included twice does"
@@ -183,6 +196,9 @@ class ProgramReader(Reading):
         if not item.is_member:
             item.head = read_head(self, cursor, cursor, item)
             item.reference = self._self_reference(cursor)
+            item.names_instance = found.is_kernel_template and all(
+                each.spelling for each in templates.template_parameters(cursor)
+            )
         if body and not item.is_template and not found.is_implicit:
             self.function(cursor)
 
@@ -252,8 +268,10 @@ class ProgramReader(Reading):
 
     def _host_part(self, definition: Cursor) -> Item | None:
         """An item for a lambda, or a local class's method, that host code holds."""
-        parent = definition.semantic_parent
-        span = self.parse.outer_span(lambda_of(parent) or definition)
+        return self._host_item(lambda_of(definition.semantic_parent) or definition, definition)
+
+    def _host_item(self, text: Cursor, definition: Cursor) -> Item | None:
+        span = self.parse.outer_span(text)
         if span is None:
             return None
         found = next((each for each in self._items if each.span == span), None)
@@ -279,6 +297,8 @@ class ProgramReader(Reading):
             owner=self.types.read(definition.semantic_parent.type) if is_member else None,
             is_part=written is None,
         )
+        if function.is_kernel:
+            self._kernels[function] = definition
         if function.span is None and not is_member:
             function.name = f"std_{function.name.lstrip('_')}"
 
@@ -322,6 +342,15 @@ class ProgramReader(Reading):
             function.failure = failure
         finally:
             self.frame, self._current = Frame(), None
+
+
+def _member(function: Cursor) -> Member | None:
+    kind = kind_of(function)
+    is_template = kind is K.FUNCTION_TEMPLATE
+    if is_template and function.spelling.partition("<")[0] == function.semantic_parent.spelling:
+        return Member.CONSTRUCTOR
+    is_virtual = kind in METHODS and function.is_virtual_method()
+    return _MEMBERS.get(kind, Member.VIRTUAL if is_virtual else None)
 
 
 def _max_threads(kernel: Cursor) -> int | None:

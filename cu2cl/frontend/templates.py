@@ -1,7 +1,9 @@
 """Reads a function's template arguments, and the names that its enclosing scopes give a meaning."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 
+from clang import cindex
 from clang.cindex import Cursor, CursorKind, TemplateArgumentKind
 
 from cu2cl.frontend import libclang
@@ -12,6 +14,8 @@ from cu2cl.tree.program import TemplateArgument
 from cu2cl.tree.types import INT, Category, Type
 
 K = CursorKind
+Respell = Callable[[str, Iterable[cindex.Type]], str]  # renames, in a text, parts of these types
+_PIECE = re.compile(r"\(lambda at .*?:\d+:\d+\)|'(?:\\.|[^'])+'|.")
 _PARAMETERS = frozenset(
     {K.TEMPLATE_TYPE_PARAMETER, K.TEMPLATE_NON_TYPE_PARAMETER, K.TEMPLATE_TEMPLATE_PARAMETER}
 )
@@ -23,21 +27,58 @@ def template_parameters(template: Cursor | None) -> list[Cursor]:
     return [child for child in found if kind_of(child) in _PARAMETERS]
 
 
-def argument_list(types: TypeReader, function: Cursor) -> str:
+def _as_printed(text: str, _: Iterable[cindex.Type]) -> str:
+    return text
+
+
+def argument_list(types: TypeReader, function: Cursor, respell: Respell = _as_printed) -> str:
     """The `<...>` of a template's instance, for host code."""
-    spelled = []
+    found = []
     for index, parameter in enumerate(template_parameters(function.specialized_template)):
         kind = _argument_kind(function, index)
-        if kind is TemplateArgumentKind.TYPE:
-            spelled.append(libclang.host_spelling(function.get_template_argument_type(index)))
-        elif kind is TemplateArgumentKind.INTEGRAL:
+        if kind is None:
+            break
+        is_typed = types.read(parameter.type).category is not Category.OTHER
+        if kind is TemplateArgumentKind.INTEGRAL and is_typed:
             type_, value = _value(types, function, index, parameter)
             cast = f"({libclang.host_spelling(parameter.type)})" if type_.key else ""
             is_bool = type_.category is Category.BOOL
-            spelled.append(cast + (str(bool(value)).lower() if is_bool else str(value)))
+            found.append(cast + (str(bool(value)).lower() if is_bool else str(value)))
+        elif "(" in libclang.host_spelling(parameter.type):  # a function goes by its name
+            found += [text.removeprefix("&") for text in spelled(function, index, respell)]
         else:
+            found += spelled(function, index, respell)
+    return f"<{', '.join(found)}>" if function.specialized_template else ""
+
+
+def spelled(function: Cursor, index: int, respell: Respell) -> list[str]:
+    """One of an instance's template arguments, or a pack's elements. Most it can only print."""
+    if _argument_kind(function, index) is TemplateArgumentKind.TYPE:
+        type_ = function.get_template_argument_type(index)
+        return [respell(libclang.host_spelling(type_), [type_])]
+    printed = libclang.pretty_printed(function).replace("(anonymous namespace)::", "")
+    name = re.escape(libclang.name_of(function).partition("<")[0])
+    opening = re.search(rf"(?<!\w){name}<", printed)
+    arguments = _split(printed[opening.end() :]) if opening else []
+    if index >= len(arguments):
+        return []
+    argument = arguments[index]
+    elements = _split(argument[1:]) if argument.startswith("<") else [argument]
+    return [respell(text, [p.type for p in libclang.parameters_of(function)]) for text in elements]
+
+
+def _split(text: str) -> list[str]:
+    """The items of a list, up to its closing `>`."""
+    items, depth = [""], 0
+    for piece in _PIECE.findall(text):
+        depth += (piece in ("<", "(", "[", "{")) - (piece in (">", ")", "]", "}"))
+        if depth < 0:
             break
-    return f"<{', '.join(spelled)}>" if function.specialized_template else ""
+        if piece == "," and depth == 0:
+            items.append("")
+        else:
+            items[-1] += piece
+    return [item.strip() for item in items if item.strip()]
 
 
 def template_arguments(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cu2cl.host.calls import COMPILER_MACROS
+from cu2cl.host.instances import LISTING
 from cu2cl.text.source import Source, as_source
 from cu2cl.translation import Module
 
@@ -55,7 +56,9 @@ def module_block(module: Module, statements: Sequence[str], *, is_included: bool
         yield "#if __INCLUDE_LEVEL__ == 0"
     yield f"// The kernels and device variables of {name}."
     yield f"CU2CL_MODULE({module.symbol}) {{"
-    yield from (line if line.startswith("#") else f"    {line}" for line in statements)
+    inner = (line for line in statements if not line.startswith(LISTING))
+    yield from (line if line.startswith("#") else f"    {line}" for line in inner)
     yield "}"
+    yield from (line for line in statements if line.startswith(LISTING))
     if is_included:
         yield "#endif"

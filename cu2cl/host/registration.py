@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from cu2cl.host.instances import listings
 from cu2cl.host.variables import IN_DEVICE_MEMORY, initial_name
 from cu2cl.text.source import string_literal
 from cu2cl.text.tokens import words
@@ -46,13 +47,13 @@ def registration(
     lines: list[str] = []
     for key, name in variable_names(program).items():
         lines += _variable(program.variables[key], name)
-    for function, kernel in kernels:
-        if function.item.head and "(lambda" not in function.reference + function.signature:
-            lines.append(_kernel(function, kernel))
+    named = {f: kernel for f, kernel in kernels if f.item.head and f.is_nameable}
+    lines += [_kernel(function, kernel) for function, kernel in named.items()]
+    lines += listings(named)
     sizes = [
         f'static_assert(sizeof({r.reference}) == {r.type.size}, "the kernels assume this size");'
         for r in records
-        if r.reference
+        if r.reference and "(lambda" not in r.reference
     ]
     # The block ends the file, where a macro may have taken over one of the names in it.
     hidden = program.macros.keys() & words("\n".join(sizes + lines))

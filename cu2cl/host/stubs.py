@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
+from cu2cl.host.closures import closure_edits
 from cu2cl.host.function_numbers import number_edits, still_addressed
+from cu2cl.host.instances import requirement
+from cu2cl.host.members import Members
 from cu2cl.host.placeholders import names_left_behind, placeholder
 from cu2cl.host.variables import variable_edits
 from cu2cl.text.edits import Edit, indentation
@@ -15,20 +18,24 @@ def host_edits(program: Program) -> dict[int, list[Edit]]:
     """The edits of each file, as offsets in its original text."""
     edits: dict[int, list[Edit]] = {}
     still_named, addressed = names_left_behind(program), still_addressed(program)
+    members = Members(program)
     for item in program.items:
         source, own = program.source(item.span), edits.setdefault(item.span.file, [])
-        if item.role is Role.DEVICE:
+        if item.role is Role.DEVICE and item not in members.whole:
             removal = _removal(source, item)
             if item.key and item.name in addressed:
                 text = placeholder(program, item, is_addressed=True)
                 own.append(Edit(removal.start, removal.start, text))
-            elif item.key and item.name in still_named and not item.is_member:
+            elif item.is_member:
+                own.extend(members.placeholder(item, removal))
+            elif item.key and item.name in still_named:
                 # An edit of its own, so that units which do not need it agree on the removal.
                 own.append(Edit(removal.start, removal.start, placeholder(program, item)))
             own.append(removal)
         elif item.role is Role.KERNEL:
-            own.extend(_stub(source, item))
-    for file, edit in [*variable_edits(program), *_own_stubs(program, still_named)]:
+            own.extend(_stub(source, item, requirement(program, item)))
+    others = [*variable_edits(program), *closure_edits(program)]
+    for file, edit in [*others, *_own_stubs(program, still_named)]:
         edits.setdefault(file, []).append(edit)
     for file, edit in number_edits(program):
         edits.setdefault(file, []).append(edit)
@@ -83,7 +90,7 @@ def _removal(source: Source, item: Item) -> Edit:
     return edit
 
 
-def _stub(source: Source, item: Item) -> Iterator[Edit]:
+def _stub(source: Source, item: Item, check: str) -> Iterator[Edit]:
     if item.body is None:
         return
     if item.head is None:
@@ -103,7 +110,7 @@ def _stub(source: Source, item: Item) -> Iterator[Edit]:
                 yield Edit(parameter.name_span.start, parameter.name_span.start, f" {name}")
     _, start, end = item.body
     if "\n" not in source.text[start:end]:
-        yield Edit(start, end, f"{{ {statement} }}")
+        yield from _body(item.body, " ", check, f" {statement} }}")
         return
     # The lines of the two braces stay as they are, apart from any code on them.
     inner = source.code_in(start, end)
@@ -111,6 +118,13 @@ def _stub(source: Source, item: Item) -> Iterator[Edit]:
     first = indentation(source.text, inner[1].start)
     indent = first if len(first) > len(closing) else closing + "    "
     directives = source.lasting_directives(start, end)
-    yield Edit(
-        start, end, f"{{{source.newline}{directives}{indent}{statement}{source.newline}{closing}}}"
-    )
+    rest = f"{source.newline}{directives}{indent}{statement}{source.newline}{closing}}}"
+    yield from _body(item.body, source.newline + indent, check, rest)
+
+
+def _body(body: Span, gap: str, check: str, rest: str) -> Iterator[Edit]:
+    """The check is an edit of its own, so that units which do without it agree on the rest."""
+    yield Edit(body.start, body.start + 1, "{")
+    if check:
+        yield Edit(body.start + 1, body.start + 1, gap + check)
+    yield Edit(body.start + 1, body.end, rest)

@@ -28,3 +28,4 @@ class UnitHalves:
     registration: list[str] = field(default_factory=list)
     fixed_macros: tuple[FixedMacro, ...] = ()
     libraries: list[str] = field(default_factory=list)  # of the device library
+    instantiated: set[str] = field(default_factory=set)  # of those that --instantiate names

@@ -21,6 +21,7 @@ class Flags:
     std: str = "c++17"  # the dialect of C++ and CUDA sources
     openmp: bool = False
     fast_math: bool = False
+    instances: tuple[str, ...] = ()  # of kernel templates, wanted though no source names them
 
 
 @dataclass(frozen=True)

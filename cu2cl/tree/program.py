@@ -24,6 +24,24 @@ class Role(Enum):
     DATA = auto()  # a type or constant that device code mentions
 
 
+class Member(Enum):
+    """The member functions that shape their class, whether or not they are called."""
+
+    CONSTRUCTOR = auto()
+    DESTRUCTOR = auto()
+    VIRTUAL = auto()
+
+
+@dataclass(frozen=True)
+class HostLambda:
+    """A lambda that host code makes for the device."""
+
+    span: Span
+    tag: str  # template arguments that tell it from all others
+    captures: tuple[str, ...]  # as host expressions, in the order of the closure's fields
+    is_callable: bool  # on the host too
+
+
 @dataclass(eq=False)
 class Item:
     """A declaration outside any function, up to its `;` or `}`."""
@@ -38,6 +56,9 @@ class Item:
     reference: str = ""  # how a kernel's stub names itself
     is_template: bool = False
     is_member: bool = False  # of a class, or its friend
+    is_nested: bool = False  # its text lies within its class
+    member: Member | None = None
+    names_instance: bool = False  # its `reference` has all of a kernel template's parameters
     has_device_variable: bool = False
     failure: UntranslatableError | None = None
 
@@ -61,6 +82,7 @@ class Function:
     tree: Node | None = None
     template_arguments: tuple[TemplateArgument, ...] = ()
     is_overloaded: bool = False
+    is_nameable: bool = True  # so `reference` is valid C++
     max_threads: int | None = None
     failure: UntranslatableError | None = None
     span: Span | None = None  # its own text, if it has any
@@ -222,6 +244,8 @@ class Program:
     options: list[Macro] = field(default_factory=list)  # given by -D
     diagnostics: list[Diagnostic] = field(default_factory=list)
     pointers: FunctionPointers = field(default_factory=FunctionPointers)
+    lambdas: list[HostLambda] = field(default_factory=list)
+    instantiated: set[str] = field(default_factory=set)  # of those that --instantiate names
 
     def source(self, span: Span) -> Source:
         return self.files[span.file].parsed

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from cu2cl.harness.findings import Findings, counted, listed
 from cu2cl.harness.memory import pinning
+from cu2cl.harness.memory.closures import check_closures
 from cu2cl.harness.memory.hosts import HostCheck
 from cu2cl.harness.memory.kernels import Judge, KernelState, varies_by_itself
 from cu2cl.harness.memory.pairing import Counterparts, set_aside, short_name
@@ -86,12 +87,13 @@ class LaunchCheck:
         hints = {b.variable: self._ours.trace.content(b.before, b.size) for b in blocks}
         try:
             original = Snapshot(self._theirs, launch, kernel.profile, hints)
+            own = self._ours.find(original)
+            check_closures(original, own)
         except UnreadableError as error:
             text = f"{kernel.profile.original} was not compared, because {error}"
             self._findings.gap(text, launch.printed)
             self.host.skip(launch)
             return
-        own = self._ours.find(original)
         was_clean = not self._findings.faults  # after a fault, the runs have parted
         judged = self._judge.replay(kernel, original, own)
         if own is None:

@@ -31,6 +31,7 @@
 #endif
 
 #include "cu2cl_api.h"
+#include "cu2cl_closures.h"
 #include "cu2cl_kernels.h"
 #include "cu2cl_math.h"
 #include "cu2cl_types.h"

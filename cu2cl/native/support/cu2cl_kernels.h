@@ -53,6 +53,15 @@ template <class Type_> struct Slot {
 void enqueue(const void *stub, std::initializer_list<const void *> arguments);
 void *managedStorage(const void *initial, size_t bytes);
 
+template <class Pointer_, Pointer_ stub> struct Generated : std::false_type {};
+
+// Compilers instantiate this at the end of the unit, after its CU2CL_INSTANCE lines.
+template <class Pointer_, Pointer_ stub> void requireInstance() {
+    static_assert(Generated<Pointer_, stub>::value,
+                  "this instance of the kernel template is not in the .cl file: translate again "
+                  "with --instantiate 'kernel<arguments>'");
+}
+
 class KernelEntry {
 public:
     explicit KernelEntry(Kernel *kernel) : kernel_(kernel) {}
@@ -142,6 +151,13 @@ template <class Type_> Type_ &cu2clManaged(Type_ &initial) {
 }
 
 }  // extern "C++"
+
+// A template's stub requires its instance to be listed, as those in the .cl file are.
+#define CU2CL_REQUIRE_INSTANCE(...) \
+    cu2cl_detail::requireInstance<decltype(&__VA_ARGS__), &__VA_ARGS__>()
+#define CU2CL_INSTANCE(...) \
+    template <> \
+    struct cu2cl_detail::Generated<decltype(&__VA_ARGS__), &__VA_ARGS__> : std::true_type {}
 
 // Opens a block that describes the embedded source `symbol` through `cu2cl_module`. The priority
 // runs it ahead of the program's static constructors, which may launch kernels.
