@@ -74,11 +74,20 @@ def _stem(context: Context, instance: Instance) -> str:
             or _NAMED.get(symbols)
             or "_".join(_OPERATORS.get(s, "other") for s in symbols)
         )
-        word = word if function.owner else f"operator_{word}"
+        word = word if function.owner else f"{_operator_prefix(context, instance)}_{word}"
     if function.owner is None:
         return word
+    if function.span is None:
+        word = word.removeprefix("_M_").removeprefix("_S_")
     record = context.program.records[function.owner.key]
     return f"{record.name if record.is_closure else _type_word(context, record.type)}_{word}"
+
+
+def _operator_prefix(context: Context, instance: Instance) -> str:
+    """One of the system's operators is named after its class, as a member would be."""
+    operands = (p.type.base for p in instance.tree.children[:-1] if p.type.base.is_record)
+    operand = next(operands, None) if instance.function.span is None else None
+    return _type_word(context, operand) if operand else "operator"
 
 
 def _suffixes(context: Context, group: Sequence[Instance]) -> list[list[str]]:
@@ -104,7 +113,9 @@ def _suffixes(context: Context, group: Sequence[Instance]) -> list[list[str]]:
 
 
 def _template_arguments(context: Context, instance: Instance) -> list[str]:
-    parts = []
+    parts: list[str] = []
+    if instance.function.span is None and not instance.function.name.isidentifier():
+        return parts  # the system's operators have them in their class's name
     for argument in instance.function.template_arguments:
         if argument.value is None:
             parts.append(_type_word(context, argument.type))
@@ -127,7 +138,11 @@ def _parameter_bases(context: Context, instance: Instance) -> list[str]:
 
 
 def _parameter_types(context: Context, instance: Instance) -> list[str]:
-    return [_type_word(context, parameter.type) for parameter in instance.tree.children[:-1]]
+    types = [parameter.type for parameter in instance.tree.children[:-1]]
+    if instance.function.span is None:  # the rest of such a name tends to spell the class out
+        records = context.program.records
+        return [records[t.key].name if t.is_record else _type_word(context, t) for t in types]
+    return [_type_word(context, type_) for type_ in types]
 
 
 def _spaces(_: Context, instance: Instance) -> list[str]:

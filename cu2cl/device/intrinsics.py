@@ -89,8 +89,6 @@ def _overload(scope: Scope, call: Node) -> Rule | None:
     """The row for the declaration that clang chose, which may be one of the standard library's."""
     rows = scope.context.rules.rows(RuleKind.FUNCTION, call.name)
     names = tuple((t.element if t.is_reference else t).name for t in call.parameters)
-    if any(t.is_reference and t.element.category is Category.FLOAT for t in call.parameters):
-        rows = tuple(row for row in rows if not row.signature)  # std::min is not fmin, given a NaN
 
     def likeness(row: Rule) -> tuple[int, bool]:
         parameters = row.signature.parameters if row.signature else names

@@ -107,7 +107,8 @@ class Names:
             wanted = (
                 f"{record.name}_captures" if record.is_closure else type_words(record.type.name)
             )
-            self._names[record.key] = self.fresh("std_" * (record.span is None) + wanted)
+            wanted = wanted if record.span else f"std_{wanted.lstrip('_')}"
+            self._names[record.key] = self.fresh(wanted)
         return self._names[record.key]
 
     def add_tag(self, key: str, name: str = "") -> str:

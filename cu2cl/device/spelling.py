@@ -23,7 +23,8 @@ def spell(scope: Scope, node: Node) -> Node:
 
 def as_body(block: Node) -> Node:
     """A function's block that has no text, with a line for each statement."""
-    lines = (("\n    ", Slot(index, Precedence.COMMA)) for index in range(len(block.children)))
+    shown = (i for i, child in enumerate(block.children) if child.kind is not Kind.NOTHING)
+    lines = (("\n    ", Slot(index, Precedence.COMMA)) for index in shown)
     return replace(block, form=("{", *(part for line in lines for part in line), "\n}"))
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from clang.cindex import Cursor, CursorKind
 
 from cu2cl.diagnostics import Code
-from cu2cl.frontend import bases, libclang, objects, virtuals
+from cu2cl.frontend import bases, libclang, objects, order, standard, virtuals
 from cu2cl.frontend.destructors import read_explicit_destruction
 from cu2cl.frontend.function_pointers import read_indirect_call
 from cu2cl.frontend.invocation import argument, invoke
@@ -30,15 +30,20 @@ def read_call(reading: Reading, cursor: Cursor, node: Node) -> Node:
     if callee is None or kind_of(callee) not in METHODS | {K.FUNCTION_DECL}:
         raise UntranslatableError("this form of call is not supported", node.span)
     is_foreign = reading.parse.name_span(callee) is None
-    has_rule = reading.rules.find(RuleKind.FUNCTION, libclang.name_of(callee))
-    if is_foreign and not has_rule and (folded := _folded(cursor, node)):
+    if is_foreign and not _has_rule(reading, callee) and (folded := _folded(cursor, node)):
         return folded
+    if not libclang.is_reference(callee.result_type) and (
+        selected := standard.selected_value(reading, cursor)
+    ):
+        return selected
     if kind_of(callee) is K.CONSTRUCTOR:
         found = _construction(reading, cursor, callee, node)
     elif kind_of(callee) in METHODS:
         found = _method(reading, cursor, callee, node)
     else:
         found = _function(reading, cursor, callee, node)
+    if libclang.name_of(callee) in order.ASSIGNMENTS and len(list(cursor.get_arguments())) == 2:
+        found = order.right_side_first(reading, found)
     return found.at(node.place)
 
 
@@ -66,6 +71,11 @@ def this_object(reading: Reading, cursor: Cursor) -> Node:
     return build.again(reading.frame.this)
 
 
+def _has_rule(reading: Reading, callee: Cursor) -> bool:
+    row = reading.rules.find(RuleKind.FUNCTION, libclang.name_of(callee))
+    return row is not None and not standard.is_namesake(reading, callee)
+
+
 def _folded(cursor: Cursor, node: Node) -> Node | None:
     value = libclang.evaluate(cursor)
     if value is None or node.type.inner:
@@ -82,7 +92,7 @@ def _function(reading: Reading, cursor: Cursor, callee: Cursor, node: Node) -> N
     is_foreign = reading.parse.name_span(callee) is None
     if is_foreign and name in _IDENTITIES and len(cursors) == 1:
         return reading.expression(cursors[0])
-    has_rule = reading.rules.find(RuleKind.FUNCTION, name) is not None
+    has_rule = _has_rule(reading, callee)
     key = None if is_foreign and has_rule else reading.function(callee)
     if key is None and not has_rule:
         return constant(cursor, node, missing(reading, callee, node))
@@ -129,6 +139,8 @@ def _method(reading: Reading, cursor: Cursor, callee: Cursor, node: Node) -> Nod
         return replace(assigned, span=node.span) if is_plain else assigned
     if owner and callee.semantic_parent.spelling == "dim3" and not reading.parse.name_span(callee):
         return owner  # it converts to uint3
+    if owner and (part := standard.accessed(reading, callee, owner, values)):
+        return part
     is_direct = virtuals.is_direct(reading, cursor, callee)
     if is_direct and reading.function(callee) is None:
         return constant(cursor, node, missing(reading, callee, node))

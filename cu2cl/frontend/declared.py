@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.frontend import libclang
+from cu2cl.frontend import libclang, standard
 from cu2cl.frontend.expressions import ExpressionReader, unsupported
 from cu2cl.frontend.items import RECORDS, TYPEDEFS
 from cu2cl.frontend.libclang import kind_of, operands
@@ -33,7 +33,9 @@ class DeclarationReader:
 
     def read(self, cursors: Sequence[Cursor], span: Span | None) -> Node:
         """Reads the names that one declaration introduces, in a function, a record or a file."""
-        if all(kind_of(cursor) in _COMPILE_TIME_ONLY for cursor in cursors):
+        # The system's code is printed with every type spelled out.
+        is_unused = self._parse.name_span(cursors[0]) is None and kind_of(cursors[0]) in TYPEDEFS
+        if is_unused or all(kind_of(cursor) in _COMPILE_TIME_ONLY for cursor in cursors):
             return Node(Kind.NOTHING, span=span, place=span, op="omitted")
         if kind_of(cursors[0]) is K.UNEXPOSED_DECL and cursors[0].spelling.startswith("["):
             return build.declaration(self._bindings(cursors[0]))
@@ -91,9 +93,13 @@ class DeclarationReader:
         for field in self._types.records[whole.type.key].fields if whole.type.is_record else ():
             part = build.member(whole, field)
             values.append(build.target(part) if field.is_reference else part)
+        is_tuple = held.type.base.name.startswith("std::tuple<")
+        values = standard.tuple_elements(self._reading, build.use(held)) if is_tuple else values
         types = [self._types.read(name.type) for name in names]
         wanted = [(each.element if each.is_reference else each).base.name for each in types]
-        if wanted != [part.type.base.name for part in values] or "tuple<" in type_.base.name:
+        if wanted != [part.type.base.name for part in values] or (
+            "tuple<" in type_.base.name and not is_tuple
+        ):
             message = "a structured binding that goes through get() is not supported"
             raise UntranslatableError(message, self._parse.span(cursor))
         keys = map(self._variables.key, names)

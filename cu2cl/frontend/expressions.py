@@ -6,7 +6,7 @@ from functools import partial
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.frontend import bases, function_pointers, libclang
+from cu2cl.frontend import bases, function_pointers, libclang, standard
 from cu2cl.frontend.calls import constant, read_call, read_object, this_object
 from cu2cl.frontend.destructors import read_placement_new
 from cu2cl.frontend.initialisers import structure_list
@@ -145,7 +145,8 @@ class ExpressionReader:
         inner = operands(cursor)
         written = self._parse.span(cursor)
         if len(inner) == 1 and (self._parse.span(inner[0]) == written or written is None):
-            return self._converted(self.read(inner[0]), node)
+            selected = None if node.type.const else standard.selected_value(self._reading, inner[0])
+            return self._converted(selected or self.read(inner[0]), node)
         first = self._first_token(written).text if written else ""
         designators = [c for c in libclang.children(cursor) if kind_of(c) is K.MEMBER_REF]
         if first == "." and len(designators) == 1 and len(inner) == 1:

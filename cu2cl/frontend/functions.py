@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.frontend import bases, class_numbers, libclang, objects
+from cu2cl.frontend import bases, class_numbers, libclang, objects, standard
 from cu2cl.frontend.captures import is_closure
 from cu2cl.frontend.inherited import inherited_constructor
 from cu2cl.frontend.invocation import result_type, this_type
@@ -112,6 +112,8 @@ def _constructor(reading: Reading, definition: Cursor, parameters: list[Node]) -
     record = records[type_.key]
     reading.frame.this = build.use(reading.frame.declare("self", type_))
     given: dict[Field, Node] = {}
+    if standard.is_zeroing(definition):
+        given = {field: build.number(0.0, field.type) for field in record.fields}
     delegated = None
     for before, cursor in pairwise([definition, *libclang.children(definition)]):
         if not kind_of(cursor).is_expression():

@@ -299,7 +299,7 @@ class ProgramReader(Reading):
         )
         if function.is_kernel:
             self._kernels[function] = definition
-        if function.span is None and not is_member:
+        if function.span is None and not is_member and function.name.isidentifier():
             function.name = f"std_{function.name.lstrip('_')}"
 
         def read() -> Node:

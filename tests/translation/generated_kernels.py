@@ -219,7 +219,10 @@ class _Kernel(Values):
             "mix(h, <:effect:>);",
             "exchange(<:place:>, <:place:>);",
             "<:pointer:>[<:effect:> & 3] = <:effect:>;",
-            "<:pointer:>[<:effect:> & 3] ^= <:effect:>;",
+            # GCC 12 misplaces an increment here.
+            self.one("<:pointer:>[<:effect:> & 3] ^= <:effect:>;").replace("n++", "tick(n)"),
+            "*pass(&<:object:>, tick(n)) += Vec(<:effect:>);",
+            "*pass<Vec>(&<:object:>, tick(n)) = Vec(<:effect:>);",
             "<:object:> << <:effect:> << <:effect:>;",
             "<:object:> += <:vector:>;",
             "mix(h, (<:object:>++).y);",

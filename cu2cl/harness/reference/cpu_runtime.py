@@ -34,6 +34,11 @@ _ALIASES = (
     "vector_functions.h",
     "vector_types.h",
 )
+_STD_HEADERS = (
+    "algorithm", "array", "cassert", "cfloat", "climits", "cmath", "complex", "cstddef", "cstdint",
+    "cstdlib", "cstring", "functional", "initializer_list", "limits", "numeric", "ratio", "tuple",
+    "type_traits", "utility",
+)  # fmt: skip
 
 # The C library's functions that do something else in a kernel.
 _MATHS = ("lrint", "llrint", "lround", "llround", "jn", "yn", "remquo")
@@ -64,7 +69,10 @@ def built_runtime(compiler: list[str], jobs: int) -> Runtime:
     command = [*compiler, "-std=c++17", "-O2", f"-I{HEADERS}", f"-I{PROBE_FOLDER}", "-c"]
 
     def build(folder: Path) -> None:
-        (folder / "include").mkdir()
+        std = folder / "include" / "cuda" / "std"
+        std.mkdir(parents=True)
+        for name in _STD_HEADERS:
+            (std / name).write_text("#include <cu2cl_ref/std.h>\n")
         for name in _ALIASES:
             (folder / "include" / name).write_text("#include <cuda_runtime.h>\n")
         commands = [[*command, str(path)] for path in sorted(FOLDER.glob("runtime/*.cpp"))]
@@ -74,5 +82,5 @@ def built_runtime(compiler: list[str], jobs: int) -> Runtime:
             raise NoReferenceError("the CPU reference does not compile with this compiler", log)
 
     files = [*folder_contents(FOLDER), ("probe", (PROBE_FOLDER / "cu2cl_probe.h").read_bytes())]
-    key = cache_key([*command, toolchain.version(compiler), *_ALIASES], files)
+    key = cache_key([*command, toolchain.version(compiler), *_ALIASES, *_STD_HEADERS], files)
     return Runtime(cached("reference-runtime", key, build))

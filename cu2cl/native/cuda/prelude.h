@@ -17,6 +17,16 @@
 // std::sqrt(float) a host and device function, unless it has already seen a device overload.
 #include <cu2cl_device_functions.h>
 
+// Opens libstdc++'s swap and pair to device code, as cuda::std has them.
+#include <new>
+#ifdef __GLIBCXX__
+#pragma clang force_cuda_host_device begin
+#include <utility>
+#pragma clang force_cuda_host_device end
+#else
+#include <utility>
+#endif
+
 #include <assert.h>
 #include <ctype.h>
 #include <math.h>
@@ -27,8 +37,6 @@
 
 #include <cmath>
 #include <cstdlib>
-#include <new>
-#include <utility>
 #if __cplusplus >= 201103L
 #include <initializer_list>
 #include <type_traits>
