@@ -104,6 +104,8 @@ class Renderer:
         at = span.start + len(source.text[span.start : place.start].rstrip())
         if "\n" not in source.text[span.start : span.end] or not source.code_in(*span[1:]):
             return Edit(at, at, f" {text}")
+        if at == span.start:  # a stretch of statements, which has no braces
+            return Edit(at, at, f"{text}\n{indentation(source.text, at)}")
         first, last = source.code_in(span.start, span.end)[1], span.end - 1
         indent = indentation(source.text, first.start)
         if first.start == last or "\n" not in source.text[span.start : first.start]:
