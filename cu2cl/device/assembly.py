@@ -172,7 +172,7 @@ class _Assembler:
             start = line_start(source.text, start)
         before, after = source.text[start : item.span.start], source.text[item.span.end : end]
         if item.is_member:
-            before = textwrap.dedent(before.replace("\r\n", "\n") + "x")[:-1]
+            before = textwrap.dedent(before.replace("\r\n", "\n") + "x")[:-1].rstrip(" \t")
         return _Segment(start, end, list(_joined(before, self._pieces[item], after)))
 
     def _directive_segment(self, file: int, directive: Directive) -> _Segment:

@@ -93,7 +93,7 @@ def _before_body(scope: Scope, body: Node) -> str:
     """A brace that had a line of its own keeps it."""
     text = scope.program.source(body.span).text if body.span else ""
     start = text[line_start(text, body.span.start) : body.span.start] if body.span else "x"
-    return " " if start.strip() else f"\n{start}"
+    return " " if start.strip() else "\n"
 
 
 def _specifier_edits(

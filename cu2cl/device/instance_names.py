@@ -46,7 +46,7 @@ def name_instances(context: Context) -> None:
             groups.setdefault(stem, []).append(instance)
     for stem, group in groups.items():
         function = group[0].function
-        is_own_name = stem == function.name and not function.is_part and not function.item.is_member
+        is_own_name = stem == function.name and not function.is_part and not function.owner
         if len(group) == 1 and is_own_name and stem not in context.names.contested:
             group[0].name = context.lexicon.own_name(stem)
             continue

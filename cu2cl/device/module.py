@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from cu2cl.device.assembly import Assembly, assemble
 from cu2cl.device.build_macros import fixed_macros
+from cu2cl.device.by_value import pass_numbers_by_value
 from cu2cl.device.check import Compiler, find_invalid
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.convergence import converge
@@ -40,6 +41,7 @@ def translate_device(
     program: Program, rules: RuleTable, remarks: Sequence[Remark], compile_: Compiler
 ) -> DeviceHalf:
     """`remarks` are warnings from elsewhere, to be marked in the .cl files too."""
+    pass_numbers_by_value(program)
     context = Context.create(program, rules)
     limits = bound_recursion(context)
     inference = infer_address_spaces(context)

@@ -257,3 +257,25 @@ def test_barriers_in_members_and_declarations_in_conditions(kernel):
     first = [5, 4, 3, 2, -1, 0]
     expected = [first[t] + 110 + 500 * t * (t + 1) for t in range(6)]
     assert kernel.run(code, body) == [*expected, 0, 0]
+
+
+def test_a_constant_reference_is_passed_by_value_only_where_that_is_the_same(kernel):
+    code = """
+        __device__ int scaled(const int &v, const int &k) { return v * k; }
+        __device__ int twice(const int &v) { return scaled(v, 2); }
+        __device__ int late(const int &v, int &changed) { changed += 5; return v; }
+        __device__ bool same(const int &a, const int &b) { return &a == &b; }
+        __device__ int guarded(bool valid, const int &v) { return valid ? v : -1; }
+        __device__ const int &itself(const int &v) { return v; }
+    """
+    body = """
+        int x = t;
+        const int &alias = itself(x);
+        int changed = late(x, x);
+        out[t] = twice(t + 1) + 100 * changed + 10000 * same(alias, x) +
+                 100000 * guarded(t > 99, in[(t + 1LL) << 40]);
+    """
+    assert kernel.run(code, body) == [2 * t + 2 + 100 * (t + 5) - 90000 for t in THREADS]
+    text = kernel.translate(code, body).text("main.cl")
+    assert "int scaled(const int v, const int k) { return v * k; }" in text
+    assert "twice(t + 1)" in text
