@@ -10,7 +10,6 @@ from cu2cl.device.placement import Piece
 from cu2cl.text.edits import line_start
 from cu2cl.text.source import Conditional, Directive, Source
 from cu2cl.text.tokens import words
-from cu2cl.tree.faults import REPORT
 from cu2cl.tree.program import Item
 
 _TAGGED_WORDS = (
@@ -85,8 +84,6 @@ class _Assembler:
         libraries = {self._lexicon.libraries.get(name) for name in self._names}
         if any(name.startswith(_TAGGED_WORDS) for name in self._names):
             libraries.add("tagged")
-        if REPORT in self._names:
-            libraries.add("log")
         ordered = ["core", *sorted(name for name in libraries if name and name != "core")]
         return Assembly(files, ordered + ["aliasing"] * self._lexicon.may_alias, self._conditionals)
 

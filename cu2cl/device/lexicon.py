@@ -10,6 +10,7 @@ from cu2cl.device.aliasing import ONE_WORD_TYPES
 from cu2cl.rules.model import DEVICE_RULES, Grade, Rule, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, apply_edits, removal
 from cu2cl.text.tokens import Lexeme, Token, comments, kept_comment, lex, partner, text_at
+from cu2cl.tree.faults import REPORT
 
 _CXX_SPELLINGS = {
     "std ::": "",
@@ -48,7 +49,7 @@ class Lexicon:
         self._declared = declared
         self._taken = taken
         self.depends_on_types: set[str] = set()
-        self.libraries = {"cu2cl_fail": "log"}  # the part of the library that defines a name
+        self.libraries = {REPORT: "log"}  # the part of the library that defines a name
         chosen = _CXX_SPELLINGS | (ONE_WORD_TYPES if may_alias else {})
         for rule in rules.rules:
             if rule.kind in DEVICE_RULES and rule.grade is not Grade.UNSUPPORTED:

@@ -16,7 +16,9 @@ from cu2cl.tree.program import Function, Program, parameter_name
 LIMIT = "CU2CL_RECURSION_LIMIT"
 _HIGHEST_LIMIT = 256
 _DEEPEST_DEFAULT = 32
-_INLINED_CALLS = 1100  # by default, as compilers inline them all: ten levels of two calls each
+# Compilers may inline every call, so the default limit depends on how many that makes.
+_INLINED_CALLS = 300  # eight levels of two calls each
+_INLINED_PLAIN_CALLS = 1100  # ten, of functions with no other call, loop or thread index
 
 Calls = Mapping[str, Sequence[Node]]  # by the key of the function that makes them
 
@@ -50,13 +52,13 @@ def bound_recursion(context: Context) -> list[FixedMacro]:
         places = (call.span for each in inner.values() for call in each if call.span)
         place = next(places, program.functions[group[0]].item.span)
         try:
-            cycle = _Cycle(inner, _given_limit(program, place) or _default_limit(inner), place)
+            limit = _given_limit(program, place) or _default_limit(inner, _budget(program, group))
         except UntranslatableError as error:
             program.functions[group[0]].failure = error
             continue
-        _unroll(program, cycle)
+        _unroll(program, _Cycle(inner, limit, place))
         if group[0] in launched:
-            message = f"this recursion fails the launch if it goes over {cycle.limit} calls deep"
+            message = f"this recursion fails the launch if it goes over {limit} calls deep"
             context.warn(Code.BOUNDED_RECURSION, message, place)
     return [FixedMacro(LIMIT, "it decides how many copies a recursive function has")] * bool(groups)
 
@@ -83,14 +85,22 @@ def _given_limit(program: Program, place: Span) -> int | None:
     return int(text)
 
 
-def _default_limit(calls: Calls) -> int:
+def _budget(program: Program, group: Sequence[str]) -> int:
+    trees = (program.functions[key].tree for key in group)
+    nodes = (node for tree in trees if tree for node in tree.walk())
+    costly = (Kind.CALL, Kind.INTRINSIC, Kind.BUILTIN, Kind.LOOP)
+    is_plain = all(node.key in group for node in nodes if node.kind in costly)
+    return _INLINED_PLAIN_CALLS if is_plain else _INLINED_CALLS
+
+
+def _default_limit(calls: Calls, budget: int) -> int:
     """The greatest depth at which a call of any of the functions inlines to a bearable size."""
     sizes = dict.fromkeys(calls, 1)
-    dispatchers = [key for key in calls if key.startswith(DISPATCHER)]
+    dispatchers = [key for key in calls if key.endswith(DISPATCHER)]
     for depth in range(1, _DEEPEST_DEFAULT):
         sizes |= {key: sum(sizes[call.key] for call in calls[key]) for key in dispatchers}
         sizes = {key: 1 + sum(sizes[call.key] for call in own) for key, own in calls.items()}
-        if max(sizes.values()) > _INLINED_CALLS:
+        if max(sizes.values()) > budget:
             return depth
     return _DEEPEST_DEFAULT
 
@@ -100,7 +110,7 @@ def _unroll(program: Program, cycle: _Cycle) -> None:
     for key in cycle.calls:
         function = program.functions[key]
         first, *deeper, last = (_copy(function, cycle, d) for d in range(1, cycle.limit + 2))
-        last = last if key.startswith(DISPATCHER) else _too_deep(program, function, cycle)
+        last = last if key.endswith(DISPATCHER) else _too_deep(program, function, cycle)
         function.tree = first.tree
         program.functions.update((copy.key, copy) for copy in (*deeper, last))
 
@@ -112,7 +122,7 @@ def _key(key: str, depth: int) -> str:
 def _copy(function: Function, cycle: _Cycle, depth: int) -> Function:
     """A dispatcher is no call of the program's, so it adds nothing to the depth."""
     assert function.tree is not None
-    following = depth + (not function.key.startswith(DISPATCHER))
+    following = depth + (not function.key.endswith(DISPATCHER))
 
     def descend(node: Node) -> Node:
         is_recursive = node.kind is Kind.CALL and node.key in cycle.calls

@@ -8,7 +8,7 @@ from clang.cindex import Cursor, CursorKind
 
 from cu2cl.frontend import libclang
 from cu2cl.frontend.captures import is_closure
-from cu2cl.frontend.items import function_role
+from cu2cl.frontend.items import CLASSES, function_role, is_constant
 from cu2cl.frontend.libclang import kind_of, operands
 from cu2cl.frontend.reading import Reading
 from cu2cl.frontend.types import function_type
@@ -76,7 +76,7 @@ def read_indirect_call(reading: Reading, cursor: Cursor, node: Node) -> Node | N
         words = re.sub(r"\w+::|\bconst\b", "", type_.key).replace("unsigned ", "u")
         name = "_".join(["call", *re.findall(r"\w+", words)])[:_LONGEST_NAME].rstrip("_")
         key = reading.made(
-            DISPATCHER + type_.key, name, None, lambda: dispatcher(reading.frame.declare, *head)
+            type_.key + DISPATCHER, name, None, lambda: dispatcher(reading.frame.declare, *head)
         )
         parameters, values = [type_, *parameters], [reading.expression(parts[0]), *values]
     call = build.call(key, result, parameters, values)
@@ -102,7 +102,7 @@ def _addresses(
     reading: Reading, cursor: Cursor, takes_lambdas: bool
 ) -> Iterator[tuple[Cursor, Cursor]]:
     kind = kind_of(cursor)
-    function = _named(cursor)
+    function = _named(cursor) if reading.types.read(cursor.type).is_function else None
     if kind is K.LAMBDA_EXPR and takes_lambdas:
         function = _call_operator(cursor.type.get_declaration())
     if function and function_role(function) in (Role.DEVICE, Role.BOTH):
@@ -123,6 +123,11 @@ def _is_function(declaration: Cursor | None) -> bool:
     return kind is K.FUNCTION_DECL or (kind is K.CXX_METHOD and declaration.is_static_method())
 
 
+def _is_class_constant(declaration: Cursor) -> bool:
+    is_variable = kind_of(declaration) is K.VAR_DECL and is_constant(declaration)
+    return is_variable and kind_of(declaration.semantic_parent) in CLASSES
+
+
 def _named(cursor: Cursor) -> Cursor | None:
     """The function that an expression is sure to stand for, with nothing to evaluate."""
     kind, inner = kind_of(cursor), operands(cursor)
@@ -131,6 +136,9 @@ def _named(cursor: Cursor) -> Cursor | None:
         return None
     if kind in _WRAPPERS or (kind is K.DECL_REF_EXPR and target is None):
         return _named(inner[0]) if len(inner) == 1 else None
+    if target and kind is K.DECL_REF_EXPR and _is_class_constant(target):
+        value = libclang.initialiser(target.get_definition() or target)
+        return _named(value) if value else None
     if kind is K.DECL_REF_EXPR:
         return target if _is_function(target) else None
     if target and kind_of(target) is K.CONVERSION_FUNCTION and is_closure(target.semantic_parent):

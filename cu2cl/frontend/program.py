@@ -27,7 +27,7 @@ from cu2cl.frontend.tables import with_tables
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import angle_partner, lex, partner, words
-from cu2cl.tree.dispatch import add_targets
+from cu2cl.tree.dispatch import DISPATCHER, add_targets
 from cu2cl.tree.nodes import Node, UntranslatableError
 from cu2cl.tree.program import Function, Item, Member, Program, Role
 from cu2cl.tree.types import Type
@@ -254,7 +254,7 @@ class ProgramReader(Reading):
         return key
 
     def dispatcher(self, method: Cursor) -> str:
-        key = f"{self.parse.key(method)}@dispatch"
+        key = self.parse.key(method) + DISPATCHER
         make = partial(virtuals.dispatcher, self, method)
         name = _MEMBER_NAMES.get(kind_of(method)) or libclang.name_of(method)
         name = f"dispatch_{name}" if name.isidentifier() else "dispatch"

@@ -11,11 +11,11 @@ from cu2cl.frontend.destructors import destruction
 from cu2cl.frontend.invocation import dispatched_this, invoke, result_type
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.reading import Reading
-from cu2cl.text.source import string_literal
 from cu2cl.tree import build
+from cu2cl.tree.faults import report
 from cu2cl.tree.nodes import Kind, Node
 from cu2cl.tree.program import Record, has_destructor
-from cu2cl.tree.types import BOOL, Type, pointer_to, reference_to
+from cu2cl.tree.types import Type, pointer_to, reference_to
 
 K = CursorKind
 
@@ -158,9 +158,5 @@ def _forward(
 
 
 def _report(method: Cursor) -> Node:
-    """Unlike an assertion of the user's, NDEBUG leaves it in."""
-    text = f"the object of the virtual {libclang.name_of(method)} was constructed on the device"
-    failure = Node(Kind.INTRINSIC, BOOL, name="assert").spelled(
-        f"cu2cl_fail({string_literal(text)})"
-    )
-    return build.evaluated(Node(Kind.CONVERT, BOOL, (failure,)))
+    name = libclang.name_of(method)
+    return report(f"the virtual {name} needs an object that was constructed on the device")

@@ -9,7 +9,7 @@ from cu2cl.tree.nodes import Kind, Node, Precedence, Slot, UntranslatableError
 from cu2cl.tree.program import Function, Target
 from cu2cl.tree.types import VOID, Type
 
-DISPATCHER = "dispatcher of "  # its key goes on with that of the pointer's type
+DISPATCHER = "@dispatch"  # ends its key, after that of the pointer's type or the virtual method
 
 
 def function_number(target: Target) -> Node:
@@ -35,9 +35,9 @@ def add_targets(functions: Mapping[str, Function], targets: Mapping[str, Target]
             message = f"'{target.name}' and '{other.name}' get one number as pointers; rename one"
             functions[key].failure = UntranslatableError(message, functions[key].span)
     for key, function in functions.items():
-        if key.startswith(DISPATCHER) and function.tree:
-            own = [t for t in targets.values() if DISPATCHER + t.type.key == key]
-            function.tree = _with_cases(function.tree, own) if own else function.tree
+        own = [target for target in targets.values() if target.type.key + DISPATCHER == key]
+        if own and function.tree:
+            function.tree = _with_cases(function.tree, own)
 
 
 def _with_cases(tree: Node, targets: Sequence[Target]) -> Node:

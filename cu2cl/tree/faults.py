@@ -10,13 +10,17 @@ from cu2cl.tree.types import Type
 REPORT = "cu2cl_report"
 
 
+def report(message: str) -> Node:
+    """A statement that fails the launch. Like printf it needs the log, and outlasts NDEBUG."""
+    call = Node(Kind.INTRINSIC, name="printf").spelled(f"{REPORT}({string_literal(message)})")
+    return build.evaluated(call)
+
+
 def failure(message: str, result: Type, parameters: Sequence[Node]) -> list[Node]:
     """Statements that fail the launch, and leave the function."""
-    # It has the effects of printf: it needs the log, and NDEBUG does not remove it.
-    report = Node(Kind.INTRINSIC, name="printf").spelled(f"{REPORT}({string_literal(message)})")
     if result.is_void:
-        return [build.evaluated(report)]
-    return [build.evaluated(report), build.returned(_stand_in(result, parameters))]
+        return [report(message)]
+    return [report(message), build.returned(_stand_in(result, parameters))]
 
 
 def _stand_in(result: Type, parameters: Sequence[Node]) -> Node:

@@ -2,7 +2,7 @@
 // printf and assert for kernels. They write records to a buffer, which the host formats when it
 // synchronises. Both need `__global cu2cl_log_t *cu2cl_log` in scope.
 //
-// Public: cu2cl_log_t, cu2cl_printf, cu2cl_assert, cu2cl_fail and cu2cl_report.
+// Public: cu2cl_log_t, cu2cl_printf, cu2cl_assert and cu2cl_report.
 #ifndef CU2CL_LOG_CL
 #define CU2CL_LOG_CL
 
