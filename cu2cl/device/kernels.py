@@ -10,7 +10,7 @@ from cu2cl.device.places import changed_locals
 from cu2cl.translation import Argument, Kernel, Passing
 from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
 from cu2cl.tree.program import parameter_name, records_in
-from cu2cl.tree.types import Category, Type
+from cu2cl.tree.types import Category, Type, without_folders
 
 _LEAST_PARAMETER_SPACE = 1024  # bytes that every OpenCL device offers
 _BLOB_ALIGNMENT = 8
@@ -48,7 +48,12 @@ def kernel_signature(
         instance.name,
         instance.function.reference,
         tuple(
-            Argument(parameter_name(p, position), p.type.name, p.type.size, passings[position])
+            Argument(
+                parameter_name(p, position),
+                without_folders(p.type.name),
+                p.type.size,
+                passings[position],
+            )
             for position, p in enumerate(parameters)
         ),
         tuple(variable.key for variable in variables),

@@ -145,11 +145,13 @@ class _Module:
         pieces = fold_copies(self._context, pieces)
         translated = {self._context.instances[key].function.item for key in lowered}
         findings = dict(self._failures.by_item())
+        removed = {each.span for each in self._program.lambdas if not each.is_callable}
         for item in self._program.items:
             is_declared_only = not item.body and (item.is_member or item.role is Role.KERNEL)
             leaves_host = item.role in (Role.DEVICE, Role.KERNEL) and not is_declared_only
             is_lost = item.key and leaves_host and item not in translated and item not in pieces
-            if is_lost or item in findings:
+            is_unused = item.span in removed and item not in translated
+            if is_lost or is_unused or item in findings:
                 pieces.setdefault(item, []).append(self._inactive(item, findings.get(item)))
         return pieces
 

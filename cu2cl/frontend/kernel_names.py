@@ -10,6 +10,7 @@ from cu2cl.frontend.host_lambdas import HostLambdas
 from cu2cl.frontend.types import TypeReader
 from cu2cl.tree.nodes import UntranslatableError
 from cu2cl.tree.program import Function, Record, records_in
+from cu2cl.tree.types import without_folders
 
 _NAMELESS = ("(lambda", "(unnamed", "(anonymous")
 
@@ -20,7 +21,7 @@ def name_kernels(
     for function, cursor in kernels.items():
         lambdas.faults.clear()
         arguments = templates.argument_list(types, cursor, lambdas.respell)
-        function.reference = libclang.qualified_name(cursor) + arguments
+        function.reference = libclang.qualified_name(cursor) + without_folders(arguments)
         function.signature = lambdas.respell(function.signature, [cursor.type])
         needed = function.reference + function.signature * function.is_overloaded
         if any(mark in needed for mark in _NAMELESS):

@@ -49,11 +49,16 @@ def _own_stubs(program: Program, still_named: Collection[str]) -> Iterator[tuple
     """Makes a header's template and inline kernels static.
 
     The linker would otherwise merge their stubs, and a unit would launch another's kernel, with
-    that one's variables and macros. An explicit instantiation is meant for other units, and stays.
+    that one's variables and macros. An explicit instantiation is meant for other units, and stays;
+    so does a specialisation that is only declared.
     """
     kernels = [item for item in program.items if item.role is Role.KERNEL]
+    declared = (item for item in kernels if not item.body and not item.is_template)
+    specialised = {
+        item.name for item in declared if program.tokens(item.span)[0].text == "template"
+    }
     for kernel in kernels:
-        if not kernel.body or kernel.span.file == 0 or kernel.name in still_named:
+        if not kernel.body or kernel.span.file == 0 or kernel.name in {*still_named, *specialised}:
             continue
         heads = [(i.span.file, _head(program, i)) for i in kernels if i.key == kernel.key]
         words = {token.text for _, head in heads for token in head}

@@ -1,5 +1,6 @@
 """Canonical types, with an address space for each pointer."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -114,6 +115,11 @@ class Type:
         if self.is_pointer:
             return replace(self, spaces=spaces[0], inner=self.inner.with_spaces(spaces[1:]))
         return replace(self, inner=self.inner.with_spaces(spaces))
+
+
+def without_folders(name: str) -> str:
+    """Clang names a lambda by its place, which must not tie the output to where the source was."""
+    return re.sub(r"(?<=\(lambda at )[^:]*/", "", name)
 
 
 def pointer_to(target: Type, spaces: Spaces = frozenset()) -> Type:

@@ -107,6 +107,8 @@ int main() {
     Solver<int>{4}.step<1>();
     Solver<short>{5}.step<2>();
     printf("%d ", both(7));
+    int *__restrict__ last = cell();
+    APPLY([=] __device__(int) { return *last + 10; });
 }
 """
 
@@ -123,7 +125,14 @@ def test_classes_keep_their_shape_and_instances_are_registered(cuda):
 
 def test_lambdas_reach_kernels(cuda):
     result = cuda.run(_SHOW + _LAMBDAS)
-    assert (result.stdout, result.stderr) == ("2 10 18 5 6 8 19 7 18 16 9 12 21 ", "")
+    assert (result.stdout, result.stderr) == ("2 10 18 5 6 8 19 7 18 16 9 12 21 22 ", "")
+
+
+def test_the_text_of_a_lambda_moves_to_the_device_file(cuda):
+    translated = cuda.translate(_SHOW + _LAMBDAS)
+    for text in ("// The last entry.", "__syncthreads"):
+        assert text in translated.text("main.cl")
+        assert text not in translated.text("main.cpp")
 
 
 def test_a_lambda_that_the_host_cannot_stand_for_is_refused_and_the_host_builds(cuda):

@@ -45,6 +45,10 @@ struct Captures<Lambda_, Indexes<Indexes_...>, Types_...> : Capture<Indexes_, Ty
     }
 };
 
+template <class Type_> const typename Bare<Type_>::type &bare(const Type_ &value) {
+    return *(const typename Bare<Type_>::type *)__builtin_addressof(value);
+}
+
 template <class Method_> struct Called;
 template <class Result_, class Class_, class... Parameters_>
 struct Called<Result_ (Class_::*)(Parameters_...) const> { typedef Result_ type(Parameters_...); };
@@ -105,7 +109,7 @@ private:
 template <unsigned Id_, class... Arguments_, class... Types_>
 cu2clDeviceLambda<cu2clLambda<Id_, Arguments_...>, typename cu2cl_detail::Bare<Types_>::type...>
 cu2clClosure(const Types_ &...captures) {
-    return decltype(cu2clClosure<Id_, Arguments_...>(captures...))(captures...);
+    return decltype(cu2clClosure<Id_, Arguments_...>(captures...))(cu2cl_detail::bare(captures)...);
 }
 
 // The same for a lambda that the host may call too. `maker` returns it, given the captures.
@@ -115,7 +119,7 @@ cu2clHostDeviceLambda<
     typename cu2cl_detail::Made<Maker_, typename cu2cl_detail::Bare<Types_>::type...>::Signature,
     typename cu2cl_detail::Bare<Types_>::type...>
 cu2clCallableClosure(const Maker_ &maker, const Types_ &...captures) {
-    return {maker, captures...};
+    return {maker, cu2cl_detail::bare(captures)...};
 }
 
 }  // extern "C++"
