@@ -8,7 +8,7 @@ from clang.cindex import Cursor, CursorKind
 
 from cu2cl.frontend import libclang
 from cu2cl.frontend.captures import is_closure
-from cu2cl.frontend.items import CLASSES, function_role, is_constant
+from cu2cl.frontend.items import CLASSES, declared_storage, function_role, is_constant
 from cu2cl.frontend.libclang import kind_of, operands
 from cu2cl.frontend.reading import Reading
 from cu2cl.frontend.types import function_type
@@ -22,6 +22,7 @@ K = CursorKind
 _WRAPPERS = (K.UNEXPOSED_EXPR, K.PAREN_EXPR, K.UNARY_OPERATOR)
 _NAMES = (K.DECL_REF_EXPR, K.MEMBER_REF_EXPR)
 _NULLS = (K.CXX_NULL_PTR_LITERAL_EXPR, K.GNU_NULL_EXPR)
+_INITIALISING = (K.FIELD_DECL, K.CONSTRUCTOR)
 _LONGEST_NAME = 40
 
 
@@ -89,9 +90,9 @@ def read_initial_values(reading: Reading, variable: Cursor) -> None:
     records = list(records_in(type_, reading.types.records))
     held = [type_, *(field.type for record in records for field in record.fields)]
     has_closure = any(record.is_closure for record in records)
-    takes_lambdas = not has_closure and any(each.base.is_function for each in held)
+    holds_functions = not has_closure and any(each.base.is_function for each in held)
     value = libclang.initialiser(variable)
-    for cursor, function in _addresses(reading, value, takes_lambdas) if value else ():
+    for cursor, function in _addresses(reading, value, holds_functions) if value else ():
         span = reading.parse.span(cursor)
         target = _target(reading, function, Node(Kind.LITERAL, span=span))
         if span:
@@ -99,21 +100,46 @@ def read_initial_values(reading: Reading, variable: Cursor) -> None:
 
 
 def _addresses(
-    reading: Reading, cursor: Cursor, takes_lambdas: bool
+    reading: Reading, cursor: Cursor, holds_functions: bool
 ) -> Iterator[tuple[Cursor, Cursor]]:
     kind = kind_of(cursor)
     function = _named(cursor) if reading.types.read(cursor.type).is_function else None
-    if kind is K.LAMBDA_EXPR and takes_lambdas:
+    if kind is K.LAMBDA_EXPR and holds_functions:
         function = _call_operator(cursor.type.get_declaration())
     if function and function_role(function) in (Role.DEVICE, Role.BOTH):
         yield cursor, function
     elif "<overloaded function type>" in cursor.type.spelling:
         message = "an overloaded function in a braced list needs a cast to its pointer's type"
         raise UntranslatableError(message, reading.parse.span(cursor))
+    elif holds_functions and _hides_address(reading, cursor):
+        message = "a device variable must name its functions in its own initialiser"
+        raise UntranslatableError(message, reading.parse.span(cursor))
     elif kind is not K.LAMBDA_EXPR:
         parts = cursor.get_arguments() if kind is K.CALL_EXPR else operands(cursor)
         for part in parts:
-            yield from _addresses(reading, part, takes_lambdas)
+            yield from _addresses(reading, part, holds_functions)
+
+
+def _hides_address(reading: Reading, cursor: Cursor) -> bool:
+    """Whether the host would take a function from other text, and so store its own address."""
+    kind = kind_of(cursor)
+    is_made = kind in (K.CALL_EXPR, K.INIT_LIST_EXPR, K.DECL_REF_EXPR)
+    type_ = reading.types.read(cursor.type) if is_made else None
+    source = cursor.referenced if kind is not K.INIT_LIST_EXPR else None
+    if type_ is None or (source and kind is K.DECL_REF_EXPR and declared_storage(source)):
+        return False
+    if type_.base.is_function and kind is not K.INIT_LIST_EXPR and not type_.pointers():
+        return not _is_function(source) or kind is K.CALL_EXPR
+    holders = [
+        reading.types.definitions[record.key]
+        for record in records_in(type_, reading.types.records)
+        if any(field.type.base.is_function for field in record.fields)
+    ]
+    if holders and source and kind_of(source) is not K.CONSTRUCTOR:
+        return True
+    members = (m for holder in holders for m in libclang.children(holder))
+    parts = (p for m in members if kind_of(m) in _INITIALISING for p in libclang.descendants(m))
+    return any(kind_of(p) is K.DECL_REF_EXPR and _is_function(p.referenced) for p in parts)
 
 
 def _is_function(declaration: Cursor | None) -> bool:

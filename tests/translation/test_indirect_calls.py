@@ -172,6 +172,21 @@ def test_a_call_that_cannot_be_made_fails_the_launch(cuda, launch, message):
     assert message in result.stderr
 
 
+def test_a_first_value_that_would_hold_a_host_address_is_refused(cuda):
+    result = cuda.translate("""
+        __host__ __device__ int one() { return 1; }
+        typedef int (*Source)();
+        constexpr Source constant = one;
+        struct Defaulted { Source f = one; };
+        __device__ Source copied = constant;
+        __device__ Defaulted defaulted;
+        __device__ Source plain = one, *pointer = &plain;
+        int main() {}
+    """)
+    assert result.status == 1
+    assert result.stderr.count("must name its functions in its own initialiser") == 2
+
+
 def test_the_limit_must_be_a_number(cuda):
     result = cuda.translate(FAILING % "", "-DCU2CL_RECURSION_LIMIT=0")
     assert result.status == 1
