@@ -8,8 +8,9 @@ import pytest
 
 REPOSITORY = Path(__file__).parent.parent
 SAMPLES = REPOSITORY / "rodinia_samples"
+GROUPS = ("core", "runtime", "cpp")
 PROGRAMS = [
-    *sorted(p for g in ("core", "runtime") for p in REPOSITORY.glob(f"tests/programs/{g}/*/")),
+    *sorted(path for group in GROUPS for path in REPOSITORY.glob(f"tests/programs/{group}/*/")),
     *sorted(path for path in SAMPLES.iterdir() if path.is_dir()),
 ]
 ACCEPTANCE = [path for path in PROGRAMS if path.parent != SAMPLES]

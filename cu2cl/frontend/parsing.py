@@ -140,10 +140,11 @@ class Parse:
             included = directive.get_included_file()
         except AssertionError:  # how the bindings report a header that was not found
             return
-        if included and self._is_project_header(included.name, self.files[file].parsed.path):
+        includer = self.files[file].parsed.path
+        if included and self._is_project_header(included.name, directive.spelling, includer):
             self.includes[file, offset] = self._add_file(included)
 
-    def _is_project_header(self, name: str, includer: Path) -> bool:
+    def _is_project_header(self, name: str, as_written: str, includer: Path) -> bool:
         """Whether it was found beside the includer or through -I, rather than in the system."""
         flags = self.unit.flags
         path = Path(os.path.normpath(name))
@@ -151,7 +152,7 @@ class Parse:
         system = [declarations.INCLUDE_DIR, *flags.system_include_dirs]
         if any(path.is_relative_to(folder) for folder in system):
             return False
-        if any(path.is_relative_to(folder) and folder != Path("/") for folder in own):
+        if any(path == Path(os.path.normpath(folder / as_written)) for folder in own):
             return True
         file = self.clang.get_file(name)
         return not SourceLocation.from_offset(self.clang, file, 0).is_in_system_header

@@ -126,3 +126,19 @@ def test_a_pipe_is_refused_rather_than_waited_for(cuda, find):
     os.mkfifo(cuda.folder / "a.cu")
     with pytest.raises(InputError, match="not a regular file"):
         find({})
+
+
+def test_a_system_header_below_the_sources_folder_is_not_the_projects(cuda):
+    cuda.write(
+        {
+            "main.cu": '#include <installed.h>\n#include "lib/own.h"\n' + MAIN,
+            "lib/own.h": "int own();\n",
+            ".venv/include/installed.h": "int installed();\n",
+        }
+    )
+    system = {"CPLUS_INCLUDE_PATH": str(cuda.folder / ".venv/include")}
+    result = cuda.cu2cl("translate", "main.cu", "-o", "out", env=system)
+    assert result.returncode == 0, result.stderr
+    headers = {path.name for path in (cuda.folder / "out").rglob("*.h")}
+    assert "own.h" in headers
+    assert "installed.h" not in headers
