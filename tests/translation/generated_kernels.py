@@ -1,6 +1,7 @@
 """Random kernels in C++17. A thread writes only its own four elements of each array.
 
-The counter `n` changes inside expressions, but only where C++ fixes the order.
+The counter `n` changes inside expressions, but only where C++ fixes the order. There is no
+barrier: in a kernel that has one, PoCL 3.1 miscompiles some loops that threads leave one by one.
 """
 
 from contextlib import contextmanager
@@ -73,7 +74,6 @@ __global__ void kernel{seed}(Hash *out, int *numbers, Vec *vectors) {{
     int own[4] = {{1, -2, t}}, *g = numbers + 4 * t, *s = &tile[4 * t];
     for (int i = 0; i < 4; i++) g[i] = 7 * i - t, s[i] = i * t + 9, boxes[t].at(i) = i - 40;
     vectors[t] = Vec(t, 2);
-    __syncthreads();
 {body}
     for (int i = 0; i < 4; i++) mix(h, own[i]), mix(h, g[i]), mix(h, s[i]), mix(h, boxes[t].at(i));
     mix(h, vectors[t].x), mix(h, vectors[t].y), mix(h, n);
@@ -218,9 +218,9 @@ class _Kernel(Values):
             f"mix(h, {self.to('long long', 3)});",
             "mix(h, <:effect:>);",
             "exchange(<:place:>, <:place:>);",
-            "<:pointer:>[<:effect:> & 3] = <:effect:>;",
-            # GCC 12 misplaces an increment here.
-            self.one("<:pointer:>[<:effect:> & 3] ^= <:effect:>;").replace("n++", "tick(n)"),
+            # Without the call, GCC 12 loses effects from the index of `(c ? p : q)[i]`.
+            "pass(<:pointer:>, 0)[<:effect:> & 3] = <:effect:>;",
+            "pass(<:pointer:>, 0)[<:effect:> & 3] ^= <:effect:>;",
             "*pass(&<:object:>, tick(n)) += Vec(<:effect:>);",
             "*pass<Vec>(&<:object:>, tick(n)) = Vec(<:effect:>);",
             "<:object:> << <:effect:> << <:effect:>;",
@@ -228,7 +228,8 @@ class _Kernel(Values):
             "mix(h, (<:object:>++).y);",
             "<:object:>.add(<:int:>).y ^= 5;",
             "{ auto [a, b] = Plain{(short)<:effect:>, <:effect:>}; mix(h, a - 2 * b); }",
-            "[&](auto v) { <:place:> = v; }(<:effect:>);",
+            "[&](int v) { <:place:> = v; }(<:effect:>);",
+            "[&](auto &to, auto v) { to = v + t; }(<:place:>, <:effect:>);",
             "for (int &each : View<int>{<:pointer:>}) each ^= <:effect:>;",
             *(f"{name} = <:pointer:>;" for name in self.named("pointer") * 2),
             *(f"{name}.data = <:pointer:>;" for name in self.named("view") * 2),
