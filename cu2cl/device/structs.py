@@ -12,6 +12,7 @@ from cu2cl.tree.nodes import UntranslatableError
 from cu2cl.tree.program import Field, Record
 from cu2cl.tree.types import Type
 
+_WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong", 16: "ulong2", 32: "ulong4", 64: "ulong8"}
 _INDENT = "    "
 
 
@@ -52,7 +53,7 @@ def _struct(context: Context, inference: Inference, record: Record, tag: str) ->
     lines = layers[0]
     if len(layers) > 1:  # members lie in a base's padding
         overlaid = [f"struct {_braced(layer)}{packing};" for layer in layers]
-        lines = [f"union {_braced([f'uchar cu2cl_bytes[{record.type.size}];', *overlaid])};"]
+        lines = [f"union {_braced([_whole(record.type), *overlaid])};"]
     elif (end := _end(record)) and layout.rounded(end, record.type.alignment) < record.type.size:
         rest = layout.padding(0 if record.is_union else end, record.type.size)
         lines.append(f"{_member(context, inference, record, rest)};")
@@ -61,6 +62,16 @@ def _struct(context: Context, inference: Inference, record: Record, tag: str) ->
     alignment = "" if is_natural else f" CU2CL_ALIGN({record.type.alignment})"
     unused = f"char cu2cl_unused{f'[{record.type.size}]' * (record.type.size > 1)};"
     return f"{_keyword(record)}{tag} {_braced(lines or [unused])}{packing}{alignment}"
+
+
+def _whole(type_: Type) -> str:
+    """A union's first member, which has no padding and is aligned as strictly as any other.
+
+    NVIDIA's compiler copies a union as its most strictly aligned member, and drops what lies in
+    that member's padding.
+    """
+    size = min(type_.alignment, max(_WORDS))
+    return f"{_WORDS[size]} cu2cl_whole[{type_.size // size}];"
 
 
 def _braced(lines: list[str]) -> str:

@@ -12,6 +12,7 @@ from cu2cl.harness.running.trace import Launch, Trace
 from cu2cl.harness.tolerance import Tolerance
 
 _MOST_CANDIDATES = 64
+_LAMBDA = re.compile(r"lambda|__nv_h?dl_wrapper_t")  # as GCC and nvcc spell its type
 
 
 def short_name(signature: str) -> str:
@@ -37,7 +38,7 @@ def pair_kernels(original: Trace, other: Trace) -> dict[int, int]:
                 name = key(original.signature(stub))
                 is_clear = candidates is launched or len(free[name]) == 1
                 # Only a lambda's type is spelled in each compiler's own way.
-                is_loose = key is _template_name and "lambda" not in original.signature(stub)
+                is_loose = key is _template_name and not _LAMBDA.search(original.signature(stub))
                 if stub not in paired and name and free[name] and is_clear and not is_loose:
                     paired[stub] = free[name].pop(0)
     return paired
