@@ -245,3 +245,24 @@ def test_errors_and_failed_builds_stop_at_their_stage(program):
     result = program.write('\n__global__ void k() { asm("bad;"); } int main() {}').verify()
     assert (result.status, result.stage) == (1, Stage.NONE)
     assert result.diagnostics[0].location.line == 2
+
+
+def test_a_headers_kernel_template_is_one_kernel_in_all_units(cuda):
+    cuda.write(
+        {
+            "add.cuh": "template <class T> __global__ void add(T *x, T value) { *x += value; }\n",
+            "more.cu": '#include "add.cuh"\nvoid more(int *x) { add<<<1, 1>>>(x, 2); }\n',
+            "main.cu": """#include "add.cuh"
+                void more(int *x);
+                int main() {
+                    int *x;
+                    cudaMalloc(&x, sizeof *x);
+                    cudaMemset(x, 0, sizeof *x);
+                    add<<<1, 1>>>(x, 1), more(x), add<<<1, 1>>>(x, 3);
+                }
+            """,
+        }
+    )
+    result = cuda.cu2cl("verify", ".", "--reference", "cpu")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "3 launches of 1 kernel" in result.stdout

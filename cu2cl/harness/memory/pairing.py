@@ -1,8 +1,9 @@
 """Says which kernel and which launch of one run stands for which of another."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -53,6 +54,36 @@ def _template_name(signature: str) -> str:
     return re.sub(r"<.*", "", short_name(signature))
 
 
+def _with_copies_joined(original: Trace, other: Trace) -> Trace:
+    """Each unit has its own copy of a header's kernel template, where the original may have one."""
+    namesakes = Counter(map(original.signature, {stub for stub, _ in original.counts}))
+    copies: dict[str, list[int]] = defaultdict(list)
+    for stub in dict.fromkeys(stub for stub, _ in other.counts):
+        copies[other.signature(stub)].append(stub)
+    first = {
+        stub: stubs[0]
+        for name, stubs in copies.items()
+        if "<" in short_name(name) and len(stubs) > 1 and namesakes[name] == 1
+        for stub in stubs
+    }
+    if not first:
+        return other
+    counts: Counter[tuple[int, bool]] = Counter()
+    for (stub, in_graph), count in other.counts.items():
+        counts[first.get(stub, stub), in_graph] += count
+    listed = Counter((first.get(each.stub), each.in_graph) for each in other.launches)
+    ordinals: Counter[tuple[int, bool]] = Counter()
+    launches = []
+    for launch in other.launches:
+        if launch.stub not in first:
+            launches.append(launch)
+        elif listed[key := (first[launch.stub], launch.in_graph)] == counts[key]:
+            ordinals[key] += 1  # a sample of the launches would not show their places
+            launches.append(replace(launch, stub=key[0], ordinal=ordinals[key]))
+    kernels = {stub: each for stub, each in other.kernels.items() if first.get(stub, stub) == stub}
+    return replace(other, launches=launches, counts=counts, kernels=kernels)
+
+
 def _distance(original: Snapshot, other: Snapshot) -> tuple[int, int]:
     """How many values of the arguments differ, and how many of the memory."""
     before = other.in_layout_of(original, other.before)
@@ -65,7 +96,7 @@ class Counterparts:
     """Finds in another run the launches of the original."""
 
     def __init__(self, original: Trace, other: Trace) -> None:
-        self.trace = other
+        self.trace = other = _with_copies_joined(original, other)
         self.stubs = pair_kernels(original, other)
         self._launches: dict[tuple[int, bool], dict[int, Launch]] = defaultdict(dict)
         for launch in other.launches:
