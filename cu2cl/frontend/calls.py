@@ -6,7 +6,7 @@ from dataclasses import replace
 from clang.cindex import Cursor, CursorKind
 
 from cu2cl.diagnostics import Code
-from cu2cl.frontend import bases, libclang, objects, order, standard, virtuals
+from cu2cl.frontend import bases, libclang, objects, standard, virtuals
 from cu2cl.frontend.destructors import read_explicit_destruction
 from cu2cl.frontend.function_pointers import read_indirect_call
 from cu2cl.frontend.invocation import argument, invoke
@@ -42,8 +42,6 @@ def read_call(reading: Reading, cursor: Cursor, node: Node) -> Node:
         found = _method(reading, cursor, callee, node)
     else:
         found = _function(reading, cursor, callee, node)
-    if libclang.name_of(callee) in order.ASSIGNMENTS and len(list(cursor.get_arguments())) == 2:
-        found = order.right_side_first(reading, found)
     return found.at(node.place)
 
 
