@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from cu2cl import __version__
 from cu2cl.api import TIMEOUT, TRACE_LIMIT
+from cu2cl.cli.paths import as_path
 from cu2cl.cli.suite_arguments import add_suite_options
 from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.harness.suite import limits
@@ -85,7 +86,7 @@ def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
 def _add_translate_options(parser: argparse.ArgumentParser) -> None:
     parser.usage = "cu2cl translate PATH... -o OUT [options]"
     parser.add_argument(
-        "-o", "--output", type=_path, required=True, metavar="OUT", help="the folder to write"
+        "-o", "--output", type=as_path, required=True, metavar="OUT", help="the folder to write"
     )
     parser.add_argument(
         "--force", action="store_true", help="replace edited files in OUT, keeping backups"
@@ -111,8 +112,10 @@ def _add_run_options(parser: argparse.ArgumentParser) -> None:
 def _add_verify_options(parser: argparse.ArgumentParser) -> None:
     parser.usage = "cu2cl verify PATH... [options] [-- ARGS]"
     add = parser.add_argument
-    add("--translated", type=_path, metavar="OUT", help="check this output, edits included")
-    add("--expect", type=_path, metavar="FILE", help="compare with a recording, or with this text")
+    add("--translated", type=as_path, metavar="OUT", help="check this output, edits included")
+    add(
+        "--expect", type=as_path, metavar="FILE", help="compare with a recording, or with this text"
+    )
     _add_surroundings(parser)
     _add_check_options(parser)
     _add_input_options(parser)
@@ -150,8 +153,10 @@ def _add_limits(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_surroundings(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--cwd", type=_path, metavar="DIR", help="run the program in this folder")
-    parser.add_argument("--stdin", type=_path, metavar="FILE", help="the program's standard input")
+    parser.add_argument("--cwd", type=as_path, metavar="DIR", help="run the program in this folder")
+    parser.add_argument(
+        "--stdin", type=as_path, metavar="FILE", help="the program's standard input"
+    )
 
 
 def _add_reference(parser: argparse.ArgumentParser, default: str | None, *more: str) -> None:
@@ -168,7 +173,7 @@ def _add_device(parser: argparse.ArgumentParser) -> None:
 
 def _add_input_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "paths", type=_path, nargs="+", metavar="PATH", help="source files, or a folder of them"
+        "paths", type=as_path, nargs="+", metavar="PATH", help="source files, or a folder of them"
     )
     _add_compiler_options(parser)
 
@@ -200,7 +205,7 @@ def _add_list(
     parser: argparse.ArgumentParser, flag: str, dest: str, metavar: str, text: str
 ) -> None:
     parser.add_argument(
-        flag, dest=dest, type=_path, action="append", default=[], metavar=metavar, help=text
+        flag, dest=dest, type=as_path, action="append", default=[], metavar=metavar, help=text
     )
 
 
@@ -210,12 +215,6 @@ def _join_nvcc_flags(words: Sequence[str]) -> Iterator[str]:
     for word in rest:
         value = next(rest, None) if word == "--nvcc-flags" else None
         yield word if value is None else f"{word}={value}"
-
-
-def _path(text: str) -> Path:
-    if not text:
-        raise argparse.ArgumentTypeError("the path is empty")
-    return Path(text)
 
 
 def _count(text: str) -> int:
@@ -239,7 +238,7 @@ def _size(text: str) -> int:
 
 
 def _report_path(text: str) -> Path:
-    path = _path(text)
+    path = as_path(text)
     if path.suffix in _SOURCE_SUFFIXES:
         raise argparse.ArgumentTypeError(f"'{text}' is named like an input, and would be replaced")
     if not path.parent.is_dir() or path.is_dir():

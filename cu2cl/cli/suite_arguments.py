@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from cu2cl.cli.paths import as_path
 from cu2cl.harness.suite import limits
 
 _REPORT_SUFFIXES = {"--junit": (".xml",), "--html": (".html", ".htm")}
@@ -12,7 +13,9 @@ _REPORT_SUFFIXES = {"--junit": (".xml",), "--html": (".html", ".htm")}
 def add_suite_options(parser: argparse.ArgumentParser) -> None:
     parser.usage = "cu2cl suite DIR|FILE.toml [options]"
     add = parser.add_argument
-    add("suite", type=_path, metavar="DIR|FILE.toml", help="a folder of programs, or a suite file")
+    add(
+        "suite", type=as_path, metavar="DIR|FILE.toml", help="a folder of programs, or a suite file"
+    )
     for flag, verb in (("--only", "take only"), ("--exclude", "leave out")):
         text = f"{verb} the programs with such a name, as in 'core/*'"
         add(flag, action="append", default=[], metavar="PATTERN", help=text)
@@ -36,16 +39,10 @@ def add_suite_options(parser: argparse.ArgumentParser) -> None:
         help="resident memory for one program, such as 4G (default: half of the machine's)",
     )
     add("--fresh", action="store_true", help="do not resume an interrupted run")
-    add("--baseline", type=_path, metavar="OLD.json", help="fail only on what was better then")
+    add("--baseline", type=as_path, metavar="OLD.json", help="fail only on what was better then")
     add("--junit", type=_report("--junit"), metavar="FILE", help="also write JUnit XML")
     add("--html", type=_report("--html"), metavar="FILE", help="also write an HTML page")
     add("--scheduler", metavar="ADDRESS", help="run the programs on this Dask cluster")
-
-
-def _path(text: str) -> Path:
-    if not text:
-        raise argparse.ArgumentTypeError("the path is empty")
-    return Path(text)
 
 
 def _checked(read: Callable[[str], float]) -> Callable[[str], float]:
@@ -60,7 +57,7 @@ def _checked(read: Callable[[str], float]) -> Callable[[str], float]:
 
 def _report(flag: str) -> Callable[[str], Path]:
     def convert(text: str) -> Path:
-        path, suffixes = _path(text), _REPORT_SUFFIXES[flag]
+        path, suffixes = as_path(text), _REPORT_SUFFIXES[flag]
         if path.suffix.lower() not in suffixes:  # so that a slip cannot replace an input
             raise argparse.ArgumentTypeError(f"'{text}' does not end in {suffixes[0]}")
         if not path.parent.is_dir() or path.is_dir():

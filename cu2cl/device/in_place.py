@@ -173,14 +173,14 @@ class _InPlace:
         name = f"cu2cl_object{len(self._temporaries) + 1}"
         held = build.variable(f"@{name}", name, _writable(value.type))
         self._temporaries.append(held)
-        return _then(self._built(build.use(held), value), address_of(build.use(held)))
+        return build.comma(self._built(build.use(held), value), address_of(build.use(held)))
 
     def _built(self, place: Node, value: Node) -> Node:
         """An expression that gives `place` its first value."""
         value = value.bare.at(None)
         if value.kind is Kind.LIST and (self._is_built(value) or place.type.is_array):
             pairs = zip(self._elements(place, value), value.children, strict=True)
-            return reduce(_then, (self._built(each, part) for each, part in pairs))
+            return reduce(build.comma, (self._built(each, part) for each, part in pairs))
         if place.type.is_array:
             raise _refusal("built from this list", value)
         if not self._is_built(value):
@@ -193,7 +193,7 @@ class _InPlace:
             )
         first, rest = self._lower(value.only), [self._built(place, v) for v in _parts(value)]
         if value.kind is Kind.BINARY:
-            return _then(first, *rest)
+            return build.comma(first, *rest)
         return build.choice(first, *(v if v.type.is_void else build.cast(VOID, v) for v in rest))
 
     def _elements(self, place: Node, values: Node) -> list[Node]:
@@ -205,10 +205,6 @@ class _InPlace:
         if is_named or len(found) != len(values.children):
             raise _refusal("built from this list", values)
         return found
-
-
-def _then(first: Node, second: Node) -> Node:
-    return build.binary(first, ",", second, second.type)
 
 
 def _statements(expression: Node) -> list[Node]:

@@ -1,10 +1,6 @@
 """Which variable an object belongs to, in a tree whose references have become pointers."""
 
-from cu2cl.tree.nodes import Kind, Node, Storage
-
-
-def decays(node: Node) -> bool:
-    return node.kind is Kind.CONVERT and node.only.type.is_array
+from cu2cl.tree.nodes import Kind, Node, Storage, decays
 
 
 def takes_address(node: Node) -> bool:

@@ -7,10 +7,10 @@ assignment first, like the first argument of an overloaded operator.
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from cu2cl.device.places import addresses, decays, holder, local_key, takes_address
+from cu2cl.device.places import addresses, holder, local_key, takes_address
 from cu2cl.device.references import address_of, dereference
 from cu2cl.tree import build
-from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
+from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage, decays
 from cu2cl.tree.program import Program
 from cu2cl.tree.types import Type
 
@@ -72,7 +72,7 @@ class _Sequencing:
             return self._address_of_result(node.only.bare)
         if node.kind is Kind.ADDRESS and node.only.bare.name == "sequenced":
             first, assignment = node.only.bare.children
-            return _then(first, self._address_of_result(assignment))
+            return build.comma(first, self._address_of_result(assignment))
         is_risky = node.kind is Kind.CALL or node.type.is_record
         if is_risky and build.is_right_first(node) and not self._is_written_as_call(node):
             return self._right_first(node)
@@ -93,7 +93,7 @@ class _Sequencing:
             return node
         held = self._variable("right", right.type)
         rest = node.with_children([left, build.use(held)])
-        whole = _then(build.assign(build.use(held), right.at(None)), rest.at(None))
+        whole = build.comma(build.assign(build.use(held), right.at(None)), rest.at(None))
         return replace(whole, name="sequenced")
 
     def _address_of_result(self, write: Node) -> Node:
@@ -101,11 +101,12 @@ class _Sequencing:
         if write.kind is Kind.ASSIGN and not write.type.is_record:
             ordered = write if write.name == build.FIRST_VALUE else self._right_first(write)
             if ordered is not write:
-                return _then(ordered.only, self._address_of_result(ordered.children[1]))
+                return build.comma(ordered.only, self._address_of_result(ordered.children[1]))
         pointer = address_of(write.only.at(None)).at(None)
         held = self._variable("target", pointer.type)
         done = write.with_children([dereference(build.use(held)), *write.children[1:]])
-        return _then(_then(build.assign(build.use(held), pointer), done.at(None)), build.use(held))
+        located = build.assign(build.use(held), pointer)
+        return build.comma(build.comma(located, done.at(None)), build.use(held))
 
     def _variable(self, purpose: str, type_: Type) -> Node:
         name = f"cu2cl_{purpose}{len(self._variables) + 1}"
@@ -133,7 +134,3 @@ class _Sequencing:
                 if node.kind is Kind.INTRINSIC or node.key in self._writers:
                     effects.writes.add(_MEMORY)
         return effects
-
-
-def _then(first: Node, second: Node) -> Node:
-    return build.binary(first, ",", second, second.type)

@@ -244,7 +244,7 @@ class ExpressionReader:
         if all(kind_of(part) in (K.DECL_REF_EXPR, K.UNEXPOSED_EXPR) for part in parts):
             return member
         owner = self.read(parts[0]).at(None)
-        return member if build.is_pure(owner) else build.binary(owner, ",", member, member.type)
+        return member if build.is_pure(owner) else build.comma(owner, member)
 
     def _is_unqualified(self, node: Node, owner: Span) -> bool:
         """Whether only a `.` or `->` and the member's name follow the object."""

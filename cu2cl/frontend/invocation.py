@@ -75,7 +75,7 @@ def invoke(
     call = build.call(key, result_type(reading, callee), parameters, values)
     call = replace(call, span=span, name=libclang.name_of(callee))
     if owner and not this and (not build.is_pure(owner) or _makes_mortal(reading, owner)):
-        return build.binary(owner, ",", call, call.type)
+        return build.comma(owner, call)
     return call
 
 

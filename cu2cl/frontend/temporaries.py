@@ -7,7 +7,7 @@ from enum import Enum, auto
 from cu2cl.frontend.destructors import destruction
 from cu2cl.frontend.reading import Reading
 from cu2cl.tree import build
-from cu2cl.tree.nodes import Kind, Node, UntranslatableError
+from cu2cl.tree.nodes import Kind, Node, UntranslatableError, decays
 from cu2cl.tree.program import has_destructor
 from cu2cl.tree.types import BOOL, VOID, Type, reference_to
 
@@ -109,7 +109,7 @@ class FullExpression:
             made = build.binary(made, ",", build.assign(build.use(flag), build.number(1, BOOL)))
         living.append(Living(build.use(held), flag))
         address = build.bound(build.use(held))
-        return build.target(build.binary(made, ",", address, address.type))
+        return build.target(build.comma(made, address))
 
     def as_expression(self, value: Node) -> Node:
         """For a loop's header, where no statements can stand."""
@@ -140,17 +140,13 @@ def _use_of(parent: Node, index: int, use: Use) -> Use:
             return use
         case Kind.MEMBER if parent.op == "." or child.span is None:
             return passed if parent.op == "." or child.kind is Kind.CAST else Use.OTHER
-        case Kind.INDEX | Kind.CONVERT if child.type.is_array or _is_decayed(child):
+        case Kind.INDEX | Kind.CONVERT if child.type.is_array or decays(child):
             return passed
         case Kind.ADDRESS | Kind.CAST if parent.op in ("bind", "reference"):
             return passed
         case Kind.DEREFERENCE | Kind.CAST if child.op == "bind" or _is_base_cast(child):
             return passed
     return Use.OTHER
-
-
-def _is_decayed(node: Node) -> bool:
-    return node.kind is Kind.CONVERT and node.only.type.is_array
 
 
 def _is_base_cast(node: Node) -> bool:

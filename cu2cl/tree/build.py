@@ -91,6 +91,10 @@ def binary(left: Node, op: str, right: Node, type_: Type = BOOL) -> Node:
     return Node(Kind.BINARY, type_, (left, right), op=op)
 
 
+def comma(first: Node, second: Node) -> Node:
+    return binary(first, ",", second, second.type)
+
+
 def choice(condition: Node, then: Node, otherwise: Node) -> Node:
     return Node(Kind.CONDITIONAL, then.type, (condition, then, otherwise))
 

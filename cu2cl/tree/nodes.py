@@ -179,6 +179,10 @@ class Node:
         return replace(self, form=(text,), precedence=precedence)
 
 
+def decays(node: Node) -> bool:
+    return node.kind is Kind.CONVERT and node.only.type.is_array
+
+
 class Operand(NamedTuple):
     node: Node
     needs: Precedence
