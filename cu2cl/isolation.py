@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.project.model import Unit
+from cu2cl.translation import OnProgress
 
 Result = TypeVar("Result")
 _STACK_BYTES = 256 << 20
@@ -29,7 +30,9 @@ class _Child:
     process: BaseProcess
 
 
-def run_isolated(work: Callable[[Unit], Result], units: Sequence[Unit], jobs: int) -> list[Result]:
+def run_isolated(
+    work: Callable[[Unit], Result], units: Sequence[Unit], jobs: int, on_progress: OnProgress
+) -> list[Result]:
     """Raises one InputError for all the units that could not be read."""
     context = multiprocessing.get_context("fork")
     outcomes: dict[int, Result | Exception] = {}
@@ -37,6 +40,7 @@ def run_isolated(work: Callable[[Unit], Result], units: Sequence[Unit], jobs: in
     waiting = list(enumerate(units))
     try:
         while waiting or running:
+            on_progress(len(outcomes), len(units))
             while waiting and len(running) < jobs:
                 index, unit = waiting.pop(0)
                 receiver, sender = context.Pipe(duplex=False)

@@ -13,13 +13,15 @@ from cu2cl.output.host_files import HostFiles
 from cu2cl.output.layout import Layout
 from cu2cl.project.model import Project
 from cu2cl.rules.model import RuleTable
-from cu2cl.translation import Module, TranslatedUnit, Translation
+from cu2cl.translation import Module, OnProgress, TranslatedUnit, Translation
 from cu2cl.unit import translate_unit
 
 
-def translate_project(project: Project, rules: RuleTable, jobs: int) -> Translation:
+def translate_project(
+    project: Project, rules: RuleTable, jobs: int, on_progress: OnProgress
+) -> Translation:
     """Raises InputError if a source cannot be read or does not compile."""
-    units = run_isolated(partial(translate_unit, rules=rules), project.units, jobs)
+    units = run_isolated(partial(translate_unit, rules=rules), project.units, jobs, on_progress)
     _check_instances(units)
     layout = Layout(units)
     kernel_files, main_files = device_files(units, layout)

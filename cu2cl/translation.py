@@ -1,6 +1,6 @@
 """The result of translating a project, before anything is written."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path, PurePosixPath
@@ -9,6 +9,8 @@ from cu2cl.diagnostics import Diagnostic, Location
 from cu2cl.project.model import Unit
 from cu2cl.tree.program import Record
 from cu2cl.tree.types import Type
+
+OnProgress = Callable[[int, int], object]  # told how many units are done, and of how many
 
 
 class Passing(Enum):

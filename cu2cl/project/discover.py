@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.project.includes import IncludeGraph, normalise
-from cu2cl.project.model import Language, Project, Unit
+from cu2cl.project.model import Language, Project, Target, Unit
 from cu2cl.project.options import CompilerOptions
 from cu2cl.project.survey import Survey, survey, unreadable
 
@@ -48,11 +48,12 @@ def discover(paths: Sequence[Path], options: CompilerOptions) -> Project:
         openmp=flags.openmp or graph.mentions("omp.h"),
     )
     main = _main_source({source: surveys[source] for source in sources})
-    return Project(
+    program = Target(
         name=(main if main and not named else sources[0]).stem,
         units=tuple(Unit(path, _language(path, surveys[path], options), flags) for path in sources),
         link_flags=options.link_flags(),
     )
+    return Project((program,), tuple(folders))
 
 
 def _folder_files(folder: Path) -> list[Path]:

@@ -17,5 +17,4 @@ def with_instances(project: Project, wanted: Iterable[str]) -> Project:
         if not _INSTANCE.fullmatch(text) or text.count("(") != text.count(")"):
             message = f"--instantiate needs an instance such as 'k<double, 8>', not '{text}'"
             raise InputError(Diagnostic(Code.USAGE, message))
-    units = (replace(u, flags=replace(u.flags, instances=instances)) for u in project.units)
-    return replace(project, units=tuple(units))
+    return project.with_units(lambda u: replace(u, flags=replace(u.flags, instances=instances)))

@@ -1,14 +1,23 @@
-"""What to translate: the sources of one program, each with its flags."""
+"""What to translate: programs and libraries, their sources, and the flags of each."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
+
+from cu2cl.diagnostics import Diagnostic
 
 
 class Language(Enum):
     C = "c"
     CXX = "c++"
     CUDA = "cuda"
+
+
+class Kind(Enum):
+    PROGRAM = "program"
+    STATIC = "static library"
+    SHARED = "shared library"
 
 
 @dataclass(frozen=True)
@@ -26,7 +35,7 @@ class Flags:
 
 @dataclass(frozen=True)
 class Unit:
-    """A source that is compiled on its own."""
+    """A source that is compiled on its own. With other flags it is another unit."""
 
     path: Path  # absolute
     language: Language
@@ -34,9 +43,51 @@ class Unit:
 
 
 @dataclass(frozen=True)
-class Project:
-    """One program."""
+class Target:
+    """A program or a library."""
 
-    name: str
+    name: str  # of its file, from the top of the output: `app`, `bin/app`, `libmesh.a`
     units: tuple[Unit, ...]
     link_flags: tuple[str, ...] = ()
+    kind: Kind = Kind.PROGRAM
+    libraries: tuple["Target", ...] = ()  # the project's own that it needs, in order of linking
+
+    @property
+    def linked_units(self) -> tuple[Unit, ...]:
+        """Its own and its libraries': those in which its device code may find a definition."""
+        return _units([self, *self.libraries])
+
+
+@dataclass(frozen=True)
+class Project:
+    targets: tuple[Target, ...]  # a library comes before all that need it
+    folders: tuple[Path, ...] = ()  # those that the user named, which the output mirrors whole
+    diagnostics: tuple[Diagnostic, ...] = ()  # from reading its build
+
+    @property
+    def units(self) -> tuple[Unit, ...]:
+        return _units(self.targets)
+
+    @property
+    def programs(self) -> list[Target]:
+        return [target for target in self.targets if target.kind is Kind.PROGRAM]
+
+    @property
+    def name(self) -> str:
+        """The file name of its first program."""
+        return Path(self.programs[0].name).name
+
+    @property
+    def link_flags(self) -> tuple[str, ...]:
+        return tuple(flag for target in reversed(self.targets) for flag in target.link_flags)
+
+    def with_units(self, change: Callable[[Unit], Unit]) -> "Project":
+        def changed(target: Target) -> Target:
+            libraries = tuple(map(changed, target.libraries))
+            return replace(target, units=tuple(map(change, target.units)), libraries=libraries)
+
+        return replace(self, targets=tuple(map(changed, self.targets)))
+
+
+def _units(targets: Iterable[Target]) -> tuple[Unit, ...]:
+    return tuple(dict.fromkeys(unit for target in targets for unit in target.units))

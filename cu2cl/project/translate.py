@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cu2cl.project.model import Project
-from cu2cl.translation import Translation
+from cu2cl.translation import OnProgress, Translation
 
 
 def default_jobs() -> int:
@@ -16,9 +16,12 @@ def default_jobs() -> int:
 
 
 def translate_with_rules(
-    project: Project, rule_files: Sequence[Path], jobs: int | None
+    project: Project,
+    rule_files: Sequence[Path],
+    jobs: int | None,
+    on_progress: OnProgress = lambda done, total: None,
 ) -> Translation:
     from cu2cl.pipeline import translate_project
     from cu2cl.rules.load import load_rules
 
-    return translate_project(project, load_rules(rule_files), jobs or default_jobs())
+    return translate_project(project, load_rules(rule_files), jobs or default_jobs(), on_progress)

@@ -8,7 +8,7 @@ import pytest
 from cu2cl.output import library
 from cu2cl.output.tree import Tree, assemble
 from cu2cl.output.write import occupied_names, write_tree
-from cu2cl.project.model import Flags, Language, Project, Unit
+from cu2cl.project.model import Flags, Language, Project, Target, Unit
 from cu2cl.translation import Module, TranslatedFile, TranslatedUnit, Translation
 
 # Takes the real tool's arguments. It embeds the kernel file, then the options, then the value
@@ -87,7 +87,8 @@ class HandMade:
             )
             for name, text in (halves | (files or {})).items()
         )
-        project = Project(first.path.stem, tuple(unit.unit for unit in translated), link_flags)
+        program = Target(first.path.stem, tuple(unit.unit for unit in translated), link_flags)
+        project = Project((program,))
         translation = Translation(self.root, contents, tuple(translated), frozenset(parts), ())
         return assemble(project, translation, occupied_names(self.out))
 
