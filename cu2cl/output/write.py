@@ -5,12 +5,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.output.manifest import MANIFEST, digest, read_manifest
 from cu2cl.output.plan import free_name
+from cu2cl.output.pristine import PRISTINE, render_pristine
 from cu2cl.output.tree import Tree
 
 _ELSEWHERE = "Choose another folder with -o."
@@ -36,6 +37,8 @@ def occupied_names(folder: Path) -> set[str]:
 
 def write_tree(tree: Tree, folder: Path, *, force: bool = False) -> list[Path]:
     """Writes what differs and returns the backups made. After `InputError` nothing has changed."""
+    base = render_pristine(content for name, content in tree.files.items() if name != MANIFEST)
+    tree = replace(tree, files={PRISTINE: base, **tree.files})
     try:
         if problems := list(_obstacles(tree, folder)):
             raise InputError(*dict.fromkeys(problems))
@@ -81,7 +84,8 @@ def _compare(tree: Tree, folder: Path) -> _Changes:
             changes.remove.append(name)
         else:
             changes.write[name] = wanted
-        if present is None or digest(present) == hashes.get(name) or (record and name == MANIFEST):
+        is_own = record and name in (MANIFEST, PRISTINE)
+        if present is None or digest(present) == hashes.get(name) or is_own:
             continue
         changes.precious[name] = (
             "this file was edited after cu2cl wrote it"

@@ -5,11 +5,12 @@ import hashlib
 import json
 import os
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import pytest
 
 from cu2cl.diagnostics import InputError
+from cu2cl.output.pristine import read_pristine
 from cu2cl.project.model import Flags
 from cu2cl.translation import Argument, Kernel, Passing
 
@@ -46,13 +47,21 @@ def test_the_manifest_records_files_and_calling_conventions(made):
     manifest = json.loads((made.out / "cu2cl.json").read_text())
     assert (manifest["version"], manifest["program"]) == (1, "main")
     on_disk = {path: hashlib.sha256(data).hexdigest() for path, data in made.snapshot().items()}
-    del on_disk[made.out / "cu2cl.json"]
+    del on_disk[made.out / "cu2cl.json"], on_disk[made.out / "cu2cl/merge-base"]
     assert {made.out / file["path"]: file["sha256"] for file in manifest["files"]} == on_disk
     [recorded] = manifest["units"][0]["module"]["kernels"]
     assert recorded["log"] is True
     assert recorded["arguments"] == [
         {"name": "x", "type": "float *", "size": 8, "passing": "pointer"}
     ]
+
+
+def test_the_unedited_output_can_be_read_back(cuda, made):
+    made.write()
+    cuda.write({"out/main.cl": "tuned"})
+    assert read_pristine(made.out)[PurePosixPath("main.cl")] == b"kernel"
+    cuda.write({"out/cu2cl/merge-base": "damaged"})
+    assert read_pristine(made.out) == {}
 
 
 def test_translating_again_touches_only_what_changed(made):
