@@ -28,7 +28,7 @@ from cu2cl.tree.program import Program
 
 def load_program(unit: Unit, rules: RuleTable) -> Program:
     """Raises InputError if the unit does not compile."""
-    plain = _parse_as_written(unit, rules)
+    plain = parse_as_written(unit, rules)
     errors = parse_errors(plain)
     reject_bad_input(plain, rules, errors)
     preprocessing = Preprocessing(plain, rules)
@@ -63,7 +63,7 @@ def load_program(unit: Unit, rules: RuleTable) -> Program:
         regions |= missed
 
 
-def _parse_as_written(unit: Unit, rules: RuleTable) -> Parse:
+def parse_as_written(unit: Unit, rules: RuleTable) -> Parse:
     source = read_source(unit.path)
     known: dict[Path, File] = {unit.path: File(source, source)}
     parse = Parse(unit, rules, known)

@@ -16,7 +16,7 @@ from cu2cl.rules.rows import check_library, is_string_list, read_sets, rules_of_
 VERSION = 1
 
 _KINDS = {kind.value: kind for kind in RuleKind}
-_OTHER_KEYS = ("version", "sets", "reserved")
+_OTHER_KEYS = ("version", "sets", "reserved", "feature")
 # Strings and comments are matched so that the brackets inside them are passed over.
 _TOML_TOKEN = re.compile(r'''""".*?"""|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|[][{}]''', re.DOTALL)
 
@@ -120,6 +120,10 @@ def _add_file(file: _RuleFile, index: _Index, reserved: set[str]) -> None:
         sets = read_sets(document.get("sets", {}))
     with file.blaming("reserved"):
         reserved.update(_reserved_names(document.get("reserved", []), sets))
+    with file.blaming("feature"):
+        feature = document.get("feature", "")
+        if not isinstance(feature, str):
+            raise RowError("`feature` must be a string")
     for key, rows in document.items():
         if key in _OTHER_KEYS:
             continue
@@ -132,7 +136,7 @@ def _add_file(file: _RuleFile, index: _Index, reserved: set[str]) -> None:
             with file.blaming(key, number):
                 for rule in rules_of_row(_KINDS[key], row, sets):
                     check_library(rule)
-                    _add_rule(rule, index)
+                    _add_rule(rule if rule.feature else replace(rule, feature=feature), index)
 
 
 def _reserved_names(patterns: Any, sets: Sets) -> list[str]:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 
+from cu2cl.diagnostics import Location
+
 
 class Grade(Enum):
     EXACT = "exact"
@@ -56,6 +58,9 @@ class Rule:
     signature: Signature | None = None  # None for a function that is declared by hand
     arguments: tuple[str, ...] = ()  # types to cast the arguments to first; empty for no casts
     effects: frozenset[Effect] = frozenset()
+    feature: str = ""  # under which `scan` counts its uses; empty for what is not worth a line
+    prefixes: tuple[str, ...] = ()  # with which the names that a header declares begin
+    origin: Location | None = None  # of a user's row; None for a shipped one
 
 
 class RuleTable:

@@ -20,6 +20,8 @@ _FIELDS: dict[str, type] = {
     "arguments": list,
     "effects": list,
     "sets": dict,
+    "feature": str,
+    "prefixes": list,
 }
 _TYPE_NAMES = {str: "a string", bool: "true or false", list: "a list of strings", dict: "a table"}
 _NAME = re.compile(r"[\w.:/+-]+( \w+)*")
@@ -60,6 +62,8 @@ def rules_of_row(kind: RuleKind, row: object, file_sets: Sets) -> list[Rule]:
                 signature=signature,
                 arguments=arguments,
                 effects=effects,
+                feature=fields.get("feature", ""),
+                prefixes=tuple(fields.get("prefixes", ())),
             )
         )
     return rules
@@ -119,6 +123,8 @@ def _check_consistency(kind: RuleKind, grade: Grade, fields: Mapping[str, Any]) 
         raise RowError("only an approximate row can `warn`")
     if "arguments" in fields and kind is not RuleKind.FUNCTION:
         raise RowError("only a function has `arguments`")
+    if "prefixes" in fields and kind is not RuleKind.HEADER:
+        raise RowError("only a header has `prefixes`")
 
 
 def check_library(rule: Rule) -> None:
