@@ -9,7 +9,7 @@ from cu2cl.rules.model import RuleKind, RuleTable
 from cu2cl.text.tokens import words
 from cu2cl.tree.nodes import Kind, Node, Storage
 from cu2cl.tree.program import Form, Program, Record, Role
-from cu2cl.tree.types import Category, Type
+from cu2cl.tree.types import Category, Type, system_name
 
 _LONGEST_NAME = 48
 _DECLARING = (Kind.VARIABLE, Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR, Kind.LABEL)
@@ -107,7 +107,7 @@ class Names:
             wanted = (
                 f"{record.name}_captures" if record.is_closure else type_words(record.type.name)
             )
-            wanted = wanted if record.span else f"std_{wanted.lstrip('_')}"
+            wanted = wanted if record.span else system_name(record.type.name, wanted)
             self._names[record.key] = self.fresh(wanted)
         return self._names[record.key]
 

@@ -9,6 +9,7 @@ from cu2cl.diagnostics import Code
 from cu2cl.frontend import bases, libclang, objects, standard, virtuals
 from cu2cl.frontend.destructors import read_explicit_destruction
 from cu2cl.frontend.function_pointers import read_indirect_call
+from cu2cl.frontend.groups import read_group_call
 from cu2cl.frontend.invocation import argument, invoke
 from cu2cl.frontend.items import METHODS
 from cu2cl.frontend.libclang import innermost, kind_of, operands
@@ -30,6 +31,8 @@ def read_call(reading: Reading, cursor: Cursor, node: Node) -> Node:
     if callee is None or kind_of(callee) not in METHODS | {K.FUNCTION_DECL}:
         raise UntranslatableError("this form of call is not supported", node.span)
     is_foreign = reading.parse.name_span(callee) is None
+    if is_foreign and (of_group := read_group_call(reading, cursor, callee, node)):
+        return of_group
     if is_foreign and not _has_rule(reading, callee) and (folded := _folded(cursor, node)):
         return folded
     if not libclang.is_reference(callee.result_type) and (

@@ -30,7 +30,7 @@ from cu2cl.text.tokens import angle_partner, lex, partner, words
 from cu2cl.tree.dispatch import DISPATCHER, add_targets
 from cu2cl.tree.nodes import Node, UntranslatableError
 from cu2cl.tree.program import Function, Item, Member, Program, Role
-from cu2cl.tree.types import Type
+from cu2cl.tree.types import Type, system_name
 
 K = CursorKind
 _MEMBER_NAMES = {K.CONSTRUCTOR: "make", K.DESTRUCTOR: "destroy"}
@@ -300,7 +300,7 @@ class ProgramReader(Reading):
         if function.is_kernel:
             self._kernels[function] = definition
         if function.span is None and not is_member and function.name.isidentifier():
-            function.name = f"std_{function.name.lstrip('_')}"
+            function.name = system_name(reference, function.name)
 
         def read() -> Node:
             if item.failure and function.span:

@@ -122,6 +122,12 @@ def without_folders(name: str) -> str:
     return re.sub(r"(?<=\(lambda at )[^:]*/", "", name)
 
 
+def system_name(qualified: str, name: str) -> str:
+    """The name in C of something from a system header, after the library that it is part of."""
+    library = "cg" if qualified.startswith("cooperative_groups::") else "std"
+    return f"{library}_{name.lstrip('_')}"
+
+
 def pointer_to(target: Type, spaces: Spaces = frozenset()) -> Type:
     return Type(Category.POINTER, f"{target.name} *", 8, 8, inner=target, spaces=spaces)
 
