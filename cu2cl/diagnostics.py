@@ -27,7 +27,7 @@ class Code(Enum):
     NOT_SOURCE_TEXT = (
         "E102",
         "not a source file",
-        "Name CUDA, C or C++ sources, saved as UTF-8 or in another ASCII-compatible encoding.",
+        "Name CUDA, C or C++ sources, saved as text.",
     )
     MISSING_HEADER = ("E103", "header not found", "Name the header's folder with -I.")
     SYNTAX = (
@@ -127,6 +127,11 @@ class Code(Enum):
         "N402",
         "recursion has a fixed limit",
         "To allow another depth, translate with -DCU2CL_RECURSION_LIMIT=N.",
+    )
+    SAVED_OTHERWISE = (
+        "N404",
+        "a source is saved in a way that compilers misread",
+        "Nothing needs doing. Saving the original as plain UTF-8 silences this note.",
     )
 
     def __init__(self, number: str, title: str, advice: str) -> None:

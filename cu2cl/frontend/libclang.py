@@ -5,7 +5,18 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
-from ctypes import POINTER, Structure, byref, c_double, c_int, c_longlong, c_uint, c_void_p, cast
+from ctypes import (
+    POINTER,
+    Structure,
+    byref,
+    c_char_p,
+    c_double,
+    c_int,
+    c_longlong,
+    c_uint,
+    c_void_p,
+    cast,
+)
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +27,21 @@ from clang.cindex import Cursor, CursorKind, SourceLocation, SourceRange, Transl
 from cu2cl.text.source import as_source
 
 cindex.Config.libcxx_dir = None  # the bundled libc++ clashes with the system's libstdc++
+
+
+def _allow_any_bytes() -> None:
+    """The bindings take every string for UTF-8, which a file's name need not be."""
+    string, start = cindex.c_interop_string, cindex.c_interop_string.__init__
+
+    def value(self: c_char_p) -> str | None:
+        found = super(c_char_p, self).value
+        return None if found is None else found.decode("utf-8", "surrogateescape")
+
+    string.value = property(value)
+    string.__init__ = lambda self, text=None: start(self, os.fsencode(text or ""))
+
+
+_allow_any_bytes()
 
 _MOST_SECONDS = 15
 _KEEP_GOING = 0x200
@@ -75,8 +101,8 @@ def parse(path: Path, arguments: Sequence[str], texts: Mapping[str, str]) -> Tra
     try:
         return cindex.Index.create().parse(
             str(path),
-            [*arguments, "-ferror-limit=0", "-fno-spell-checking"],
-            [(name, text.encode("latin-1")) for name, text in texts.items()],
+            [*map(os.fsencode, arguments), "-ferror-limit=0", "-fno-spell-checking"],
+            [(os.fsencode(name), text.encode("latin-1")) for name, text in texts.items()],
             TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD | _KEEP_GOING | _IMPLICIT_ATTRIBUTES,
         )
     finally:

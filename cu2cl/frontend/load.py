@@ -15,13 +15,14 @@ from cu2cl.frontend.errors import (
 )
 from cu2cl.frontend.instantiations import probes
 from cu2cl.frontend.items import Relevance, find_items
-from cu2cl.frontend.parsing import Parse, read_source, text_for_clang
+from cu2cl.frontend.parsing import Parse, text_for_clang
 from cu2cl.frontend.preprocessing import Preprocessing
 from cu2cl.frontend.program import ProgramReader
 from cu2cl.project.model import Language, Unit
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.edits import Edit
 from cu2cl.text.expansions import File, expand_file
+from cu2cl.text.reading import read_saved, read_source
 from cu2cl.text.source import Span
 from cu2cl.tree.program import Program
 
@@ -66,11 +67,16 @@ def load_program(unit: Unit, rules: RuleTable) -> Program:
 def parse_as_written(unit: Unit, rules: RuleTable) -> Parse:
     source = read_source(unit.path)
     known: dict[Path, File] = {unit.path: File(source, source)}
-    parse = Parse(unit, rules, known)
-    # A header's launch brackets can be put right only once it is known to be included.
-    if any(text_for_clang(file.parsed) != file.parsed.text for file in parse.files[1:]):
-        parse = Parse(unit, rules, {file.original.path: file for file in parse.files})
-    return parse
+    while True:
+        parse = Parse(unit, rules, known)
+        # A header can be put right only once it is known to be included.
+        found = {f.original.path: f for f in parse.files if f.original.path not in known}
+        if not any(
+            text_for_clang(file.parsed) != file.parsed.text or read_saved(path).differs
+            for path, file in found.items()
+        ):
+            return parse
+        known |= found
 
 
 def _expand(

@@ -15,6 +15,7 @@ from cu2cl.text.edits import Edit, apply_edits
 from cu2cl.text.expansions import File
 from cu2cl.text.launches import find_launches
 from cu2cl.text.macros import Macro, parse_macro
+from cu2cl.text.reading import read_source
 from cu2cl.text.source import Source, Span, as_source
 from cu2cl.text.tokens import partner, text_at, top_level
 
@@ -43,18 +44,6 @@ def clang_arguments(unit: Unit) -> list[str]:
         # Without -fopenmp, clang shows the statements under a pragma as the plain C++ they are.
         arguments.append("-D_OPENMP=201511")
     return [*arguments, *_LENIENCE, *(f"-D{name}={value}" for name, value in flags.defines)]
-
-
-def read_source(path: Path) -> Source:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        message = f"cannot read the file: {error.strerror}"
-        raise InputError(Diagnostic(Code.UNREADABLE_INPUT, message, Location(path))) from error
-    if b"\0" in content:
-        message = "the file holds NUL bytes, so it is binary or UTF-16"
-        raise InputError(Diagnostic(Code.NOT_SOURCE_TEXT, message, Location(path)))
-    return Source(path, content.decode("latin-1"))
 
 
 def text_for_clang(source: Source) -> str:

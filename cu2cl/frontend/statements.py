@@ -11,9 +11,9 @@ from cu2cl.frontend.declared import DeclarationReader
 from cu2cl.frontend.expressions import ExpressionReader, unsupported
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.lifetimes import returned_variable
-from cu2cl.frontend.parsing import read_source
 from cu2cl.frontend.ranges import read_range_for
 from cu2cl.frontend.reading import Reading
+from cu2cl.text.reading import read_source
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import Token, lex, partner, text_at, top_level
 from cu2cl.tree import build

@@ -8,6 +8,7 @@ from pathlib import Path
 from cu2cl.project.includes import IncludeGraph
 from cu2cl.project.model import Project
 from cu2cl.project.survey import survey
+from cu2cl.text.reading import read_saved
 
 _SIZING = (
     r"\b(?:multiProcessorCount|maxThreadsPerMultiProcessor|maxBlocksPerMultiProcessor"
@@ -36,7 +37,7 @@ class Traits:
     @classmethod
     def of(cls, project: Project) -> "Traits":
         files = tuple(dict.fromkeys(_files(project)))
-        text = "\n".join(path.read_bytes().decode("latin-1") for path in files)
+        text = "\n".join(read_saved(path).text for path in files)
         sizing, reads, clocks = (bool(re.search(p, text)) for p in (_SIZING, _INPUT, _OTHER_CLOCKS))
         return cls(files, sizing, _property_labels(text), reads, clocks)
 

@@ -10,7 +10,8 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.project.includes import IncludeGraph, normalise
 from cu2cl.project.model import Language, Project, Target, Unit
 from cu2cl.project.options import CompilerOptions
-from cu2cl.project.survey import Survey, survey, unreadable
+from cu2cl.project.survey import Survey, survey
+from cu2cl.text.reading import unreadable
 
 MANIFEST_NAME = "cu2cl.json"  # marks a folder as cu2cl's output
 LANGUAGES = {

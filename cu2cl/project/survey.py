@@ -1,13 +1,13 @@
 """A quick look at a file's text, before there are flags with which to parse it."""
 
-import codecs
 import os
 import re
-import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
+from cu2cl.diagnostics import Location
+from cu2cl.text.reading import read_saved
+from cu2cl.text.tokens import BOM
 
 _COMMENT_OR_LITERAL = re.compile(
     rb"""//(?:\\\r?\n|[^\n])*+
@@ -44,7 +44,8 @@ class Survey:
 
 def survey(path: Path) -> Survey:
     """Looks through a file, or raises `InputError` if it is not readable source text."""
-    text = _read_source(path).removeprefix(codecs.BOM_UTF8)
+    saved = read_saved(path)
+    text = saved.text.replace(BOM, " " * len(BOM), 1).encode("latin-1")
     uncommented = _COMMENT_OR_LITERAL.sub(_blank_comment, text)
     code = _COMMENT_OR_LITERAL.sub(_blank, text)
     mains = {match.start(): _is_conditional(code, match.start()) for match in _MAIN.finditer(code)}
@@ -55,28 +56,9 @@ def survey(path: Path) -> Survey:
             for quoted, angled in _INCLUDE.findall(uncommented)
         ),
         has_kernel_syntax=bool(_KERNEL_SYNTAX.search(code)),
-        main=None if main is None else _locate(path, text, main),
+        main=None if main is None else saved.locate(main),
         main_is_conditional=main is not None and mains[main],
     )
-
-
-def unreadable(path: Path, reason: str | None) -> InputError:
-    message = f"cannot be read: {(reason or 'unknown error').lower()}"
-    return InputError(Diagnostic(Code.UNREADABLE_INPUT, message, Location(path)))
-
-
-def _read_source(path: Path) -> bytes:
-    try:
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise unreadable(path, "not a regular file")
-        text = path.read_bytes()
-    except OSError as error:
-        raise unreadable(path, error.strerror) from error
-    if b"\0" in text:
-        wide = text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        message = "the file is saved as UTF-16" if wide else "this is a binary file"
-        raise InputError(Diagnostic(Code.NOT_SOURCE_TEXT, message, Location(path)))
-    return text
 
 
 def _blank(match: re.Match[bytes]) -> bytes:
@@ -90,10 +72,3 @@ def _blank_comment(match: re.Match[bytes]) -> bytes:
 def _is_conditional(code: bytes, offset: int) -> bool:
     directives = _CONDITIONAL.findall(code, 0, offset)
     return directives.count(b"if") > directives.count(b"endif")
-
-
-def _locate(path: Path, text: bytes, offset: int) -> Location:
-    start = text.rfind(b"\n", 0, offset) + 1
-    line = text[start:].partition(b"\n")[0].rstrip(b"\r").decode(errors="replace")
-    column = len(text[start:offset].decode(errors="replace")) + 1
-    return Location(path, text.count(b"\n", 0, offset) + 1, column, line)

@@ -21,7 +21,9 @@ def translate_with_rules(
     jobs: int | None,
     on_progress: OnProgress = lambda done, total: None,
 ) -> Translation:
+    from cu2cl.output.line_ends import as_saved
     from cu2cl.pipeline import translate_project
     from cu2cl.rules.load import load_rules
 
-    return translate_project(project, load_rules(rule_files), jobs or default_jobs(), on_progress)
+    rules = load_rules(rule_files)
+    return as_saved(translate_project(project, rules, jobs or default_jobs(), on_progress))

@@ -1,13 +1,14 @@
 """A source file with its comments, directives and conditional groups."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from cu2cl.diagnostics import Location
 from cu2cl.text.edits import Edit, line_start, next_line
+from cu2cl.text.encodings import line_encoding
 from cu2cl.text.tokens import BOM, Lexeme, Token, scan, text_at
 
 OPENING_DIRECTIVES = ("if", "ifdef", "ifndef")
@@ -79,6 +80,7 @@ class Conditional:
 class Source:
     path: Path
     text: str
+    added: Collection[int] = ()  # the offsets of what reading put into the text
     tokens: list[Token] = field(default_factory=list, init=False)  # outside directives
     comments: list[Token] = field(default_factory=list, init=False)
     directives: list[Directive] = field(default_factory=list, init=False)
@@ -217,10 +219,20 @@ class Source:
         return "".join(self.text[d.start : d.end] + self.newline for d in found)
 
     def locate(self, offset: int) -> Location:
-        start = line_start(self.text, offset) or min(self.first_offset, offset)
-        line = self.text[start : next_line(self.text, offset)].rstrip("\r\n")
-        column = len(readable(self.text[start:offset])) + 1
-        return Location(self.path, self.text.count("\n", 0, offset) + 1, column, readable(line))
+        return locate(self.path, self.text, offset, self.added)
+
+
+def locate(path: Path, text: str, offset: int, added: Collection[int] = ()) -> Location:
+    """A place as an editor shows it, which is without the `added` offsets."""
+    start = line_start(text, offset) or min(len(BOM) * text.startswith(BOM), offset)
+    line = text[start : next_line(text, offset)]
+    if added:
+        line = "".join(letter for at, letter in enumerate(line, start) if at not in added)
+    before = line[: offset - start - sum(start <= at < offset for at in added)]
+    encoding = line_encoding(line, text)
+    column = len(readable(before, encoding)) + 1
+    shown = readable(line.rstrip("\r\n"), encoding)
+    return Location(path, text.count("\n", 0, offset) + 1, column, shown)
 
 
 def between(tokens: Sequence[Token], start: int, end: int) -> list[Token]:
@@ -229,9 +241,9 @@ def between(tokens: Sequence[Token], start: int, end: int) -> list[Token]:
     return list(tokens[first : bisect_left(tokens, end, first, key=lambda token: token.start)])
 
 
-def readable(text: str) -> str:
+def readable(text: str, encoding: str = "utf-8") -> str:
     """Source text as a person should see it."""
-    return text.encode("latin-1").decode("utf-8", "replace")
+    return text.encode("latin-1").decode(encoding, "replace")
 
 
 def as_source(text: str) -> str:
@@ -245,5 +257,6 @@ def comment(text: str) -> str:
 
 
 def string_literal(text: str) -> str:
-    plain = (chr(b) if 32 <= b < 127 and chr(b) not in '"\\?' else None for b in text.encode())
-    return '"' + "".join(c or f"\\{b:03o}" for c, b in zip(plain, text.encode(), strict=True)) + '"'
+    data = text.encode("utf-8", "surrogateescape")
+    plain = (chr(b) if 32 <= b < 127 and chr(b) not in '"\\?' else None for b in data)
+    return '"' + "".join(c or f"\\{b:03o}" for c, b in zip(plain, data, strict=True)) + '"'

@@ -108,7 +108,7 @@ def test_a_main_under_an_if_does_not_compete(find):
         ({}, "a.cu", Code.UNREADABLE_INPUT, "no such file"),
         ({}, "x" * 300, Code.UNREADABLE_INPUT, "too long"),
         ({"a.cu": b"\x7fELF\0"}, "a.cu", Code.NOT_SOURCE_TEXT, "binary"),
-        ({"a.cu": "int x;".encode("utf-16")}, "a.cu", Code.NOT_SOURCE_TEXT, "UTF-16"),
+        ({"a.cu": "int x;".encode("utf-16-le")}, "a.cu", Code.NOT_SOURCE_TEXT, "UTF-16"),
         ({"a.cuh": ""}, "a.cuh", Code.NOT_SOURCE_TEXT, "does not end in"),
         ({"a.txt": ""}, ".", Code.NOT_SOURCE_TEXT, "holds no source"),
         ({"a.cpp": "", "cu2cl.json": ""}, ".", Code.USAGE, "cu2cl's output"),

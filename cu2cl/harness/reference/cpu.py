@@ -19,6 +19,7 @@ from cu2cl.harness.reference.adapt_sides import merge_sides
 from cu2cl.harness.reference.adapt_source import Source
 from cu2cl.harness.reference.cpu_errors import compile_failure, lacks_header, link_failure
 from cu2cl.harness.reference.cpu_runtime import HEADERS, Runtime, built_runtime
+from cu2cl.harness.reference.legible import legible
 from cu2cl.harness.reference.model import Reference
 from cu2cl.project.model import Language, Project, Unit
 
@@ -82,6 +83,7 @@ class _Job:
 
 def build_cpu(project: Project, jobs: int, *, interleaved: bool = False) -> Reference:
     """Raises `NoReferenceError`. Only an interleaved build has the interleaved schedule."""
+    project = legible(project)
     compiler = toolchain.CXX.require()
     version = toolchain.version(compiler)
     is_gcc = "clang" not in version

@@ -17,6 +17,7 @@ from cu2cl import toolchain
 from cu2cl.cache import cache_key, cached, folder_contents
 from cu2cl.harness import probe
 from cu2cl.harness.reference.gpu_toolkit import Toolkit, find_gpu, find_toolkit
+from cu2cl.harness.reference.legible import legible
 from cu2cl.harness.reference.model import NoReferenceError, Reference
 from cu2cl.native import NATIVE
 from cu2cl.output.plan import OLD_C, OPTIMISATION
@@ -57,6 +58,7 @@ def gpu_problem() -> str | None:
 
 def build_gpu(project: Project, jobs: int, *, arch: str | None = None) -> Reference:
     """Builds for `arch`, such as "sm_90", or else for the GPU. Raises `NoReferenceError`."""
+    project = legible(project)
     toolkit = find_toolkit()
     build = _Build(project, toolkit, arch or toolkit.architecture_for(find_gpu()), jobs)
     with tempfile.TemporaryDirectory() as scratch:

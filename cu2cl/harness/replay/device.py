@@ -99,9 +99,8 @@ class _Device:
         return Reply(contents[:-1], arena.starts[:-1], min(times) if is_timed else None, part)
 
     def _build(self, source: bytes, options: str) -> cl.Program:
-        # Comments may be in any encoding, and pyopencl's own cache would write to the home folder.
-        text = source.decode("utf-8", "replace")
-        program = cl.Program(self._context, text)
+        # Literals may be in any encoding, and pyopencl's own cache would write to the home folder.
+        program = cl.Program(self._context, source)
         program.build(options.split(), cache_dir=False)  # type: ignore[arg-type]
         return program
 

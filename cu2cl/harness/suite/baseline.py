@@ -9,7 +9,7 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.harness.suite.model import Result, rank
 from cu2cl.harness.suite.plan import Selection
 from cu2cl.harness.verdict import Stage
-from cu2cl.project.survey import unreadable
+from cu2cl.text.reading import unreadable
 
 _VERSION = 1
 

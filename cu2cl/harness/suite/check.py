@@ -11,7 +11,7 @@ from cu2cl.harness.suite.model import Outcome, Program, Result, ending, rank, re
 from cu2cl.harness.suite.own_check import own_verdict
 from cu2cl.harness.suite.processes import how_it_ended
 from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
-from cu2cl.project.survey import unreadable
+from cu2cl.text.reading import unreadable
 
 _OnStage = Callable[[Stage], object]
 

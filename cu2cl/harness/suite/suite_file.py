@@ -13,7 +13,7 @@ from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.harness.suite import values
 from cu2cl.harness.suite.model import Settings
 from cu2cl.project.options import read_options
-from cu2cl.project.survey import unreadable
+from cu2cl.text.reading import unreadable
 
 VERSION = 1
 _ADVICE = "Correct the suite file; docs/suites.md gives the format."
