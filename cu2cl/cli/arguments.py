@@ -15,6 +15,7 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.harness.suite import limits
 
 _SUMMARIES = {
+    "scan": "say what a CUDA project uses, and each place that needs a person",
     "translate": "write the OpenCL project for a CUDA program",
     "run": "translate, build and run a CUDA program",
     "verify": "run a CUDA program and its translation, and compare them",
@@ -66,6 +67,7 @@ def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
         )
         for name, text in _SUMMARIES.items()
     }
+    _add_scan_options(commands["scan"])
     _add_translate_options(commands["translate"])
     _add_run_options(commands["run"])
     _add_verify_options(commands["verify"])
@@ -81,6 +83,12 @@ def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
             "--json", type=_report_path, metavar="FILE", help="also write the result as JSON"
         )
     return top, commands
+
+
+def _add_scan_options(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "cu2cl scan PATH... [options]"
+    parser.add_argument("--all", action="store_true", help="list every name and every place")
+    _add_input_options(parser)
 
 
 def _add_translate_options(parser: argparse.ArgumentParser) -> None:

@@ -25,7 +25,7 @@ _KINDS = {
     RuleKind.HEADER: "header",
     RuleKind.PASS: "structural rewrite",
 }
-_GRADES = {Grade.EXACT: "green", Grade.APPROXIMATE: "yellow", Grade.UNSUPPORTED: "red"}
+GRADE_STYLES = {Grade.EXACT: "green", Grade.APPROXIMATE: "yellow", Grade.UNSUPPORTED: "red"}
 
 
 def execute(arguments: Namespace, report: Report) -> None:
@@ -86,7 +86,9 @@ def _show_rules(rules: Iterable[Rule]) -> None:
         by_note.setdefault(rule.note, []).append(rule)
     for note, sharing in by_note.items():
         for rule in sharing:
-            console.out(f"  {_mapping(rule)}  ", (f"[{rule.grade.value}]", _GRADES[rule.grade]))
+            console.out(
+                f"  {_mapping(rule)}  ", (f"[{rule.grade.value}]", GRADE_STYLES[rule.grade])
+            )
         for line in note.strip().splitlines():
             console.out(f"    {line}")
 

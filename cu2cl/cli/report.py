@@ -58,14 +58,19 @@ def mention_build_files(paths: Iterable[Path]) -> None:
         )
 
 
+def describe_place(location: Location | None) -> dict[str, object]:
+    return {
+        "file": console.short_path(location.path) if location else None,
+        "line": (location.line or None) if location else None,
+        "column": (location.column or None) if location else None,
+    }
+
+
 def _describe(diagnostic: Diagnostic) -> dict[str, object]:
-    location = diagnostic.location
     return {
         "code": diagnostic.code.number,
         "severity": diagnostic.code.severity,
         "message": diagnostic.message,
-        "file": console.short_path(location.path) if location else None,
-        "line": (location.line or None) if location else None,
-        "column": (location.column or None) if location else None,
+        **describe_place(diagnostic.location),
         "next_step": diagnostic.next_step,
     }

@@ -81,10 +81,10 @@ def is_extended(expression: Cursor) -> bool:
     if function is None or function_role(function) is not Role.HOST:
         return False
     outer = (scope for scope in libclang.scopes(closure) if kind_of(scope) in FUNCTIONS)
-    return _is_marked(call_operator(expression)) and not any(map(_is_marked, outer))
+    return is_marked(call_operator(expression)) and not any(map(is_marked, outer))
 
 
-def _is_marked(function: Cursor) -> bool:
+def is_marked(function: Cursor) -> bool:
     mark = attributes(function).get(K.CUDADEVICE_ATTR)
     return mark is not None and libclang.position(mark.extent.start).handle is not None
 
