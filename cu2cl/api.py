@@ -10,7 +10,6 @@ from pathlib import Path
 
 from cu2cl.diagnostics import Diagnostic, exit_status
 from cu2cl.harness.verdict import Stage, VerifyResult
-from cu2cl.project.model import Project
 
 StrPath = str | os.PathLike[str]
 
@@ -23,7 +22,9 @@ class TranslateResult:
     """What `translate` did. Paths are absolute."""
 
     output: Path
-    program: Path  # where `make` will put it
+    program: Path | None  # the first of `programs`
+    programs: tuple[Path, ...]  # where `make` will put them
+    libraries: tuple[Path, ...]
     files: tuple[Path, ...]  # the translations of the project's own files
     kernels: int
     failed_kernels: int  # of those, the ones that stop the program when launched
@@ -44,31 +45,55 @@ def translate(
     defines: Iterable[str] = (),
     std: str | None = None,
     nvcc_flags: str = "",
+    target: str | None = None,
+    compile_commands: StrPath | None = None,
+    build_flags: str = "",
+    read_build: bool = True,
     rules: Iterable[StrPath] = (),
     instantiate: Iterable[str] = (),
     jobs: int | None = None,
     force: bool = False,
+    on_progress: Callable[[int, int], object] | None = None,
 ) -> TranslateResult:
-    """Writes the OpenCL project for one CUDA program, as `cu2cl translate` does.
+    """Writes the OpenCL project for a CUDA project, as `cu2cl translate` does.
 
     `paths` are source files or a folder, and each of `defines` is `NAME` or `NAME=VALUE`.
     `instantiate` names instances of kernel templates that no source does, as `k<double, 8>`.
+    `on_progress` is told how many sources are done, and of how many.
     Raises `InputError`, having written nothing, where the command would exit with status 2.
     """
     from cu2cl.output.tree import assemble
     from cu2cl.output.write import occupied_names, write_tree
+    from cu2cl.project.discover import find_project
     from cu2cl.project.instances import with_instances
     from cu2cl.project.translate import translate_with_rules
 
-    project = with_instances(_project(paths, include_dirs, defines, std, nvcc_flags), instantiate)
-    translation = translate_with_rules(project, list(map(Path, rules)), jobs)
+    project = find_project(
+        paths,
+        include_dirs=include_dirs,
+        defines=defines,
+        std=std,
+        nvcc_flags=nvcc_flags,
+        target=target,
+        compile_commands=compile_commands,
+        build_flags=build_flags,
+        read_build=read_build,
+        jobs=jobs,
+    )
+    project = with_instances(project, instantiate)
+    translation = translate_with_rules(project, list(map(Path, rules)), jobs, on_progress)
     folder = Path(os.path.realpath(output))
     tree = assemble(project, translation, occupied_names(folder))
     backups = write_tree(tree, folder, force=force)
     kernels = [kernel for u in translation.units if u.module for kernel in u.module.kernels]
+    programs = tuple(folder / file for file in tree.plan.programs)
     return TranslateResult(
         output=folder,
-        program=folder / tree.plan.program,
+        program=next(iter(programs), None),
+        programs=programs,
+        libraries=tuple(
+            folder / g.file for g in tree.plan.goals if g.file not in tree.plan.programs
+        ),
         files=tuple(folder / file.path for file in translation.files),
         kernels=len(kernels),
         failed_kernels=sum(kernel.failure is not None for kernel in kernels),
@@ -85,6 +110,10 @@ def verify(
     defines: Iterable[str] = (),
     std: str | None = None,
     nvcc_flags: str = "",
+    target: str | None = None,
+    compile_commands: StrPath | None = None,
+    build_flags: str = "",
+    read_build: bool = True,
     rules: Iterable[StrPath] = (),
     jobs: int | None = None,
     device: str | None = None,
@@ -111,10 +140,24 @@ def verify(
     from cu2cl.harness.request import Request
     from cu2cl.harness.shown.masks import MaskChoice
     from cu2cl.harness.tolerance import Tolerance
+    from cu2cl.project.discover import find_project
+    from cu2cl.project.selection import the_program
     from cu2cl.project.translate import default_jobs
 
+    project = find_project(
+        paths,
+        include_dirs=include_dirs,
+        defines=defines,
+        std=std,
+        nvcc_flags=nvcc_flags,
+        target=target,
+        compile_commands=compile_commands,
+        build_flags=build_flags,
+        read_build=read_build,
+        jobs=jobs,
+    )
     request = Request(
-        project=_project(paths, include_dirs, defines, std, nvcc_flags),
+        project=the_program(project),
         arguments=tuple(arguments),
         jobs=jobs or default_jobs(),
         reference=reference,
@@ -130,17 +173,3 @@ def verify(
         expect=None if expect is None else Path(expect),
     )
     return harness.verify(request, on_stage or (lambda _: None))
-
-
-def _project(
-    paths: StrPath | Iterable[StrPath],
-    include_dirs: Iterable[StrPath],
-    defines: Iterable[str],
-    std: str | None,
-    nvcc_flags: str,
-) -> Project:
-    from cu2cl.project.discover import discover
-    from cu2cl.project.options import read_options
-
-    named = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-    return discover(named, read_options(nvcc_flags, map(Path, include_dirs), defines, std))

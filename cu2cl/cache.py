@@ -8,6 +8,7 @@ import fcntl
 import hashlib
 import os
 import shutil
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -69,6 +70,19 @@ def locked(folder: Path, flags: int = fcntl.LOCK_EX) -> Iterator[Path]:
             if os.fstat(lock.fileno()).st_nlink:  # otherwise it was pruned while we waited
                 yield folder
                 return
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """It lies in the cache, since /tmp may be small or may not allow programs to run."""
+    parent = cache_folder() / "runs"
+    with contextlib.ExitStack() as stack:
+        with writing_to_cache():
+            parent.mkdir(parents=True, exist_ok=True)
+            prune(parent, unused_seconds=60)  # those of runs that were killed
+            folder = stack.enter_context(tempfile.TemporaryDirectory(dir=parent))
+            stack.enter_context(locked(Path(folder)))
+        yield Path(folder)
 
 
 def prune(parent: Path, unused_seconds: float = _UNUSED_SECONDS) -> None:

@@ -48,6 +48,12 @@ class Code(Enum):
     )
     INVALID_RULE = ("E108", "invalid rule", "Correct the row; docs/rules.md gives the format.")
     INTERNAL = ("E109", "a fault in cu2cl", "Please report it, with the input that causes it.")
+    UNREADABLE_BUILD = (
+        "E110",
+        "the build cannot be followed",
+        "Correct it, or pass --no-build and give the flags with -I, -D or --nvcc-flags.",
+    )
+    WHICH_TARGET = ("E114", "a target must be chosen", "Name one with --target.")
 
     UNSUPPORTED_NAME = (
         "E201",
@@ -117,6 +123,11 @@ class Code(Enum):
         "a device function that no translated kernel calls has no translation",
         "It is kept, inactive, in the .cl file. Nothing needs doing unless a kernel is to call it.",
     )
+    BUILD_IN_DOUBT = (
+        "W306",
+        "part of the build was not followed",
+        "Mend the build, choose a part with --target or --build-flags, or pass --no-build.",
+    )
 
     NO_INSTANCE = (
         "N401",
@@ -127,6 +138,11 @@ class Code(Enum):
         "N402",
         "recursion has a fixed limit",
         "To allow another depth, translate with -DCU2CL_RECURSION_LIMIT=N.",
+    )
+    GENERATED_FILE = (
+        "N403",
+        "a generated file is kept as it is now",
+        "The output's builds do not generate it. Translate again when its inputs change.",
     )
     SAVED_OTHERWISE = (
         "N404",

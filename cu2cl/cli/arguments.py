@@ -16,7 +16,7 @@ from cu2cl.harness.suite import limits
 
 _SUMMARIES = {
     "scan": "say what a CUDA project uses, and each place that needs a person",
-    "translate": "write the OpenCL project for a CUDA program",
+    "translate": "write the OpenCL project for a CUDA project",
     "run": "translate, build and run a CUDA program",
     "verify": "run a CUDA program and its translation, and compare them",
     "record": "save the original's runs, to verify against on another machine",
@@ -49,7 +49,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
         split = words.index("--")
         words, passed_on = words[:split], words[split + 1 :]
     arguments = argparse.Namespace(command=name, program_arguments=passed_on)
-    return commands[name].parse_intermixed_args(list(_join_nvcc_flags(words)), arguments)
+    return commands[name].parse_intermixed_args(list(_join_flags(words)), arguments)
 
 
 def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -181,8 +181,16 @@ def _add_device(parser: argparse.ArgumentParser) -> None:
 
 def _add_input_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "paths", type=as_path, nargs="+", metavar="PATH", help="source files, or a folder of them"
+        "paths", type=as_path, nargs="+", metavar="PATH", help="source files, or a project's folder"
     )
+    add = parser.add_argument
+    add("--target", metavar="NAME", help="take only this program or library of the build")
+    text = "take the sources' flags from this compile_commands.json"
+    add("-p", dest="compile_commands", type=as_path, metavar="FILE", help=text)
+    text = "variables, goals or options for the original's make or cmake, in one quoted string"
+    add("--build-flags", action="append", default=[], metavar="FLAGS", help=text)
+    text = "run no build: take the folder's sources as one program"
+    add("--no-build", dest="read_build", action="store_false", help=text)
     _add_compiler_options(parser)
 
 
@@ -217,11 +225,11 @@ def _add_list(
     )
 
 
-def _join_nvcc_flags(words: Sequence[str]) -> Iterator[str]:
-    """Attaches the value of --nvcc-flags, which argparse would take for an option."""
+def _join_flags(words: Sequence[str]) -> Iterator[str]:
+    """Attaches values that argparse would take for options."""
     rest = iter(words)
     for word in rest:
-        value = next(rest, None) if word == "--nvcc-flags" else None
+        value = next(rest, None) if word in ("--nvcc-flags", "--build-flags") else None
         yield word if value is None else f"{word}={value}"
 
 

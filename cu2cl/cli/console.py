@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -36,6 +36,33 @@ def activity(text: str) -> Iterator[None]:
         yield
     finally:
         print("\r" + " " * (len(text) + 3), end="\r", file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def progress(text: str) -> Iterator[Callable[[int, int], object]]:
+    """Like `activity`, with a bar that is told how many files are done, and of how many."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    columns = (
+        bars.TextColumn(text),
+        bars.BarColumn(30),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+    )
+    with bars.Progress(
+        *columns,
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as bar:
+        task = bar.add_task(text, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total, refresh=True)
 
 
 def short_path(path: Path) -> str:

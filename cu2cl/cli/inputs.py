@@ -1,4 +1,4 @@
-"""What the commands that run a program make of their arguments."""
+"""What the commands that read a project make of their arguments."""
 
 import contextlib
 import os
@@ -6,28 +6,55 @@ import stat
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 from cu2cl.cli import console
-from cu2cl.cli.report import Report, mention_build_files
+from cu2cl.cli.report import Report
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.harness.reference.model import NoReferenceError
+from cu2cl.harness.request import Request
+from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.harness.traits import Traits
-from cu2cl.project.discover import build_files, discover
+from cu2cl.project.discover import find_project
 from cu2cl.project.model import Project
-from cu2cl.project.options import read_options
+from cu2cl.project.selection import the_program
+from cu2cl.project.translate import default_jobs
 
 _LOG_LINES = 20
 
 
+def input_keywords(arguments: Namespace) -> dict[str, Any]:
+    """The options that say what the project is, as the public functions take them."""
+    names = ("include_dirs", "defines", "std", "target", "compile_commands", "read_build", "jobs")
+    return {name: getattr(arguments, name) for name in names} | {
+        "nvcc_flags": " ".join(arguments.nvcc_flags),
+        "build_flags": " ".join(arguments.build_flags),
+    }
+
+
 def named_project(arguments: Namespace) -> Project:
-    mention_build_files(build_files(arguments.paths))
-    options = read_options(
-        " ".join(arguments.nvcc_flags), arguments.include_dirs, arguments.defines, arguments.std
+    with console.activity("Reading the project"):
+        return find_project(arguments.paths, **input_keywords(arguments))
+
+
+def named_request(arguments: Namespace) -> Request:
+    """What `verify` and `record` have in common."""
+    project = the_program(named_project(arguments))
+    return Request(
+        project=project,
+        arguments=tuple(arguments.program_arguments),
+        jobs=arguments.jobs or default_jobs(),
+        reference=arguments.reference,
+        cwd=Path(arguments.cwd or ".").resolve(),
+        stdin=_standard_input(arguments, project),
+        timeout=arguments.timeout,
+        trace_limit=arguments.trace_limit,
+        masks=MaskChoice(),
     )
-    return discover(arguments.paths, options)
 
 
-def standard_input(arguments: Namespace, project: Project) -> bytes:
+def _standard_input(arguments: Namespace, project: Project) -> bytes:
     """Every run gets the same. Ours is read only if the program may want it: a pipe may not end."""
     if arguments.stdin:
         try:

@@ -2,32 +2,18 @@
 
 import shlex
 from argparse import Namespace
-from pathlib import Path
 
 from cu2cl.cli import console
-from cu2cl.cli.inputs import named_project, reporting_no_reference, standard_input
+from cu2cl.cli.inputs import named_request, reporting_no_reference
 from cu2cl.cli.report import Report
 from cu2cl.harness.findings import counted
 from cu2cl.harness.record import record
 from cu2cl.harness.reference.model import TITLES
-from cu2cl.harness.request import Request
-from cu2cl.harness.shown.masks import MaskChoice
-from cu2cl.project.translate import default_jobs
 
 
 def execute(arguments: Namespace, report: Report) -> None:
-    project = named_project(arguments)
-    request = Request(
-        project=project,
-        arguments=tuple(arguments.program_arguments),
-        jobs=arguments.jobs or default_jobs(),
-        reference=arguments.reference,
-        cwd=Path(arguments.cwd or ".").resolve(),
-        stdin=standard_input(arguments, project),
-        timeout=arguments.timeout,
-        trace_limit=arguments.trace_limit,
-        masks=MaskChoice(),
-    )
+    request = named_request(arguments)
+    report.add(*request.project.diagnostics)
     with reporting_no_reference(report):
         with console.activity("Recording"):
             kind, launches = record(request, arguments.output)

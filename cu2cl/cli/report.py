@@ -1,6 +1,5 @@
 """What a command found: shown as it arrives, and saved as JSON when that was asked for."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -47,15 +46,6 @@ class Report:
             message = f"cannot be written: {(error.strerror or '').lower()}"
             advice = "Name another file with --json."
             self.add(Diagnostic(Code.OUTPUT_REFUSED, message, Location(path), advice))
-
-
-def mention_build_files(paths: Iterable[Path]) -> None:
-    for path in paths:
-        console.err(
-            (f"{console.short_path(path)}: ", "bold"),
-            ("note", "bold cyan"),
-            ": build files are not read; give this one's flags with -I, -D or --nvcc-flags",
-        )
 
 
 def describe_place(location: Location | None) -> dict[str, object]:

@@ -14,6 +14,7 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.output.cache import BuildError, built_program
 from cu2cl.output.tree import assemble
 from cu2cl.project.model import Project
+from cu2cl.project.selection import the_program
 from cu2cl.project.translate import default_jobs, translate_with_rules
 
 # What these leave behind fails to build, or stops the program when the kernel is launched.
@@ -27,7 +28,7 @@ _LOUD_ERRORS = (
 
 
 def execute(arguments: Namespace, report: Report) -> None:
-    project = named_project(arguments)
+    project = the_program(named_project(arguments))
     if arguments.original:
         _run_original(project, arguments, report)
     else:
@@ -37,6 +38,7 @@ def execute(arguments: Namespace, report: Report) -> None:
 def _run_original(project: Project, arguments: Namespace, report: Report) -> None:
     from cu2cl.harness.reference.choose import build_reference
 
+    report.add(*project.diagnostics)
     with reporting_no_reference(report):
         with console.activity("Building"):
             built = build_reference(project, arguments.reference, arguments.jobs or default_jobs())
@@ -47,8 +49,8 @@ def _run_original(project: Project, arguments: Namespace, report: Report) -> Non
 
 
 def _run_translation(project: Project, arguments: Namespace, report: Report) -> None:
-    with console.activity("Translating"):
-        translation = translate_with_rules(project, arguments.rules, arguments.jobs)
+    with console.progress("Translating") as on_progress:
+        translation = translate_with_rules(project, arguments.rules, arguments.jobs, on_progress)
     report.add(*translation.diagnostics)
     if any(d.code.exit_status and d.code not in _LOUD_ERRORS for d in translation.diagnostics):
         console.err("The program was not run, as it might give a wrong answer with no sign of it.")

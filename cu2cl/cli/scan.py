@@ -16,6 +16,7 @@ from cu2cl.cli.explain import GRADE_STYLES
 from cu2cl.cli.inputs import named_project
 from cu2cl.cli.report import Report, describe_place
 from cu2cl.diagnostics import Location
+from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.translate import default_jobs
 from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import Grade
@@ -31,8 +32,9 @@ _GRADES = {Grade.EXACT: "exact", Grade.APPROXIMATE: "approximate", Grade.UNSUPPO
 def execute(arguments: Namespace, report: Report) -> None:
     rules = load_rules(arguments.rules)
     project = named_project(arguments)
-    with console.activity("Scanning"):
-        scan = scan_project(project, rules, arguments.jobs or default_jobs(), lambda *_: None)
+    with console.progress("Scanning") as on_progress:
+        scan = scan_project(project, rules, arguments.jobs or default_jobs(), on_progress)
+    scan, project = at_real_paths((scan, project), project.view)
     report.diagnostics += scan.diagnostics  # not shown one by one: the jobs hold them
     report.details.update(_details(scan))
     top = Path(os.path.commonpath(project.folders or [unit.path.parent for unit in project.units]))

@@ -5,30 +5,29 @@ from argparse import Namespace
 
 from cu2cl.api import TranslateResult, translate
 from cu2cl.cli import console
-from cu2cl.cli.report import Report, mention_build_files
+from cu2cl.cli.inputs import input_keywords
+from cu2cl.cli.report import Report
 from cu2cl.diagnostics import Severity
-from cu2cl.project.discover import build_files
+from cu2cl.harness.findings import listed
 
 
 def execute(arguments: Namespace, report: Report) -> None:
-    mention_build_files(build_files(arguments.paths))
-    with console.activity("Translating"):
+    with console.progress("Translating") as on_progress:
         result = translate(
             arguments.paths,
             arguments.output,
-            include_dirs=arguments.include_dirs,
-            defines=arguments.defines,
-            std=arguments.std,
-            nvcc_flags=" ".join(arguments.nvcc_flags),
+            **input_keywords(arguments),
             rules=arguments.rules,
             instantiate=arguments.instantiate,
-            jobs=arguments.jobs,
+            on_progress=on_progress,
             force=arguments.force,
         )
     report.add(*result.diagnostics)
     report.details.update(
         output=console.short_path(result.output),
-        program=console.short_path(result.program),
+        program=result.program and console.short_path(result.program),
+        programs=[console.short_path(path) for path in result.programs],
+        libraries=[console.short_path(path) for path in result.libraries],
         files=[console.short_path(path) for path in result.files],
         backups=[console.short_path(path) for path in result.backups],
         kernels=result.kernels,
@@ -48,6 +47,13 @@ def _summarise(result: TranslateResult) -> None:
     if errors := sum(found.code.severity is Severity.ERROR for found in result.diagnostics):
         summary += f", with {console.counted(errors, 'error')}: search there for CU2CL"
     console.err((f"{summary}.", "bold red" if errors else "bold green"))
-    program = console.short_path(result.program)
-    start = shlex.quote(program if "/" in program else f"./{program}")
-    console.err(f"Build and run it: make -C {shlex.quote(output)} && {start}")
+    make = f"make -C {shlex.quote(output)}"
+    if len(result.programs) == 1:
+        program = console.short_path(result.programs[0])
+        start = shlex.quote(program if "/" in program else f"./{program}")
+        console.err(f"Build and run it: {make} && {start}")
+    else:
+        names = [
+            str(path.relative_to(result.output)) for path in result.programs + result.libraries
+        ]
+        console.err(f"Build {listed(names)}: {make}")

@@ -1,14 +1,16 @@
 """`cu2cl verify`: runs both versions, and prints the verdict with what it rests on."""
 
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
-from cu2cl.api import verify
 from cu2cl.cli import console
-from cu2cl.cli.inputs import named_project, show_log, standard_input
+from cu2cl.cli.inputs import named_request, show_log
 from cu2cl.cli.report import Report
 from cu2cl.harness.reference.model import TITLES
+from cu2cl.harness.shown.masks import MaskChoice
+from cu2cl.harness.tolerance import Tolerance
 from cu2cl.harness.verdict import Difference, KernelCheck, Verdict, VerifyResult
+from cu2cl.harness.verify import verify
 
 _HEADINGS = {
     Verdict.MATCH: ("match", "bold green"),
@@ -20,30 +22,17 @@ _MOST_DIFFERENCES = 5
 
 
 def execute(arguments: Namespace, report: Report) -> None:
-    stdin = standard_input(arguments, named_project(arguments))
+    request = replace(
+        named_request(arguments),
+        masks=MaskChoice.read(arguments.masks, arguments.drop_masks),
+        tolerance=Tolerance(arguments.rtol, arguments.atol),
+        rules=tuple(arguments.rules),
+        device=arguments.device,
+        translated=arguments.translated,
+        expect=arguments.expect,
+    )
     with console.activity("Verifying"):
-        result = verify(
-            arguments.paths,
-            arguments.program_arguments,
-            include_dirs=arguments.include_dirs,
-            defines=arguments.defines,
-            std=arguments.std,
-            nvcc_flags=" ".join(arguments.nvcc_flags),
-            rules=arguments.rules,
-            jobs=arguments.jobs,
-            device=arguments.device,
-            translated=arguments.translated,
-            reference=arguments.reference,
-            expect=arguments.expect,
-            cwd=arguments.cwd,
-            stdin=stdin,
-            rtol=arguments.rtol,
-            atol=arguments.atol,
-            masks=arguments.masks,
-            drop_masks=arguments.drop_masks,
-            timeout=arguments.timeout,
-            trace_limit=arguments.trace_limit,
-        )
+        result = verify(request, lambda _: None)
     report.add(*result.diagnostics)
     report.outcome = result.status
     report.details.update(_details(result))

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+from cu2cl.cache import scratch_folder
 from cu2cl.harness.reference.choose import build_reference
-from cu2cl.harness.request import Request, scratch_folder
+from cu2cl.harness.request import Request
 from cu2cl.harness.running import recording
 from cu2cl.harness.running.originals import LiveOriginal
 from cu2cl.harness.traits import Traits

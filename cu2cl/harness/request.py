@@ -1,12 +1,8 @@
 """What to verify or record, and how."""
 
-import contextlib
-import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cu2cl.cache import cache_folder, locked, prune, writing_to_cache
 from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.harness.running.runs import Invocation, Pinned, most_pinned
 from cu2cl.harness.shown.masks import CLOCK, MaskChoice
@@ -58,16 +54,3 @@ class Request:
             Pinned.NOTHING if CLOCK in self.masks.dropped else most_pinned(program),
             {} if self.device is None else {"CU2CL_DEVICE": self.device},
         )
-
-
-@contextlib.contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """It lies in the cache, since /tmp may be small or may not allow programs to run."""
-    parent = cache_folder() / "runs"
-    with contextlib.ExitStack() as stack:
-        with writing_to_cache():
-            parent.mkdir(parents=True, exist_ok=True)
-            prune(parent, unused_seconds=60)  # those of runs that were killed
-            folder = stack.enter_context(tempfile.TemporaryDirectory(dir=parent))
-            stack.enter_context(locked(Path(folder)))
-        yield Path(folder)

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from cu2cl.cache import scratch_folder
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location, Severity
 from cu2cl.harness.comparison import compare_with_original, compare_with_text
 from cu2cl.harness.findings import Findings, counted, listed
 from cu2cl.harness.reference.choose import build_reference
 from cu2cl.harness.reference.model import NoReferenceError
-from cu2cl.harness.request import Request, scratch_folder
+from cu2cl.harness.request import Request
 from cu2cl.harness.running.originals import LiveOriginal, Original
 from cu2cl.harness.running.recording import Recording, digests, is_recording
 from cu2cl.harness.running.runs import PLAIN, Invocation, Pinned, Run, execute
@@ -18,6 +19,7 @@ from cu2cl.harness.traits import Traits
 from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
 from cu2cl.output.cache import BuildError
 from cu2cl.output.tree import assemble
+from cu2cl.project.selection import linked_statically
 from cu2cl.project.translate import translate_with_rules
 
 _STUCK = 50  # times the original's time
@@ -25,6 +27,8 @@ _STUCK = 50  # times the original's time
 
 def verify(request: Request, on_stage: Callable[[Stage], object]) -> VerifyResult:
     """Raises `InputError`."""
+    if not request.translated:  # the probe sees into static libraries only
+        request = replace(request, project=linked_statically(request.project))
     with scratch_folder() as folder:
         return _Verification(request, folder, on_stage).result()
 

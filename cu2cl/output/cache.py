@@ -73,11 +73,11 @@ def built_program(tree: Tree, jobs: int, link_flags: Sequence[str] = ()) -> Iter
                 missing = Diagnostic(Code.MISSING_TOOL, problem, advice=toolchain.OPENCL_ADVICE)
                 raise InputError(missing) from None
             raise
-        yield make.folder / tree.plan.program
+        yield make.folder / tree.plan.programs[0]
 
 
 def _build(tree: Tree, make: _Make, mark: Path, store: Path) -> None:
-    if mark.exists() and (make.folder / tree.plan.program).exists() and _is_closed(tree):
+    if mark.exists() and (make.folder / tree.plan.programs[0]).exists() and _is_closed(tree):
         return
     mark.unlink(missing_ok=True)
     shutil.rmtree(make.folder, ignore_errors=True)
@@ -86,7 +86,7 @@ def _build(tree: Tree, make: _Make, mark: Path, store: Path) -> None:
         (make.folder / name).write_bytes(content)
     shared = [EMBED_TOOL, *tree.plan.library_objects] if _has_our_library(tree) else []
     _share(shared, make, store)
-    make(*(f"--old-file={path}" for path in shared))
+    make(*(f"--old-file={path}" for path in shared), "--", *map(str, tree.plan.programs))
     mark.touch()
     prune(mark.parent.parent)
     prune(store.parent)
@@ -107,7 +107,7 @@ def _is_closed(tree: Tree) -> bool:
     return not (
         tree.plan.link_flags
         or tree.fresh_files is not None
-        or any(settings.system_include_dirs for settings in tree.plan.groups)
+        or any(source.settings.system_include_dirs for source in tree.plan.sources)
         or any(_environment(_PROGRAM_VARIABLES))
     )
 

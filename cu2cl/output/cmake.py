@@ -1,11 +1,21 @@
 """Writes the output's CMakeLists.txt."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
 
 from cu2cl.output.library import LIBRARY_FOLDER
-from cu2cl.output.plan import OLD_C, OPTIMISATION, BuildPlan, Settings, Source
+from cu2cl.output.plan import (
+    OLD_C,
+    OPTIMISATION,
+    BuildPlan,
+    Goal,
+    Settings,
+    Source,
+    by_settings,
+    free_name,
+)
+from cu2cl.project.model import Kind
 
 EMBED_MODULE = LIBRARY_FOLDER / "embed.cmake"
 
@@ -24,16 +34,21 @@ def embed_module() -> bytes:
 
 
 def render_cmake(plan: BuildPlan) -> str:
-    plain = re.fullmatch(r"\w[\w.+-]*", plan.program, re.ASCII)
-    target = plan.program if plain and not _RESERVED_TARGET.fullmatch(plan.program) else "program"
-    sections = [_preamble(plan, target), _library(plan), _program(plan, target)]
+    names: dict[PurePosixPath, str] = {}
+    for goal in reversed(plan.goals):  # so that a program keeps its name, and not its library
+        name = re.sub(r"[^\w.+-]|^\W", "_", goal.target.plain_name, flags=re.ASCII)
+        if not name or _RESERVED_TARGET.fullmatch(name):
+            name = "program" if goal.kind is Kind.PROGRAM else "library"
+        names[goal.file] = free_name(name, names.values(), "_")
+    sections = [_preamble(plan, names[plan.goals[-1].file]), _library(plan)]
+    sections += (_goal(goal, names) for goal in plan.goals)
     return "\n".join("".join(lines) for lines in sections)
 
 
 def _preamble(plan: BuildPlan, target: str) -> Iterator[str]:
     languages = ["C", "CXX"] if plan.has_c else ["CXX"]
-    yield "# Builds the program with a C++ compiler and OpenCL.\n"
-    yield "# A macro in CMAKE_CXX_FLAGS or on the target reaches host code and kernels alike.\n"
+    yield "# Builds the project with a C++ compiler and OpenCL.\n"
+    yield "# A macro in CMAKE_CXX_FLAGS or on a target reaches host code and kernels alike.\n"
     yield "cmake_minimum_required(VERSION 3.16...3.25)\n"
     yield _call("project", target, "LANGUAGES", *languages)
     yield f"\n{_NO_BUILD_IN_SOURCE}"
@@ -45,60 +60,87 @@ def _preamble(plan: BuildPlan, target: str) -> Iterator[str]:
     if plan.has_c:
         yield "set(CMAKE_C_STANDARD 11)\n"
         yield f'string(PREPEND CMAKE_C_FLAGS "{" ".join(OLD_C)} ")\n'
+    if plan.support_kind:
+        yield "set(CMAKE_POSITION_INDEPENDENT_CODE ON)\n"
     yield "\n"
-    for package in ["OpenCL", "Threads", *(["OpenMP"] if plan.openmp else [])]:
+    openmp = any(source.settings.openmp for source in plan.sources)
+    for package in ["OpenCL", "Threads", *["OpenMP"] * openmp]:
         yield _call("find_package", package, "REQUIRED")
 
 
 def _library(plan: BuildPlan) -> Iterator[str]:
-    yield _call("add_library", "cu2cl_support", "OBJECT", *plan.library_sources)
-    yield "set_target_properties(cu2cl_support PROPERTIES CXX_STANDARD 17)\n"
+    kind = plan.support_kind.name if plan.support_kind else "OBJECT"
+    yield _call("add_library", "cu2cl_support", kind, *plan.library_sources)
+    name = ["OUTPUT_NAME", "cu2cl"] if plan.support_kind else []
+    yield _call("set_target_properties", "cu2cl_support", "PROPERTIES", "CXX_STANDARD", 17, *name)
     yield f"target_include_directories(cu2cl_support INTERFACE {LIBRARY_FOLDER})\n"
     yield "target_link_libraries(cu2cl_support PUBLIC OpenCL::OpenCL Threads::Threads m)\n\n"
     yield _call("set", "CU2CL_KERNELS", *plan.kernel_files)
     yield _call("include", EMBED_MODULE)
 
 
-def _program(plan: BuildPlan, target: str) -> Iterator[str]:
-    (settings, sources), *others = plan.groups.items()
-    yield _call("add_executable", target, *(source.path for source in sources))
-    if target != plan.program:
-        yield _call("set_target_properties", target, "PROPERTIES", "OUTPUT_NAME", plan.program)
-    yield from _configure(target, settings, sources)
-    if folders := [flag[2:] for flag in plan.link_flags if flag.startswith("-L")]:
+def _goal(goal: Goal, names: Mapping[PurePosixPath, str]) -> Iterator[str]:
+    target = names[goal.file]
+    (settings, sources), *others = by_settings(goal.sources).items()
+    paths = [source.path for source in sources]
+    if goal.kind is Kind.PROGRAM:
+        yield _call("add_executable", target, *paths)
+    else:
+        yield _call("add_library", target, goal.kind.name, *paths)
+    if properties := list(_file_properties(goal, target)):
+        yield _call("set_target_properties", target, "PROPERTIES", *properties)
+    flags = goal.target.link_flags
+    if folders := [flag[2:] for flag in flags if flag.startswith("-L")]:
         yield _call("target_link_directories", target, "PRIVATE", *folders)
-    if libraries := [flag for flag in plan.link_flags if not flag.startswith("-L")]:
-        yield _call("target_link_libraries", target, "PRIVATE", *libraries)
+    libraries = [names[library.file] for library in goal.libraries]
+    libraries += [flag for flag in flags if not flag.startswith("-L")]
+    yield from _configure(target, settings, sources, libraries)
     for number, (settings, sources) in enumerate(others, 2):
-        part = f"{target}_part{number}"
+        part = free_name(f"{target}_part{number}", names.values(), "_")
         yield "\n" + _call("add_library", part, "OBJECT", *(source.path for source in sources))
-        yield from _configure(part, settings, sources)
+        yield from _configure(part, settings, sources, [])
         yield _call("target_link_libraries", target, "PRIVATE", part)
 
 
-def _configure(target: str, settings: Settings, sources: Sequence[Source]) -> Iterator[str]:
+def _file_properties(goal: Goal, target: str) -> Iterator[object]:
+    usual, kind = {
+        Kind.PROGRAM: (target, "RUNTIME"),
+        Kind.STATIC: (f"lib{target}.a", "ARCHIVE"),
+        Kind.SHARED: (f"lib{target}.so", "LIBRARY"),
+    }[goal.kind]
+    if goal.file.name != usual:
+        yield from ("OUTPUT_NAME", goal.file.name)
+        yield from () if goal.kind is Kind.PROGRAM else ("PREFIX", "", "SUFFIX", "")
+    if len(goal.file.parts) > 1:
+        yield from (f"{kind}_OUTPUT_DIRECTORY", goal.file.parent)
+
+
+def _configure(
+    target: str, settings: Settings, sources: Sequence[Source], linked: Sequence[str]
+) -> Iterator[str]:
     def private(command: str, values: Iterable[object], *keywords: str) -> Iterator[str]:
         if words := list(values):
             yield _call(command, target, *keywords, "PRIVATE", *words)
 
     yield _call("set_target_properties", target, "PROPERTIES", "CXX_STANDARD", settings.std)
-    if renamed := [source.path for source in sources if source.needs_language_flag]:
-        yield _call("set_source_files_properties", *renamed, "PROPERTIES", "LANGUAGE", "CXX")
+    for source in filter(lambda each: each.needs_language_flag, sources):
+        language = "C" if source.is_c else "CXX"
+        yield _call("set_source_files_properties", source.path, "PROPERTIES", "LANGUAGE", language)
     # CMake drops a definition that has parameters or a #, but passes it on as an option.
     awkward = [define for define in settings.defines if re.match(r"\w+\(|.*#", define)]
     ordinary = [define for define in settings.defines if define not in awkward]
     yield from private("target_compile_definitions", ordinary)
-    yield from private("target_compile_options", (f"-D{define}" for define in awkward))
+    yield from private(
+        "target_compile_options", [*settings.host_options, *(f"-D{d}" for d in awkward)]
+    )
     yield from private("target_include_directories", settings.include_dirs)
     yield from private("target_include_directories", settings.system_include_dirs, "SYSTEM")
-    libraries = ["cu2cl_support", *(["OpenMP::OpenMP_CXX"] if settings.openmp else [])]
+    libraries = [*linked, "cu2cl_support", *(["OpenMP::OpenMP_CXX"] if settings.openmp else [])]
     if settings.openmp and any(source.is_c for source in sources):
         libraries.append("OpenMP::OpenMP_C")
     yield from private("target_link_libraries", libraries)
     for embedding in filter(None, (source.embedding for source in sources)):
-        options = ["--fast-math"] if embedding.fast_math else []
-        options += ["--fixed", str(embedding.fixed_file)] if embedding.fixed_file else []
-        yield _call("cu2cl_embed", target, embedding.path, embedding.symbol, *options)
+        yield _call("cu2cl_embed", target, embedding.path, embedding.symbol, *embedding.options)
 
 
 def _call(command: str, *arguments: object) -> str:

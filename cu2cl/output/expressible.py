@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from cu2cl.diagnostics import Code, Diagnostic, Location
-from cu2cl.output.plan import BuildPlan
+from cu2cl.output.plan import BuildPlan, by_settings
 from cu2cl.translation import Translation
 
 _IN_PATH = re.compile(r'[\x00-\x1f\\:;=|%*?\[\]<>"]|^~|[ )]$')
@@ -22,8 +22,14 @@ def inexpressible(translation: Translation, plan: BuildPlan) -> Iterator[Diagnos
                 Location(translation.root / source),
                 "Rename the file or its folder.",
             )
-    flags = list(plan.link_flags)
-    for settings in plan.groups:
+    for goal in () if any(paths.values()) else plan.goals:  # it is often named after a source
+        if found := _IN_PATH.search(str(goal.file)):
+            message = (
+                f"make and CMake cannot both name the target {goal.file}, for its {found[0]!r}"
+            )
+            yield Diagnostic(Code.OUTPUT_REFUSED, message, advice="Rename it in the build.")
+    flags = plan.link_flags
+    for settings in by_settings(plan.sources):
         flags += (f"-D{define}" for define in settings.defines)
         flags += (f"-I{path}" for path in (*settings.include_dirs, *settings.system_include_dirs))
     for flag in dict.fromkeys(flags):

@@ -8,7 +8,8 @@ from enum import Enum
 from pathlib import Path, PurePath, PurePosixPath
 
 from cu2cl import __version__
-from cu2cl.project.discover import MANIFEST_NAME
+from cu2cl.output.plan import BuildPlan, Goal
+from cu2cl.project.sources import MANIFEST_NAME
 from cu2cl.translation import TranslatedUnit, Translation
 
 MANIFEST = PurePosixPath(MANIFEST_NAME)
@@ -19,7 +20,7 @@ VERSION = 1
 class Record:
     """What an earlier translation left in a folder."""
 
-    program: str
+    targets: Mapping[str, PurePosixPath]  # what each is built as, by its name in the original
     hashes: Mapping[PurePosixPath, str]
 
 
@@ -41,13 +42,13 @@ def to_json(document: object) -> str:
 
 
 def render_manifest(
-    translation: Translation, program: str, files: Mapping[PurePosixPath, bytes]
+    translation: Translation, plan: BuildPlan, files: Mapping[PurePosixPath, bytes]
 ) -> bytes:
     sources = {file.path: file.source for file in translation.files}
     document = {
         "version": VERSION,
         "generator": f"cu2cl {__version__}",
-        "program": program,
+        "targets": [_target(goal) for goal in plan.goals],
         "library_parts": sorted(translation.library_parts),
         "files": [
             {"path": path, "source": sources.get(path), "sha256": digest(files[path])}
@@ -65,13 +66,24 @@ def read_manifest(folder: Path) -> Record | None:
         hashes = {PurePosixPath(file["path"]): str(file["sha256"]) for file in document["files"]}
         if document["version"] != VERSION or any(_escapes(path) for path in hashes):
             return None
-        return Record(str(document["program"]), hashes)
+        targets = {str(each["name"]): PurePosixPath(each["file"]) for each in document["targets"]}
+        return Record(targets, hashes)
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
 
 def _escapes(path: PurePosixPath) -> bool:
     return path.is_absolute() or ".." in path.parts
+
+
+def _target(goal: Goal) -> dict[str, object]:
+    return {
+        "name": goal.target.name,
+        "kind": goal.kind,
+        "file": goal.file,
+        "sources": [source.path for source in goal.sources],
+        "libraries": [library.file for library in goal.libraries],
+    }
 
 
 def _unit(translated: TranslatedUnit, root: Path) -> dict[str, object]:

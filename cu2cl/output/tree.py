@@ -11,7 +11,8 @@ from cu2cl.output.expressible import inexpressible
 from cu2cl.output.library import LIBRARY_FOLDER, library_files
 from cu2cl.output.makefile import TARGETS, render_makefile
 from cu2cl.output.manifest import MANIFEST, render_manifest
-from cu2cl.output.plan import OBJECT_FOLDER, BuildPlan, free_name, plan_build
+from cu2cl.output.plan import OBJECT_FOLDER, SUPPORT_FILES, BuildPlan, free_name, plan_build
+from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.model import Project
 from cu2cl.translation import Translation
 
@@ -29,11 +30,12 @@ class Tree:
 
 
 def assemble(project: Project, translation: Translation, occupied: Collection[str] = ()) -> Tree:
-    """Adds the libraries, builds and manifest. The program avoids the `occupied` names."""
+    """Adds the libraries, builds and manifest. Targets avoid the `occupied` names."""
+    project, translation = at_real_paths((project, translation), project.view)
     translated = {file.path: file.content for file in translation.files}
     top_names = {path.parts[0] for path in translated}
     added = library_files(translation)
-    plan = plan_build(project, translation, added, _program_name(project, {*top_names, *occupied}))
+    plan = plan_build(project, translation, added, _target_files(project, translated, occupied))
     makefile = "GNUmakefile" if top_names.intersection(_MAKEFILES) else "Makefile"
     added[PurePosixPath(makefile)] = os.fsencode(render_makefile(plan, makefile))
     added[_CMAKE_LISTS] = os.fsencode(render_cmake(plan))
@@ -43,25 +45,34 @@ def assemble(project: Project, translation: Translation, occupied: Collection[st
     if problems := [*inexpressible(translation, plan), *_clashes(translation, reserved)]:
         raise InputError(*problems)
     files = translated | added
-    files[MANIFEST] = render_manifest(translation, plan.program, files)
+    files[MANIFEST] = render_manifest(translation, plan, files)
     inputs = {translation.root / file.source for file in translation.files}
     return Tree(files, plan, frozenset(inputs | {unit.path for unit in project.units}))
 
 
-def _program_name(project: Project, taken: set[str]) -> str:
-    ours = [*TARGETS, *_MAKEFILES, *_CMAKE_LEAVES, _CMAKE_LISTS, MANIFEST, LIBRARY_FOLDER]
-    taken = taken | set(map(str, ours))
-    if project.name.endswith((")", " ")):  # make reads `a (1)` as a member of an archive
-        taken.add(project.name)
-    return free_name(project.name, taken, ".out")
+def _target_files(
+    project: Project, translated: Collection[PurePosixPath], occupied: Collection[str]
+) -> dict[str, PurePosixPath]:
+    ours = [*TARGETS, *_MAKEFILES, *_CMAKE_LEAVES, *SUPPORT_FILES.values()]
+    files = {*ours, *map(str, [_CMAKE_LISTS, MANIFEST, LIBRARY_FOLDER, *translated])}
+    paths = [*translated, *(PurePosixPath(target.name) for target in project.targets)]
+    taken = {*occupied, *(str(folder) for path in paths for folder in path.parents)}
+    chosen = {}
+    for target in project.targets:
+        path = PurePosixPath(target.name)
+        name = path.name if files.intersection(map(str, path.parents)) else target.name
+        if name.endswith((")", " ")):  # make reads `a (1)` as a member of an archive
+            taken.add(name)
+        chosen[target.name] = PurePosixPath(free_name(name, taken | files, ".out"))
+        files.add(str(chosen[target.name]))
+    return chosen
 
 
 def _fixed_macro_files(
     translation: Translation, plan: BuildPlan
 ) -> Iterator[tuple[PurePosixPath, bytes]]:
-    embeddings = {source.path: source.embedding for source in plan.sources}
     for unit in translation.units:
-        embedding = embeddings[unit.host]
+        embedding = plan.by_unit[unit.unit].embedding
         if unit.module and embedding and embedding.fixed_file:
             values = {name: f"={value}" for name, value in unit.unit.flags.defines}
             values |= {m.name: f"~{m.like}" for m in unit.module.fixed_macros if m.like}

@@ -25,14 +25,14 @@ class _Changes:
 
 
 def occupied_names(folder: Path) -> set[str]:
-    """What the folder holds that the built program must not replace."""
+    """What the folder holds that a built target must not replace."""
     record = read_manifest(folder)
     try:
         entries = list(folder.iterdir())
     except OSError:
         return set()
-    program = record.program if record else None
-    return {entry.name for entry in entries if entry.name != program or entry.is_dir()}
+    built = {*map(str, record.targets.values())} if record else set()
+    return {entry.name for entry in entries if entry.name not in built or entry.is_dir()}
 
 
 def write_tree(tree: Tree, folder: Path, *, force: bool = False) -> list[Path]:

@@ -1,129 +1,106 @@
 """Turns the paths that the user named into one `Project`."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NoReturn
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
-from cu2cl.project.includes import IncludeGraph, normalise
-from cu2cl.project.model import Language, Project, Target, Unit
-from cu2cl.project.options import CompilerOptions
-from cu2cl.project.survey import Survey, survey
-from cu2cl.text.reading import unreadable
+from cu2cl.project.builds.find import DATABASE, builds_of
+from cu2cl.project.builds.read import Reading, read_builds, read_compile_commands
+from cu2cl.project.includes import normalise
+from cu2cl.project.model import Project
+from cu2cl.project.options import CompilerOptions, read_options
+from cu2cl.project.selection import select_sources, select_target
+from cu2cl.project.sources import folder_files, one_program
+from cu2cl.project.translate import default_jobs
 
-MANIFEST_NAME = "cu2cl.json"  # marks a folder as cu2cl's output
-LANGUAGES = {
-    ".cu": Language.CUDA,
-    ".c": Language.C,
-    ".cpp": Language.CXX,
-    ".cc": Language.CXX,
-    ".cxx": Language.CXX,
-}
-_BUILD_FILES = ("compile_commands.json", "CMakeLists.txt", "GNUmakefile", "Makefile", "makefile")
-_GENERATED_FOLDER_MARKS = (MANIFEST_NAME, "CMakeCache.txt", "pyvenv.cfg")
+StrPath = str | os.PathLike[str]
 
 
-def build_files(paths: Sequence[Path]) -> list[Path]:
-    """The build files of the folders among these paths. `discover` does not read them."""
-    candidates = (path / name for path in paths for name in _BUILD_FILES)
-    return [path for path in candidates if os.access(path, os.F_OK)]
+@dataclass(frozen=True)
+class BuildChoice:
+    target: str | None = None
+    compile_commands: Path | None = None
+    flags: str = ""  # for make or cmake
+    is_read: bool = True
 
 
-def discover(paths: Sequence[Path], options: CompilerOptions) -> Project:
-    """Finds the sources of one program. Raises `InputError` if there is no such program."""
+def find_project(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    include_dirs: Iterable[StrPath],
+    defines: Iterable[str],
+    std: str | None,
+    nvcc_flags: str,
+    target: str | None,
+    compile_commands: StrPath | None,
+    build_flags: str,
+    read_build: bool,
+    jobs: int | None,
+) -> Project:
+    """`discover`, with its arguments as the public interface takes them."""
+    named = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
+    options = read_options(nvcc_flags, map(Path, include_dirs), defines, std)
+    database = None if compile_commands is None else Path(compile_commands)
+    return discover(named, options, BuildChoice(target, database, build_flags, read_build), jobs)
+
+
+def discover(
+    paths: Sequence[Path],
+    options: CompilerOptions,
+    choice: BuildChoice | None = None,
+    jobs: int | None = None,
+) -> Project:
+    """Raises `InputError` if the paths hold no project."""
+    choice = choice or BuildChoice()
     if not paths:
         raise InputError(Diagnostic(Code.USAGE, "no source file or folder was named"))
-    folders = [path.resolve() for path in paths if os.path.isdir(path)]  # noqa: PTH112
-    named = [normalise(path) for path in paths if not os.path.isdir(path)]  # noqa: PTH112
-    files = [file for folder in folders for file in _folder_files(folder)]
-    sources = list(dict.fromkeys([*named, *(file for file in files if file.suffix in LANGUAGES)]))
-    surveys = _survey_all(sources, options)
-    flags = options.flags(sources)
-    graph = IncludeGraph(surveys, flags, files)
-    sources = _compiled_alone(sources, named, graph)
-    flags = replace(
-        flags,
-        include_dirs=tuple(graph.include_dirs),
-        openmp=flags.openmp or graph.mentions("omp.h"),
-    )
-    main = _main_source({source: surveys[source] for source in sources})
-    program = Target(
-        name=(main if main and not named else sources[0]).stem,
-        units=tuple(Unit(path, _language(path, surveys[path], options), flags) for path in sources),
-        link_flags=options.link_flags(),
-    )
-    return Project((program,), tuple(folders))
+    is_folder = len(paths) == 1 and os.path.isdir(paths[0])  # noqa: PTH112
+    folder = paths[0].resolve() if is_folder else normalise(paths[0]).parent
+    reading = Reading(folder, options, _words(choice.flags), choice.target, jobs or default_jobs())
+    if database := choice.compile_commands:
+        database = database / DATABASE if os.path.isdir(database) else database  # noqa: PTH112
+        project = select_sources(read_compile_commands(database, reading), paths)
+    elif is_folder and choice.is_read:
+        project = _from_build(reading)
+    else:
+        project = one_program(paths, options)
+    return select_target(project, choice.target) if choice.target else project
 
 
-def _folder_files(folder: Path) -> list[Path]:
-    files = list(_walk(folder))
-    if folder / MANIFEST_NAME in files:
-        message, advice = "this folder is cu2cl's output", "Name the CUDA sources instead."
-        raise InputError(Diagnostic(Code.USAGE, message, Location(folder), advice))
-    if not any(file.suffix in LANGUAGES for file in files):
-        message = f"the folder holds no source ({', '.join(LANGUAGES)})"
-        advice = "Name the folder of a CUDA program, or its source files."
-        raise InputError(Diagnostic(Code.NOT_SOURCE_TEXT, message, Location(folder), advice))
-    return files
-
-
-def _walk(top: Path) -> Iterator[Path]:
-    """Every file in order of name, less what is hidden or generated."""
-
-    def fail(error: OSError) -> NoReturn:
-        raise unreadable(Path(error.filename), error.strerror) from error
-
-    for folder, subfolders, names in os.walk(top, onerror=fail):
-        if Path(folder) != top and any(mark in names for mark in _GENERATED_FOLDER_MARKS):
-            subfolders.clear()
-            continue
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
-        yield from (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-
-
-def _survey_all(sources: Sequence[Path], options: CompilerOptions) -> dict[Path, Survey]:
-    surveys: dict[Path, Survey] = {}
-    problems: list[Diagnostic] = []
-    for path in sources:
+def _from_build(reading: Reading) -> Project:
+    """Takes the first build that compiles anything, or else the folder's sources as they lie."""
+    folder = reading.folder
+    tried: list[Diagnostic] = []
+    for builds in builds_of(folder, folder_files(folder)):
         try:
-            surveys[path] = survey(path)
+            project = read_builds(builds, reading)
         except InputError as error:
-            problems += error.diagnostics
-            continue
-        if path.suffix not in LANGUAGES and not options.all_cuda:
-            message = f"the name does not end in one of {', '.join(LANGUAGES)}"
-            advice = "Name the sources only: headers are found through their #include lines."
-            problems.append(Diagnostic(Code.NOT_SOURCE_TEXT, message, Location(path), advice))
-    if problems:
-        raise InputError(*problems)
-    return surveys
+            if error.diagnostics[0].code is not Code.MISSING_TOOL:
+                raise
+            project = Project((), diagnostics=_in_doubt(error.diagnostics[0], builds[0].file))
+        if project.targets:
+            return replace(project, diagnostics=(*tried, *project.diagnostics))
+        nothing = Diagnostic(Code.BUILD_IN_DOUBT, "it compiles nothing", Location(builds[0].file))
+        tried += project.diagnostics or [nothing]
+    advice = "The folder is taken as one program, with only the flags given to cu2cl."
+    tried = [replace(each, advice=f"{advice} {each.advice}".strip()) for each in tried]
+    try:
+        return replace(one_program([folder], reading.options), diagnostics=tuple(tried))
+    except InputError as error:
+        raise InputError(*tried, *error.diagnostics) from None
 
 
-def _compiled_alone(
-    sources: Sequence[Path], named: Sequence[Path], graph: IncludeGraph
-) -> list[Path]:
-    """Leaves out a folder's sources that others include. Of a cycle, the first stays."""
-    kept = list(sources)
-    reach = {source: set(graph.reached_from(source)) for source in sources}
-    for source in reversed(sources):
-        if source not in named and any(source in reach[other] for other in kept if other != source):
-            kept.remove(source)
-    return kept
+def _in_doubt(missing_tool: Diagnostic, file: Path) -> tuple[Diagnostic]:
+    message = f"the build cannot be read: {missing_tool.message}"
+    return (Diagnostic(Code.BUILD_IN_DOUBT, message, Location(file), missing_tool.next_step),)
 
 
-def _main_source(surveys: Mapping[Path, Survey]) -> Path | None:
-    """The source that defines main. One under an #if does not compete with one that is not."""
-    mains = [(found.main, found.main_is_conditional) for found in surveys.values() if found.main]
-    certain = [place for place, conditional in mains if not conditional]
-    if len(certain) > 1:
-        message = f"{len(certain)} sources define main, but cu2cl translates one program at a time"
-        advice = "Name the source files of one program."
-        raise InputError(*(Diagnostic(Code.USAGE, message, place, advice) for place in certain))
-    places = certain or [place for place, _ in mains]
-    return places[0].path if places else None
-
-
-def _language(path: Path, found: Survey, options: CompilerOptions) -> Language:
-    return Language.CUDA if options.all_cuda or found.has_kernel_syntax else LANGUAGES[path.suffix]
+def _words(flags: str) -> list[str]:
+    try:
+        return shlex.split(flags)
+    except ValueError as error:
+        message = f"--build-flags cannot be split into words: {str(error).lower()}"
+        raise InputError(Diagnostic(Code.USAGE, message)) from None

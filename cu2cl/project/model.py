@@ -30,6 +30,7 @@ class Flags:
     std: str = "c++17"  # the dialect of C++ and CUDA sources
     openmp: bool = False
     fast_math: bool = False
+    host_options: tuple[str, ...] = ()  # for the host's compiler, as GCC spells them
     instances: tuple[str, ...] = ()  # of kernel templates, wanted though no source names them
 
 
@@ -53,6 +54,12 @@ class Target:
     libraries: tuple["Target", ...] = ()  # the project's own that it needs, in order of linking
 
     @property
+    def plain_name(self) -> str:
+        """`mesh` for `lib/libmesh.a`."""
+        name = Path(self.name).name
+        return name if self.kind is Kind.PROGRAM else name.partition(".")[0].removeprefix("lib")
+
+    @property
     def linked_units(self) -> tuple[Unit, ...]:
         """Its own and its libraries': those in which its device code may find a definition."""
         return _units([self, *self.libraries])
@@ -63,6 +70,7 @@ class Project:
     targets: tuple[Target, ...]  # a library comes before all that need it
     folders: tuple[Path, ...] = ()  # those that the user named, which the output mirrors whole
     diagnostics: tuple[Diagnostic, ...] = ()  # from reading its build
+    view: Path | None = None  # if the build generates files: where all paths start, in the cache
 
     @property
     def units(self) -> tuple[Unit, ...]:

@@ -1,15 +1,15 @@
-"""The user's compiler options: read from nvcc's spelling, checked, and turned into `Flags`."""
+"""Compiler options, from the user or from a build: checked, and turned into `Flags`."""
 
 import os
 import re
 import shlex
-from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError
+from cu2cl.project.command import Option, read_command
 from cu2cl.project.model import Flags
 
 DIALECTS = ("c++11", "c++14", "c++17", "c++20", "c++23")
@@ -25,37 +25,30 @@ _DIALECT_ALIASES = {
 }
 _MACRO = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", re.ASCII)
 
-# Options that take a value, under the spelling by which `_apply` knows them.
-_SPELLINGS = {
-    "--include-path": "-I",
-    "--define-macro": "-D",
-    "--undefine-macro": "-U",
-    "--system-include": "-isystem",
-    "--library": "-l",
-    "--library-path": "-L",
-    "--std": "-std",
-    "--x": "-x",
-    "--compiler-options": "-Xcompiler",
-    "--default-stream": "-default-stream",
-}
-_JOINED = ("-isystem", "-I", "-D", "-U", "-l", "-L")  # the value may follow with no separator
-
 # These choose how machine code is made or what is reported, not what the source means.
-_IGNORED_WITH_VALUE = re.compile(
-    r"--?(arch|code|gencode|gpu-architecture|gpu-code|generate-code|maxrregcount|Xptxas"
-    r"|ptxas-options|Xcudafe|Xnvlink|Xfatbin|ccbin|compiler-bindir|o|output-file|optimize|t"
-    r"|threads|cudart|fmad|ftz|prec-div|prec-sqrt|rdc|relocatable-device-code|diag-suppress)"
-)
 _IGNORED = re.compile(
-    r"-O\w*|-g\w*|-W(?![lp],).*|-[Gcvw]|-m(?!32).+|-f.+|--?(lineinfo|generate-line-info|debug"
-    r"|device-debug|dc|dlto|compile|verbose|keep|pthread|pedantic|pipe|deviceemu|res-usage"
+    r"-O.*|-g.*|-W.*|-[Gcvws]|-M[MPD]*|-m(?!32).+|-f.+|--?(lineinfo|generate-line-info|debug"
+    r"|device-debug|dlto|keep|save-temps|pthread|pedantic(-errors)?|pipe|deviceemu|res-usage|pg"
     r"|resource-usage|restrict|(expt-)?extended-lambda|expt-relaxed-constexpr|disable-warnings"
-    r"|allow-unsupported-compiler|forward-unknown-to-host-compiler|Wno-[\w-]+)"
+    r"|allow-unsupported-compiler|forward-unknown-to-host-(compiler|linker)|Wno-[\w-]+|ansi|link"
+    r"|shared|lib|static(-lib.*)?|rdynamic|(no-)?pie|coverage|profile|source-in-ptx|src-in-ptx"
+    r"|extra-device-vectorization|display-error-number|offload-arch=.*|compress-mode=.*|run)"
 )
-_CHANGES_MEANING = re.compile(r"-f(unsigned-char|short-\w+|pack-struct.*|single-precision-.*)")
+_CHANGES_MEANING = re.compile(
+    r"-f(unsigned-char|short-\w+|pack-struct.*|single-precision-.*)|-m32|-include"
+)
+# Host code may not compile without these, or may mean something else.
+_FOR_HOST = re.compile(
+    r"-march=.+|-m(sse[\d.]+|ssse3|avx\w*|fma|bmi2?|popcnt|f16c|aes|pclmul|lzcnt|cmodel=.+)"
+    r"|-f(permissive|wrapv|ms-extensions|gnu89-inline)"
+)
 _NVIDIA_LIBRARY = re.compile(
-    r"(cuda|cudart|cudadevrt|cublas(Lt)?|cufft|curand|cusolver|cusparse|nvToolsExt)(_static)?"
+    r"(cuda|cudart|cudadevrt|cublas(Lt)?|cufftw?|curand|cusolver|cusparse|culibos|nvToolsExt"
+    r"|nvrtc|nvidia-ml|cupti|cudnn|nccl|npp\w+|nvjpeg|cutil\w*|shrutil\w*)(_static)?"
 )
+_ALWAYS_LINKED = ("m", "pthread", "stdc++", "c")
+_TOOLKIT = re.compile(r"/(usr/local|opt)/cuda[-\d.]*/(targets/[^/]+/)?include")
+_STANDARD_FOLDER = re.compile(r"/usr(/local)?/include(/[^/]+-linux-gnu)?")
 _SYSTEM_PREFIXES = tuple(Path(prefix) for prefix in ("/usr", "/opt", "/nix/store"))
 _SHARED_PARENTS = frozenset([*_SYSTEM_PREFIXES, Path("/"), Path("/usr/local")])
 
@@ -66,13 +59,66 @@ class CompilerOptions:
 
     include_dirs: list[Path] = field(default_factory=list)
     system_include_dirs: list[Path] = field(default_factory=list)
-    defines: dict[str, str] = field(default_factory=dict)
+    defines: dict[str, str | None] = field(default_factory=dict)  # None for -U
     library_dirs: list[Path] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
-    std: str = Flags.std
+    host_options: list[str] = field(default_factory=list)
+    std: str | None = None
     openmp: bool = False
     fast_math: bool = False
     all_cuda: bool = False  # `-x cu`
+
+    def take(self, options: Iterable[Option], folder: Path) -> list[str]:
+        """Follows these options, whose paths start at `folder`. Returns those that it cannot."""
+        return [
+            name or value or "" for name, value in options if not self._take(name, value, folder)
+        ]
+
+    def _take(self, name: str, value: str | None, folder: Path) -> bool:
+        match name, value:
+            case "-I", str(path):
+                self.include_dirs.append(folder / path)
+            case "-isystem", str(path):
+                self.system_include_dirs.append(folder / path)
+            case "-L", str(path):
+                self.library_dirs.append(folder / path)
+            case "-l", str(library):
+                self.libraries.append(library)
+            case "-D", str(text):
+                self.define(text)
+            case "-U", str(macro):
+                self.defines[macro] = None
+            case "-std", str(dialect):
+                self.set_std(dialect)
+            case "-x", language:
+                self.all_cuda = language in ("cu", "cuda")
+                return self.all_cuda
+            case "-default-stream", "per-thread":
+                self.define("CUDA_API_PER_THREAD_DEFAULT_STREAM")
+            case "-use_fast_math", _:
+                self.fast_math = True
+            case _ if name.partition("=")[0] == "-fopenmp":
+                self.openmp = True
+            case _ if _FOR_HOST.fullmatch(name):
+                self.host_options.append(name)
+            case _:
+                is_harmless = _IGNORED.fullmatch(name) or (name and value is not None)
+                return bool(is_harmless) and not changes_meaning(name)
+        return True
+
+    def overridden_by(self, user: "CompilerOptions") -> "CompilerOptions":
+        return CompilerOptions(
+            include_dirs=self.include_dirs + user.include_dirs,
+            system_include_dirs=self.system_include_dirs + user.system_include_dirs,
+            defines=self.defines | user.defines,
+            library_dirs=self.library_dirs + user.library_dirs,
+            libraries=self.libraries + user.libraries,
+            host_options=self.host_options + user.host_options,
+            std=user.std or self.std,
+            openmp=self.openmp or user.openmp,
+            fast_math=self.fast_math or user.fast_math,
+            all_cuda=self.all_cuda or user.all_cuda,
+        )
 
     def define(self, text: str) -> None:
         name, equals, value = text.partition("=")
@@ -93,15 +139,16 @@ class CompilerOptions:
         return Flags(
             include_dirs=tuple(folder for folder in given if folder not in installed),
             system_include_dirs=_without_toolkits([*self.system_include_dirs, *installed]),
-            defines=tuple(self.defines.items()),
-            std=self.std,
+            defines=tuple((n, value) for n, value in self.defines.items() if value is not None),
+            std=self.std or Flags.std,
             openmp=self.openmp,
             fast_math=self.fast_math,
+            host_options=tuple(dict.fromkeys(self.host_options)),
         )
 
     def link_flags(self) -> tuple[str, ...]:
-        """The -L and -l options, less NVIDIA's."""
-        libraries = [name for name in self.libraries if not _NVIDIA_LIBRARY.fullmatch(name)]
+        """The -L and -l options, less NVIDIA's and those that every output has."""
+        libraries = [name for name in self.libraries if is_needed_library(name)]
         folders = [
             folder
             for folder in _real_paths(self.library_dirs)
@@ -118,7 +165,15 @@ def read_options(
 ) -> CompilerOptions:
     """Combines nvcc's options with cu2cl's own, which take precedence."""
     options = CompilerOptions(include_dirs=list(include_dirs))
-    _read_words(options, _split(nvcc_flags))
+    try:
+        given = read_command(shlex.split(nvcc_flags), Path(), is_nvcc=True)
+    except (ValueError, OSError) as error:
+        _refuse(f"--nvcc-flags cannot be read: {str(error)[:1].lower()}{str(error)[1:]}")
+    for word in options.take(given, Path()):
+        _refuse(
+            f"'{word}' in --nvcc-flags is not an option that cu2cl can follow",
+            "Leave it out if the program means the same without it.",
+        )
     for text in defines:
         options.define(text)
     if std is not None:
@@ -126,65 +181,12 @@ def read_options(
     return options
 
 
-def _read_words(options: CompilerOptions, words: Iterable[str]) -> None:
-    pending = deque(words)
-    while pending:
-        word = pending.popleft()
-        name, equals, value = word.partition("=")
-        name = _SPELLINGS.get(name, name)
-        if name in _SPELLINGS.values() or _IGNORED_WITH_VALUE.fullmatch(name):
-            if not equals and not pending:
-                _refuse(f"{word} in --nvcc-flags needs a value")
-            _apply(options, name, value if equals else pending.popleft())
-        elif word in ("--use_fast_math", "-use_fast_math"):
-            options.fast_math = True
-        elif name == "-fopenmp":
-            options.openmp = True
-        elif _IGNORED.fullmatch(word) and not _CHANGES_MEANING.fullmatch(word):
-            continue
-        elif prefix := next((prefix for prefix in _JOINED if word.startswith(prefix)), None):
-            _apply(options, prefix, word.removeprefix(prefix))
-        else:
-            _refuse(
-                f"'{word}' in --nvcc-flags is not an option that cu2cl can follow",
-                "Leave it out if the program means the same without it.",
-            )
+def changes_meaning(option: str) -> bool:
+    return bool(_CHANGES_MEANING.fullmatch(option))
 
 
-def _apply(options: CompilerOptions, name: str, value: str) -> None:
-    items = value.split(",")  # nvcc's lists
-    match name:
-        case "-I":
-            options.include_dirs += map(Path, items)
-        case "-isystem":
-            options.system_include_dirs += map(Path, items)
-        case "-L":
-            options.library_dirs += map(Path, items)
-        case "-l":
-            options.libraries += items
-        case "-D":
-            for text in [value] if re.search(r"""["'({]""", value) else items:
-                options.define(text)
-        case "-U":
-            for macro in items:
-                options.defines.pop(macro, None)
-        case "-std":
-            options.set_std(value)
-        case "-x" if value == "cu":
-            options.all_cuda = True
-        case "-x":
-            _refuse(f"-x {value} is not supported", "Only `-x cu` is; leave it out otherwise.")
-        case "-Xcompiler":
-            _read_words(options, _split(re.sub(r",(?=-)", " ", value)))
-        case "-default-stream" if value == "per-thread":
-            options.define("CUDA_API_PER_THREAD_DEFAULT_STREAM")
-
-
-def _split(text: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError as error:
-        _refuse(f"--nvcc-flags cannot be split into words: {str(error).lower()}")
+def is_needed_library(name: str) -> bool:
+    return name not in _ALWAYS_LINKED and not _NVIDIA_LIBRARY.fullmatch(name)
 
 
 def _refuse(message: str, advice: str = "") -> NoReturn:
@@ -196,12 +198,13 @@ def _real_paths(paths: Iterable[Path]) -> list[Path]:
 
 
 def _without_toolkits(folders: Iterable[Path]) -> tuple[Path, ...]:
-    """Drops CUDA's include folders, also those that exist only on the original machine."""
+    """Drops CUDA's folders, even those of the original machine, and the compiler's own."""
     return tuple(
         folder
         for folder in _real_paths(folders)
         if not os.access(folder / "cuda_runtime_api.h", os.F_OK)
-        and not re.fullmatch(r"/(usr/local|opt)/cuda[-\d.]*/include", str(folder))
+        and not _TOOLKIT.fullmatch(str(folder))
+        and not _STANDARD_FOLDER.fullmatch(str(folder))
     )
 
 

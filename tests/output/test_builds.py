@@ -113,9 +113,9 @@ def test_old_c_openmp_libraries_and_flags_of_one_source(cuda, made, build):
 def test_the_embed_tool_gets_fast_math_and_the_fixed_macros(cuda, made, build):
     fixed = (FixedMacro("N", "it sizes\na struct"), FixedMacro("M", "it selects an arm"))
     made.write(flags=Flags(defines=(("N", "4"),), fast_math=True), fixed_macros=fixed)
-    options = "--fast-math --fixed cu2cl/main.cpp.fixed"
-    assert build(cuda) == f"42 host 4, kernel --root . {options} -DN=4\n"
-    assert (made.out / "cu2cl/main.cpp.fixed").read_text() == (
+    options = "--fast-math --fixed cu2cl/main.fixed"
+    assert build(cuda) == f"42 host 4, kernel {options} --root . -DN=4\n"
+    assert (made.out / "cu2cl/main.fixed").read_text() == (
         "version 1\nN\t=4\tit sizes a struct\nM\t-\tit selects an arm\n"
     )
 

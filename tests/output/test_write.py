@@ -45,7 +45,7 @@ def test_the_manifest_records_files_and_calling_conventions(made):
     kernel = Kernel("scale", "scale<2>", (Argument("x", "float *", 8, Passing.POINTER),), log=True)
     made.write(kernels=(kernel,))
     manifest = json.loads((made.out / "cu2cl.json").read_text())
-    assert (manifest["version"], manifest["program"]) == (1, "main")
+    assert (manifest["version"], manifest["targets"][0]["file"]) == (1, "main")
     on_disk = {path: hashlib.sha256(data).hexdigest() for path, data in made.snapshot().items()}
     del on_disk[made.out / "cu2cl.json"], on_disk[made.out / "cu2cl/merge-base"]
     assert {made.out / file["path"]: file["sha256"] for file in manifest["files"]} == on_disk
@@ -114,7 +114,7 @@ def test_the_program_replaces_its_earlier_build_but_nothing_else(cuda, made):
     cuda.write({"out/main": "built by nvcc"})
     made.write()
     cuda.write({"out/main.out": "built by make"})
-    assert made.tree().plan.program == "main.out"
+    assert made.tree().plan.programs == [PurePosixPath("main.out")]
 
 
 @pytest.mark.parametrize("text", ["{", "[]", '{"version": 2, "program": "main", "files": []}'])

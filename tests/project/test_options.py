@@ -60,7 +60,7 @@ def test_a_project_under_a_system_prefix_keeps_its_own_headers():
     [
         ("-include config.h", "'-include' in --nvcc-flags"),
         ("-Xcompiler -funsigned-char", "'-funsigned-char' in --nvcc-flags"),
-        ("-I", "-I in --nvcc-flags needs a value"),
+        ("-I", "--nvcc-flags cannot be read: -I needs a value"),
         ("-D1x", "does not start with a macro name"),
         ("-std=c99", "unknown C++ dialect 'c99'"),
         ("-DA='", "no closing quotation"),

@@ -111,7 +111,7 @@ def build_cpu(project: Project, jobs: int, *, interleaved: bool = False) -> Refe
 
 
 def _command(unit: Unit) -> list[str]:
-    openmp = ["-fopenmp"] * unit.flags.openmp
+    openmp = [*["-fopenmp"] * unit.flags.openmp, *unit.flags.host_options]
     if unit.language is Language.C:
         return [*toolchain.CC.require(), *_COMMON, *_OLD_C, *openmp]
     lenient = ("-fpermissive", "-Wno-narrowing")

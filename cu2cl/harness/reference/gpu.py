@@ -148,6 +148,7 @@ class _Build:
         folder.mkdir(exist_ok=True)
         flags = unit.flags
         host = [*OPTIMISATION, "-pthread", *(["-fopenmp"] if flags.openmp else [])]
+        host += flags.host_options
         host += [f"-I{path}" for path in (*flags.include_dirs, _NVCC_FOLDER / "legacy")]
         host += [f"-isystem{path}" for path in flags.system_include_dirs]
         if unit.language is Language.CUDA:

@@ -9,13 +9,16 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.harness import probe
 from cu2cl.output.cache import built_program
 from cu2cl.output.manifest import read_manifest
-from cu2cl.output.plan import OBJECT_FOLDER
+from cu2cl.output.plan import OBJECT_FOLDER, SUPPORT_FILES
 from cu2cl.output.tree import Tree
+from cu2cl.project.model import Kind
 
 
 def build_translated(tree: Tree, jobs: int, folder: Path) -> Path:
     """Copies the program into `folder`. Raises `BuildError`."""
     with built_program(tree, jobs, probe.link_flags()) as program:
+        if tree.plan.support_kind is Kind.SHARED:  # it finds its libraries where it was built
+            return program
         return Path(shutil.copy(program, folder / "translated"))
 
 
@@ -25,17 +28,22 @@ def as_edited(fresh: Tree, output: Path) -> Tree:
     if record is None:
         message, advice = "this is not an output of cu2cl", "Name the folder that holds cu2cl.json."
         raise InputError(Diagnostic(Code.USAGE, message, Location(output), advice))
+    if missing := [g.target.name for g in fresh.plan.goals if g.target.name not in record.targets]:
+        message = f"this output has no target {missing[0]}"
+        raise InputError(Diagnostic(Code.USAGE, message, Location(output), "Translate again."))
+    goals = (replace(goal, file=record.targets[goal.target.name]) for goal in fresh.plan.goals)
+    built = {*record.targets.values(), *map(PurePosixPath, SUPPORT_FILES.values())}
     files = {}
     for parent, folders, names in os.walk(output):
         here = PurePosixPath(Path(parent).relative_to(output))
         folders[:] = [name for name in folders if not _is_generated(output, here / name)]
         for path in sorted(here / name for name in names):
-            if str(path) != record.program and (output / path).is_file():
+            if path not in built and (output / path).is_file():
                 files[path] = _read(output / path)
     return replace(
         fresh,
         files=files,
-        plan=replace(fresh.plan, program=record.program),
+        plan=replace(fresh.plan, goals=tuple(goals)),
         fresh_files=fresh.files,
     )
 

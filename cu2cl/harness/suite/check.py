@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 from cu2cl import api
@@ -11,6 +12,7 @@ from cu2cl.harness.suite.model import Outcome, Program, Result, ending, rank, re
 from cu2cl.harness.suite.own_check import own_verdict
 from cu2cl.harness.suite.processes import how_it_ended
 from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
+from cu2cl.project.builds.find import build_files
 from cu2cl.text.reading import unreadable
 
 _OnStage = Callable[[Stage], object]
@@ -30,7 +32,7 @@ def check_program(program: Program, jobs: int, on_stage: _OnStage) -> Result:
     except InputError as error:
         if missing := [each for each in error.diagnostics if each.code is Code.MISSING_TOOL]:
             raise InputError(*missing) from None
-        reason = _line(error.diagnostics[0])
+        reason = _line(max(error.diagnostics, key=lambda each: each.code.exit_status))
         failure = result_for(program, Outcome.FAILED, reason, reached[-1])
         return _with_diagnostics(failure, error.diagnostics)
 
@@ -61,9 +63,9 @@ def _verify(program: Program, jobs: int, on_stage: _OnStage, alone: bool = False
         for name in ("rtol", "atol", "timeout", "trace_limit")
         if (value := getattr(settings, name)) is not None
     }
-    return api.verify(
-        program.paths,
-        settings.args or (),
+    verify = partial(
+        api.verify,
+        arguments=settings.args or (),
         include_dirs=settings.include_dirs,
         defines=settings.defines,
         std=settings.std,
@@ -80,6 +82,14 @@ def _verify(program: Program, jobs: int, on_stage: _OnStage, alone: bool = False
         on_stage=on_stage,
         **optional,
     )
+    if not program.main_source or not build_files(program.folder):
+        return verify(paths=program.paths)
+    try:
+        return verify(paths=program.folder, target=str(program.main_source))
+    except InputError as error:
+        if not {Code.WHICH_TARGET, Code.USAGE} & {each.code for each in error.diagnostics}:
+            raise
+    return verify(paths=program.paths, read_build=False)  # the build does not make it
 
 
 def _by_own_line(program: Program, verified: VerifyResult) -> Result:

@@ -117,7 +117,7 @@ def _programs_of(folder: Folder, nested: list[Folder]) -> list[Program]:
     alone = [s for s in sources if not any(s in reach[o] and o not in reach[s] for o in sources)]
     mains = _mains({source: reach[source] for source in alone})
     if len(mains) == 1 and not nested:
-        whole = Program("", folder.path, (folder.path,), main=mains[0].stem)
+        whole = Program("", folder.path, (folder.path,), main=mains[0].stem, main_source=mains[0])
         return [whole] if are_cuda(graph.surveys) else []
     home = Path(os.path.realpath(folder.path))
     helpers = {
@@ -137,6 +137,7 @@ def _programs_of(folder: Folder, nested: list[Folder]) -> list[Program]:
             (main, *helpers[main]),
             Settings(include_dirs=tuple(graph.include_dirs)),
             main=main.stem,
+            main_source=main,
             other_mains=tuple(other.stem for other in mains if other.stem != main.stem),
         )
         for main in chosen

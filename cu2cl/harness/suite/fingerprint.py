@@ -12,7 +12,7 @@ from cu2cl.cache import cache_key
 from cu2cl.diagnostics import InputError
 from cu2cl.harness.suite.folders import HEADER_SUFFIXES, look_at, read_folder
 from cu2cl.harness.suite.model import Program
-from cu2cl.project.discover import build_files
+from cu2cl.project.builds.find import build_files
 from cu2cl.project.includes import IncludeGraph
 from cu2cl.project.options import read_options
 
@@ -39,7 +39,7 @@ def _sources(program: Program) -> list[Path]:
         options = read_options(shlex.join(settings.nvcc_flags), settings.include_dirs)
         surveys = IncludeGraph(surveys, options.flags(list(surveys)), files).surveys
     headers = [file for file in files if file.suffix in HEADER_SUFFIXES]
-    return [*surveys, *headers, *build_files([program.folder])]
+    return [*surveys, *headers, *build_files(program.folder)]
 
 
 @functools.cache

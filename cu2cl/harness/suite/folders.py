@@ -9,7 +9,8 @@ from pathlib import Path
 
 from cu2cl.diagnostics import InputError, Location
 from cu2cl.harness.suite.makefile import read_text
-from cu2cl.project.discover import LANGUAGES, MANIFEST_NAME, build_files
+from cu2cl.project.builds.find import build_files
+from cu2cl.project.sources import LANGUAGES, MANIFEST_NAME
 from cu2cl.project.survey import Survey, survey
 
 RUN_SCRIPTS = ("run", "run.sh")
@@ -41,7 +42,7 @@ class Folder:
     def is_described(self) -> bool:
         """Whether it has a build file or a run script."""
         scripts = any(file.name in RUN_SCRIPTS for file in self.files)
-        return scripts or bool(build_files([self.path]))
+        return scripts or bool(build_files(self.path))
 
     @cached_property
     def has_cuda(self) -> bool:

@@ -56,6 +56,7 @@ class Program:
     settings: Settings = Settings()
     arguments_from: str = ""
     main: str = ""  # the stem of the source that defines main
+    main_source: Path | None = None  # by which to find it among the targets of its folder's build
     other_mains: tuple[str, ...] = ()  # likewise, for the rest of its folder
 
 

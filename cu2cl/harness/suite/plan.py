@@ -11,7 +11,7 @@ from cu2cl.harness.suite.conventions import with_usual_arguments
 from cu2cl.harness.suite.find import Found, find_programs
 from cu2cl.harness.suite.model import Program, Settings
 from cu2cl.harness.suite.suite_file import Entry, SuiteFile, problem, read_suite_file
-from cu2cl.project.discover import LANGUAGES, MANIFEST_NAME
+from cu2cl.project.sources import LANGUAGES, MANIFEST_NAME
 from cu2cl.text.reading import unreadable
 
 SUITE_FILE_NAME = "suite.toml"

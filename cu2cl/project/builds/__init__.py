@@ -1,0 +1,1 @@
+"""Reads a project's build: what it compiles, with which flags, and what it links."""

@@ -1,0 +1,121 @@
+"""Keeps the sources and headers that a build generates, which have no place in the user's tree.
+
+They go into a view in the cache: a copy of the file system that holds them, and links to the real
+files around them. Compilers read the view, and results are moved back to the real paths.
+"""
+
+import io
+import os
+import pickle
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from cu2cl.cache import cache_key, cached
+from cu2cl.diagnostics import Code, Diagnostic, Location
+from cu2cl.project.builds.mirror import Mirror, origin
+from cu2cl.project.includes import IncludeGraph
+from cu2cl.project.model import Project, Unit
+from cu2cl.project.survey import survey
+
+Value = TypeVar("Value")
+_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl")
+
+
+def with_generated_files(project: Project, mirror: Mirror) -> Project:
+    made = {path for path in mirror.files() if "CMakeFiles" not in path.parts}
+    made = {mirror.origin(path) for path in made if _is_new(path, mirror.origin(path))}
+    reached = set(_reached(project, mirror)) if made else set()
+    used = made & reached
+    # A header may be included through a macro.
+    kept = used | {path for path in made if path.suffix in _HEADERS}
+    if not kept:
+        return project.with_units(_with_existing_folders)
+    contents = {
+        path: mirror.of(path).read_bytes().replace(bytes(mirror.root), b"") for path in kept
+    }
+    view = _view(contents, set(_real_files(project, reached)) - kept)
+    message = "the build generates this file; the output has it as it is now"
+    notes = (Diagnostic(Code.GENERATED_FILE, message, Location(path)) for path in sorted(used))
+    project = project.with_units(lambda unit: _moved(unit, view))
+    return replace(
+        project.with_units(_with_existing_folders),
+        folders=tuple(_within(view, folder) for folder in project.folders),
+        diagnostics=(*project.diagnostics, *notes),
+        view=view,
+    )
+
+
+def at_real_paths(value: Value, view: Path | None) -> Value:
+    """A copy in which each path of the view is replaced by the one that it stands for."""
+    if view is None:
+        return value
+    root = view
+
+    class Mover(pickle.Pickler):
+        def reducer_override(self, each: object) -> Any:
+            return (Path, (str(origin(each, root)),)) if isinstance(each, Path) else NotImplemented
+
+    stream = io.BytesIO()
+    Mover(stream).dump(value)
+    moved: Value = pickle.loads(stream.getvalue())
+    return moved
+
+
+def _is_new(path: Path, real: Path) -> bool:
+    try:
+        is_untouched = path.stat().st_mtime_ns == real.stat().st_mtime_ns
+        return not is_untouched and path.read_bytes() != real.read_bytes()
+    except OSError:
+        return path.is_file()
+
+
+def _reached(project: Project, mirror: Mirror) -> Iterator[Path]:
+    by_folders: dict[tuple[Path, ...], list[Unit]] = {}
+    for unit in project.units:
+        by_folders.setdefault(unit.flags.include_dirs, []).append(_moved(unit, mirror.root))
+    for units in by_folders.values():
+        graph = IncludeGraph({unit.path: survey(unit.path) for unit in units}, units[0].flags, ())
+        yield from map(mirror.origin, graph.surveys)
+
+
+def _real_files(project: Project, reached: Iterable[Path]) -> Iterator[Path]:
+    """The project's, and all beside what it includes."""
+    folders = {path.parent for path in reached}
+    folders.update(folder for unit in project.units for folder in unit.flags.include_dirs)
+    for top in project.folders:
+        for folder, subfolders, _ in os.walk(top):
+            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+            folders.add(Path(folder))
+    for each in folders:
+        paths = each.iterdir() if os.access(each, os.R_OK) else ()
+        yield from (path for path in paths if path.is_symlink() or not path.is_dir())
+
+
+def _view(generated: dict[Path, bytes], real: set[Path]) -> Path:
+    def fill(view: Path) -> None:
+        for path in (*generated, *real):
+            _within(view, path).parent.mkdir(parents=True, exist_ok=True)
+        for path, content in generated.items():
+            _within(view, path).write_bytes(content)
+        for path in real:
+            target = _within(view, path.resolve()) if os.path.isdir(path) else path  # noqa: PTH112
+            _within(view, path).symlink_to(target)
+
+    files = ((str(path), generated[path]) for path in sorted(generated))
+    return cached("views", cache_key(sorted(map(str, real)), files), fill).resolve()
+
+
+def _within(root: Path, path: Path) -> Path:
+    return root / path.relative_to("/")
+
+
+def _moved(unit: Unit, root: Path) -> Unit:
+    folders = tuple(_within(root, folder) for folder in unit.flags.include_dirs)
+    return Unit(_within(root, unit.path), unit.language, replace(unit.flags, include_dirs=folders))
+
+
+def _with_existing_folders(unit: Unit) -> Unit:
+    folders = tuple(filter(os.path.isdir, unit.flags.include_dirs))
+    return replace(unit, flags=replace(unit.flags, include_dirs=folders))

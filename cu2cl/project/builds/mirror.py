@@ -1,0 +1,131 @@
+"""A copy of the file system as a build sees it, in which the build may write.
+
+Everything starts as a link to the real thing. The project's folder is copied whole, but for large
+files. Anything else is copied when a command names it. Machine code is left out, so that what an
+earlier build made is made again.
+"""
+
+import contextlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+_LARGEST_COPY = 1 << 20
+_MACHINE_CODE = (b"\x7fELF", b"!<ar")
+_BUILD_FILE = re.compile(r"(GNU)?[Mm]ake(file)?(\..*)?|CMakeLists\.txt|.*\.(mk|cmake)")
+_TOOLKIT_PATH = re.compile(rb"(?<![\w.})/-])/(?:usr/local|opt)/cuda[-\d.]*(?![\w-])")
+
+
+def origin(path: Path, root: Path) -> Path:
+    """What a path stands for, if it lies in a copy of the file system that starts at `root`."""
+    return "/" / path.relative_to(root) if path.is_relative_to(root) else path
+
+
+class Mirror:
+    def __init__(self, scratch: Path) -> None:
+        self.root = scratch / "root"
+        self.toolkit = scratch / "toolkit"
+
+    def of(self, path: Path) -> Path:
+        return self.root / self.origin(path).relative_to("/")
+
+    def origin(self, path: Path) -> Path:
+        return origin(path, self.root)
+
+    def start(self, project: Path) -> Path:
+        """Copies the project at every depth, less hidden folders and CMake's build folders."""
+        self.root.symlink_to("/")
+        for folder in reversed(project.parents):
+            self._take_over(self.of(folder), copies=False)
+        for name, subfolders, files in os.walk(project):
+            if "CMakeCache.txt" in files and Path(name) != project:
+                subfolders.clear()
+                continue
+            self._take_over(self.of(Path(name)))
+            subfolders[:] = [each for each in subfolders if not each.startswith(".")]
+        return self.of(project)
+
+    def reach(self, path: Path) -> None:
+        """Makes sure that writing to this path of the mirror changes nothing real."""
+        place = self.root
+        for part in path.relative_to(self.root).parts:
+            place = self.of(Path(os.path.normpath(self.origin(place) / part)))
+            if os.path.islink(place) and not self._stands_in(place):  # noqa: PTH114 (never raises)
+                target = self.of(Path(os.path.realpath(place)))
+                if target.is_symlink() and not self._stands_in(target):
+                    return  # a loop
+                self.reach(place := target)
+            self._take_over(place)
+
+    def restore(self, place: Path) -> None:
+        """Brings back machine code that was left out."""
+        real = self.origin(place)
+        with contextlib.suppress(OSError):
+            if not os.path.lexists(place) and _is_machine_code(real):
+                shutil.copy2(real, place)
+                os.utime(place, (1, 1))
+
+    def restore_all(self) -> None:
+        for folder in {path.parent for path in self.files()}:
+            with contextlib.suppress(OSError):
+                for real in self.origin(folder).iterdir():
+                    self.restore(folder / real.name)
+
+    def files(self) -> Iterator[Path]:
+        """Those that are the mirror's own, in order of name."""
+        for folder, subfolders, names in os.walk(self.root):
+            subfolders.sort()
+            paths = (Path(folder, name) for name in sorted(names))
+            yield from (path for path in paths if not path.is_symlink())
+
+    def _stands_in(self, place: Path) -> bool:
+        return os.path.islink(place) and place.readlink() == self.origin(place)  # noqa: PTH114
+
+    def _take_over(self, place: Path, *, copies: bool = True) -> None:
+        real = self.origin(place)
+        with contextlib.suppress(OSError):  # it is unreadable, or a parallel command came first
+            if self._stands_in(place) and real.is_dir():
+                place.unlink()
+                place.mkdir()
+                for entry in real.iterdir():
+                    with contextlib.suppress(OSError):
+                        self._add(place / entry.name, entry, copies=copies)
+            elif self._stands_in(place) and real.is_file():
+                place.unlink()
+                self._copy(place, real)
+
+    def _add(self, place: Path, real: Path, *, copies: bool) -> None:
+        if real.is_symlink():
+            target = real.readlink()
+            place.symlink_to(self.of(target) if target.is_absolute() else target)
+        elif not copies or not real.is_file():
+            place.symlink_to(real)
+        elif _is_machine_code(real):
+            return
+        elif real.stat().st_size > _LARGEST_COPY:
+            place.symlink_to(real)
+        else:
+            self._copy(place, real)
+
+    def _copy(self, place: Path, real: Path) -> None:
+        """A build file may look for a toolkit where this machine has none, and then finds ours."""
+
+        def toolkit(match: re.Match[bytes]) -> bytes:
+            return match[0] if os.access(match[0], os.F_OK) else bytes(self.toolkit)
+
+        if _BUILD_FILE.fullmatch(real.name):
+            place.write_bytes(_TOOLKIT_PATH.sub(toolkit, real.read_bytes()))
+        else:
+            shutil.copyfile(real, place)
+        status = real.stat()
+        place.chmod(status.st_mode | 0o600)
+        os.utime(place, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _is_machine_code(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) in _MACHINE_CODE

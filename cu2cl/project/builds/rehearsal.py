@@ -1,0 +1,113 @@
+"""Runs a Makefile or a CMake project in a mirror, with stand-ins for the compilers."""
+
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cu2cl import toolchain
+from cu2cl.cache import scratch_folder
+from cu2cl.project.builds import toolkit
+from cu2cl.project.builds.confinement import writing_only_to
+from cu2cl.project.builds.mirror import Mirror
+from cu2cl.project.builds.products import Product, read_product
+
+_SECONDS = 1800
+_COMPLAINT = re.compile(r"error\b|\*\*\*|not found|denied|no such file", re.IGNORECASE)
+_LONGEST_COMPLAINT = 300
+
+
+class Rehearsal:
+    def __init__(self, scratch: Path, project: Path) -> None:
+        self.mirror = Mirror(scratch)
+        self._build_folders: dict[Path, Path] = {}  # CMake's, and their places in the project
+        self._scratch, self._project = scratch, project
+        self._environment = toolkit.environment(self.mirror.toolkit, project)
+        toolkit.lay_out(self.mirror.toolkit)
+        self.mirror.start(project)
+
+    def make(self, folder: Path, words: Sequence[str]) -> str | None:
+        """Returns the first sign of why it failed, if it did."""
+        recipe = f".SHELLFLAGS={self.mirror.toolkit}/recipe.sh"
+        command = [*toolchain.MAKE.require(), "--keep-going", recipe, *words]
+        log = self._run(command, self.mirror.of(folder))
+        if log and "No rule to make target" in log:  # it may need machine code that it ships
+            self.mirror.restore_all()
+            log = self._run(command, self.mirror.of(folder))
+        return log and self._complaint(log)
+
+    def cmake(self, top: Path, folder: Path, words: Sequence[str], jobs: int) -> str | None:
+        """Configures the project at `top`, and builds the part of it in `folder`."""
+        build = self.mirror.of(folder) / "generated"
+        while os.path.lexists(build):
+            build = build.with_name(f"{build.name}_")
+        self.mirror.reach(self.mirror.of(top))
+        command = [*toolchain.CMAKE.require(), "-G", "Unix Makefiles", "-Wno-dev"]
+        command += ["-S", str(self.mirror.of(top)), "-B", str(build)]
+        command += [f"-DCMAKE_TOOLCHAIN_FILE={self.mirror.toolkit}/toolchain.cmake"]
+        command += ["-DCMAKE_POLICY_VERSION_MINIMUM=3.5", "-DCMAKE_RULE_MESSAGES=OFF", *words]
+        if log := self._run(command, self.mirror.of(folder), CU2CL_CONFIGURING="1"):
+            return self._complaint(log)
+        part = build / folder.relative_to(top)
+        self._build_folders |= dict.fromkeys([part, build], folder.relative_to(self._project))
+        return self.make(part, [f"-j{jobs}"]) if part.is_dir() else None
+
+    def name_of(self, path: Path) -> str:
+        """A product's path from the project, as if CMake had built it there."""
+        places = {**self._build_folders, self.mirror.of(self._project): Path()}
+        top = next(filter(path.is_relative_to, places), None)
+        return path.name if top is None else str(places[top] / path.relative_to(top))
+
+    def products(self) -> dict[Path, Product]:
+        """What the build has left, by its path in the mirror."""
+        found = ((path, read_product(path)) for path in self.mirror.files())
+        return {path: made for path, made in found if made}
+
+    def _run(self, command: Sequence[str], folder: Path, **variables: str) -> str | None:
+        """The command's messages if it fails."""
+        shared = [each for each in map(Path, ("/dev", "/tmp")) if each not in self._project.parents]
+        with (
+            writing_only_to([self._scratch, *shared]) as confine,
+            (self._scratch / "log").open("w+", errors="replace") as log,
+        ):
+            process = subprocess.Popen(
+                command,
+                cwd=folder,
+                env={**self._environment, "PWD": str(folder), **variables},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=log,
+                start_new_session=True,
+                preexec_fn=confine,  # noqa: PLW1509 (it makes two system calls and takes no lock)
+            )
+            try:
+                if process.wait(_SECONDS) == 0:
+                    return None
+            except subprocess.TimeoutExpired:
+                return f"error: it did not finish within {_SECONDS // 60} minutes"
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+            log.seek(0)
+            return log.read() or "it gave no reason"
+
+    def _complaint(self, log: str) -> str:
+        text = log.replace(str(self.mirror.root), "").replace(f"{self.mirror.toolkit}/bin/", "")
+        text = re.sub(r"\S*/recipe\.sh: (line )?\d+: (eval: )?", "", text)
+        lines = re.sub(r"\n+  +", " ", text).splitlines()  # CMake indents what an error says
+        line = next(filter(_COMPLAINT.search, lines), lines[-1])
+        return " ".join(line.split())[:_LONGEST_COMPLAINT]
+
+
+@contextlib.contextmanager
+def rehearsal(project: Path) -> Iterator[Rehearsal]:
+    with scratch_folder() as cached, contextlib.ExitStack() as stack:
+        scratch = Path(os.path.realpath(cached))
+        if not re.fullmatch(r"[\w./+-]+", str(scratch)):  # a Makefile would split or misread it
+            scratch = Path(os.path.realpath(stack.enter_context(tempfile.TemporaryDirectory())))
+        yield Rehearsal(scratch, project)
