@@ -1,5 +1,6 @@
 """Whole programs print what they print under CUDA, and their translations stand on their own."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -20,7 +21,8 @@ BUILD_TOOLS = ("make", "cmake", "sh", "cat", "mkdir", "rm", "uname", "cc", "c++"
 
 @pytest.mark.parametrize("folder", PROGRAMS, ids=lambda path: f"{path.parent.name}/{path.name}")
 def test_program_prints_its_expected_output(cuda, folder):
-    result = cuda.cu2cl("run", folder)
+    path = os.pathsep.join(d for d in os.get_exec_path() if not shutil.which("nvcc", path=d))
+    result = cuda.cu2cl("run", folder, env={"PATH": path})
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout == (folder / "expected.txt").read_text()
 

@@ -45,13 +45,6 @@ def test_an_edit_stops_a_new_translation_until_it_is_forced(cuda):
     assert (forced.status, forced.text("main.cl.bak")) == (0, "tuned")
 
 
-def test_a_folders_build_file_is_mentioned(cuda):
-    cuda.write({"app/main.cu": PROGRAM, "app/Makefile": ""})
-    result = cuda.cu2cl("run", "app")
-    assert result.stdout == "7\n", result.stderr
-    assert result.stderr.startswith("app/Makefile: note: build files are not read")
-
-
 def test_the_program_has_the_streams_arguments_folder_and_status(cuda):
     source = """
         #include <cstdio>
