@@ -39,6 +39,7 @@ def translate_project(
         ),
         frozenset(host.libraries.union(*(unit.libraries for unit in units))),
         tuple(sorted(host.diagnostics, key=_place)),
+        rules.rules,
     )
 
 

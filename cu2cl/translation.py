@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path, PurePosixPath
+from typing import Self
 
 from cu2cl.diagnostics import Diagnostic, Location
 from cu2cl.project.model import Unit
+from cu2cl.rules.model import Rule
 from cu2cl.tree.program import Record
 from cu2cl.tree.types import Type
 
@@ -110,6 +112,12 @@ class TranslatedFile:
     path: PurePosixPath
     source: PurePosixPath  # the original, relative to the root
     content: bytes
+    original: str = ""  # the text of `source`, one character to a byte
+    text: str = ""  # of this file, likewise, with its map: see text/mapped.py
+
+    @classmethod
+    def of(cls, path: PurePosixPath, source: PurePosixPath, original: str, text: str) -> Self:
+        return cls(path, source, text.encode("latin-1"), original, text)
 
 
 @dataclass(frozen=True)
@@ -125,3 +133,4 @@ class Translation:
     units: tuple[TranslatedUnit, ...]
     library_parts: frozenset[str]  # the `library` of every rule that was applied
     diagnostics: tuple[Diagnostic, ...]
+    rules: tuple[Rule, ...] = ()  # the rows of the table that it was made with

@@ -8,7 +8,7 @@ from cu2cl.host.profiles import profile
 from cu2cl.host.registration import registration, with_variable_names
 from cu2cl.host.stubs import host_edits
 from cu2cl.host.warnings import token_warnings
-from cu2cl.output.halves import FileHalves, UnitHalves
+from cu2cl.output.halves import FileHalves, Included, UnitHalves
 from cu2cl.project.model import Unit
 from cu2cl.rules.model import RuleTable
 from cu2cl.tree.program import Program, Role
@@ -58,6 +58,8 @@ def _add_device_half(halves: UnitHalves, program: Program, device: DeviceHalf) -
         return  # it has only __host__ __device__ functions, and no kernel to call them
     for index, chunks in device.assembly.files.items():
         halves.files[index].device = tuple(
-            halves.files[chunk.file].path if isinstance(chunk, Include) else chunk.text
+            Included(halves.files[chunk.file].path, chunk.origin)
+            if isinstance(chunk, Include)
+            else chunk.text
             for chunk in chunks
         )

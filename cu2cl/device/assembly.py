@@ -1,14 +1,17 @@
 """Builds each .cl file from its pieces and the directives that they depend on."""
 
-import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from cu2cl.device.context import Context
+from cu2cl.device.context import Context, Instance
+from cu2cl.device.origins import as_declaration, as_instance
 from cu2cl.device.placement import Piece
+from cu2cl.rules.model import Pass
 from cu2cl.text.edits import line_start
-from cu2cl.text.source import Conditional, Directive, Source
+from cu2cl.text.expansions import File
+from cu2cl.text.mapped import Origin, concatenated, dedented, excerpt, respaced, written
+from cu2cl.text.source import Conditional, Directive, Source, Span
 from cu2cl.text.tokens import words
 from cu2cl.tree.program import Item
 
@@ -26,6 +29,7 @@ class Include(NamedTuple):
     """Stands for the name of another file's .cl, which is chosen once all units are done."""
 
     file: int
+    origin: Origin | None
 
 
 Chunk = Piece | Include
@@ -56,6 +60,7 @@ def respelled_options(context: Context) -> dict[str, str]:
 
 class _Assembler:
     def __init__(self, context: Context, pieces: Mapping[Item, Sequence[Piece]]) -> None:
+        self._context = context
         self._program = context.program
         self._lexicon = context.lexicon
         self._pieces = {item: each for item, each in pieces.items() if each}
@@ -78,9 +83,8 @@ class _Assembler:
             i: self._file(i) for i in range(len(self._sources)) if self._has_content(i) or not i
         }
         if definitions:
-            files[0].insert(
-                0, Piece("".join(text for _, text in sorted(definitions.items())) + "\n")
-            )
+            lines = "".join(text for _, text in sorted(definitions.items())) + "\n"
+            files[0].insert(0, Piece(written(lines, Pass.OUTSIDE_MACRO)))
         libraries = {self._lexicon.libraries.get(name) for name in self._names}
         if any(name.startswith(_TAGGED_WORDS) for name in self._names):
             libraries.add("tagged")
@@ -129,10 +133,11 @@ class _Assembler:
         for directive in set(directives) - self._kept[file]:
             self._kept[file].add(directive)
             if not directive.name.startswith("include"):
-                self._names.update(words(self._rewritten(self._sources[file], directive)))
+                self._names.update(words(self._rewritten(file, directive)))
 
-    def _rewritten(self, source: Source, directive: Directive) -> str:
-        return self._lexicon.rewrite(source.text[directive.start : directive.end])
+    def _rewritten(self, file: int, directive: Directive) -> str:
+        text = excerpt(self._program.files[file].mapped, directive.start, directive.end)
+        return self._lexicon.rewrite(text)
 
     def _define_more_macros(self, definitions: dict[str, str]) -> bool:
         """The device has no system headers, so what it uses of theirs is defined in the file."""
@@ -158,7 +163,13 @@ class _Assembler:
         for segment in sorted(segments, key=lambda segment: segment[:2]):
             if position is not None:
                 is_within = segment.start < position  # a member, after its class
-                chunks.append(Piece("\n\n" if is_within else _gap(source, position, segment.start)))
+                chunks.append(
+                    Piece(
+                        "\n\n"
+                        if is_within
+                        else _gap(self._program.files[file], position, segment.start)
+                    )
+                )
             chunks += segment.chunks
             position = max(segment.end, position or 0)
         return [*chunks, Piece("\n")] if chunks else []
@@ -167,10 +178,17 @@ class _Assembler:
         start, end = source.with_comments(item.span.start, item.span.end)
         if not source.text[line_start(source.text, start) : start].strip():
             start = line_start(source.text, start)
-        before, after = source.text[start : item.span.start], source.text[item.span.end : end]
+        text = self._program.files[item.span.file].mapped
+        before, after = excerpt(text, start, item.span.start), excerpt(text, item.span.end, end)
         if item.is_member:
-            before = textwrap.dedent(before.replace("\r\n", "\n") + "x")[:-1].rstrip(" \t")
-        return _Segment(start, end, list(_joined(before, self._pieces[item], after)))
+            before = respaced(dedented(before), r"[ \t]+\Z", "")
+        pieces = [replace(each, text=self._traced(item, each)) for each in self._pieces[item]]
+        return _Segment(start, end, list(_joined(before, pieces, after)))
+
+    def _traced(self, item: Item, piece: Piece) -> str:
+        if isinstance(piece.owner, Instance):
+            return as_instance(self._context, piece.owner, piece.text)
+        return as_declaration(self._context, item.span, piece.text)
 
     def _directive_segment(self, file: int, directive: Directive) -> _Segment:
         source = self._sources[file]
@@ -179,8 +197,10 @@ class _Assembler:
             start = source.with_comments(start, directive.end)[0]
         included = self._program.includes.get((file, directive.start))
         if included is not None:
-            return _Segment(start, directive.end, [Include(included)])
-        text = source.text[start : directive.start] + self._rewritten(source, directive)
+            origin = self._program.origin(Span(file, directive.start, directive.end))
+            return _Segment(start, directive.end, [Include(included, origin)])
+        above = excerpt(self._program.files[file].mapped, start, directive.start)
+        text = concatenated(above, self._rewritten(file, directive))
         return _Segment(start, directive.end, [Piece(text)])
 
 
@@ -193,9 +213,9 @@ def _joined(before: str, pieces: Sequence[Piece], after: str) -> Iterator[Piece]
     yield Piece(after)
 
 
-def _gap(source: Source, start: int, end: int) -> str:
+def _gap(file: File, start: int, end: int) -> str:
     """What stood between two kept stretches, or a line end or two where code was left out."""
-    text = source.text[start:end]
+    source, text = file.parsed, excerpt(file.mapped, start, end)
     if "\n" in text and not source.directives_in(start, end) and not source.has_tokens(start, end):
         return text
     return "\n\n" if any(not line.strip() for line in text.split("\n")[1:-1]) else "\n"

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from cu2cl.device.context import ATTRIBUTES, Scope
 from cu2cl.device.printing import qualifier
+from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit, apply_edits, removal
+from cu2cl.text.mapped import concatenated, written
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import Token, partner, text_at
 from cu2cl.tree.types import GLOBAL, PRIVATE, Spaces, Type
@@ -134,31 +136,41 @@ class DeclaratorLowering:
         text = self._source.text
         edits = [removal(text, t.start, t.end) for t in specifiers[:body] if t.text in dropped]
         first = next(t for t in specifiers if t.text not in {*dropped, *_KEPT_WHEN_REPRINTED})
-        return [*edits, Edit(first.start, first.start, f"{base} ")] if base else edits
+        return (
+            [*edits, Edit(first.start, first.start, written(f"{base} ", Pass.ADDRESS_SPACES))]
+            if base
+            else edits
+        )
 
     def _repeated(self, specifiers: Sequence[Token], shape: _Shape, base: str) -> str:
         start, end = specifiers[0].start, specifiers[-1].end
         edits = self._specifier_edits(specifiers, shape, "")
         text = apply_edits(self._source.text, edits, start, end)
         text = self._scope.context.lexicon.rewrite(text, self._scope.substitutions)
-        return f"{base} {text} ".lstrip()
+        return written(f"{base} {text} ".lstrip(), Pass.ADDRESS_SPACES)
 
     def _restart(self, shape: _Shape, text: str, end: int | None = None) -> Edit:
         """Ends the declaration at the comma before a declarator, and begins another."""
         self.was_split = True
         comma, first = self._tokens[shape.first - 1], self._tokens[shape.first]
         between = self._source.text[comma.end : first.start] or " "
-        return Edit(comma.start, end or first.start, f";{between}{text}")
+        return Edit(
+            comma.start,
+            end or first.start,
+            written(concatenated(";", between, text), Pass.ADDRESS_SPACES),
+        )
 
     def _star_edits(self, declarator: Declarator, shape: _Shape, homes: list[Spaces]) -> list[Edit]:
         edits = []
         for star, home in zip(reversed(shape.stars), homes, strict=False):
             text = f"*{qualifier(home)} " if qualifier(home) else "*"
+            text = written(text, Pass.ADDRESS_SPACES if star.text == "*" else Pass.REFERENCE)
             edits += [Edit(star.start, star.end, text)] if text != star.text else []
         name = declarator.name
         if declarator.new_name and declarator.new_name != self._scope.rewrite(name):
             joins = name.start == name.end and self._source.text[name.start - 1] not in " *&("
-            edits.append(Edit(name.start, name.end, " " * joins + declarator.new_name))
+            text = concatenated(" " * joins, declarator.new_name)
+            edits.append(Edit(name.start, name.end, text))
         return edits
 
     def _reprint(
@@ -172,6 +184,7 @@ class DeclaratorLowering:
             text = f"typedef {declare(declarator.type, result)}; {kept}{result} {name}"
         else:
             text = kept + declare(declarator.type, name, declarator.home)
+        text = written(text, Pass.TAGGED_POINTER if declarator.type.is_tagged else Pass.PLAIN_C)
         end = max(self._tokens[shape.stop - 1].end, declarator.name.end if name else 0)
         return Edit(specifiers[0].start, end, text) if is_first else self._restart(shape, text, end)
 

@@ -8,6 +8,7 @@ from cu2cl.device.intrinsics import lower_builtin, lower_global_id, lower_intrin
 from cu2cl.device.printing import literal, scalar_name
 from cu2cl.device.spelling import spell
 from cu2cl.text.edits import Edit
+from cu2cl.text.mapped import written
 from cu2cl.text.source import Span, string_literal
 from cu2cl.text.tokens import partner
 from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, Storage, compose, joined
@@ -145,7 +146,7 @@ class ExpressionLowering:
         if self._program.files[span.file].expansions_in(dot.start, dot.end):
             return node
         return replace(node.with_children([owner.only]), op="->").edited(
-            Edit(dot.start, dot.end, "->")
+            Edit(dot.start, dot.end, written("->", owner.rule))
         )
 
     def _cast(self, node: Node) -> Node:

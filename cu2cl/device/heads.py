@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from cu2cl.device.context import Scope
 from cu2cl.device.declarators import STORAGE_WORDS, Declarator, DeclaratorLowering
 from cu2cl.device.spelling import as_body
+from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit, indentation, line_start
+from cu2cl.text.mapped import separated, written
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import Lexeme, Token, angle_partner, partner, text_at
 from cu2cl.tree.nodes import Kind, Node, Part, UntranslatableError, compose
@@ -52,11 +54,13 @@ def lower_head(scope: Scope, function: Node, signature: Signature) -> Node:
     inside = (tokens[opening].end, tokens[closing].start)
     if signature.drops_written or not parameters:
         parameters = []
-        edits += [Edit(*inside, ", ".join(signature.added))] if signature.added else []
+        edits += [Edit(*inside, separated(", ", signature.added))] if signature.added else []
     else:
         parameters = [_parameter(scope, p, i, signature) for i, p in enumerate(parameters)]
         end = tokens[closing - 1].end
-        edits += [Edit(end, end, ", " + ", ".join(signature.added))] if signature.added else []
+        edits += (
+            [Edit(end, end, separated(", ", ["", *signature.added]))] if signature.added else []
+        )
     tail = [t for t in tokens[closing + 1 : -1] if not body or t.start < body[0].text_span.start]
     edits += [Edit(tokens[closing].end, tail[-1].end)] if tail else []
     if body and signature.prologue:
@@ -113,7 +117,8 @@ def _specifier_edits(
         blanks = len(source.text[end : tokens[stop].start]) - len(
             source.text[end : tokens[stop].start].lstrip()
         )
-        edits.append(Edit(tokens[index].start, end + blanks))
+        rule = Pass.INSTANCE if tokens[index].text == "template" else Pass.PLAIN_C
+        edits.append(Edit(tokens[index].start, end + blanks, written("", rule)))
         index = stop
     words = {token.text for token in tokens[index:]}
     dropped = STORAGE_WORDS if signature.is_kernel else frozenset({"extern"})
@@ -124,7 +129,14 @@ def _specifier_edits(
         scope, name._replace(start=tokens[index].start), dropped | {"constexpr"}
     )
     return edits + lowering.edits(
-        [Declarator(name, function.type, new_name=signature.name, is_function=True)]
+        [
+            Declarator(
+                name,
+                function.type,
+                new_name=written(signature.name, Pass.INSTANCE),
+                is_function=True,
+            )
+        ]
     )
 
 
@@ -155,8 +167,6 @@ def _with_prologue(scope: Scope, body: Node, lines: Sequence[str]) -> Node:
     text = scope.program.source(span).text
     first = scope.program.tokens(span)[1].start
     if "\n" not in text[span.start : first]:
-        return body.edited(
-            Edit(span.start + 1, span.start + 1, "".join(f" {line}" for line in lines))
-        )
+        return body.edited(Edit(span.start + 1, span.start + 1, separated(" ", ["", *lines])))
     line = "\n" + (indentation(text, first) or "    ")
-    return body.edited(Edit(span.start + 1, span.start + 1, "".join(line + each for each in lines)))
+    return body.edited(Edit(span.start + 1, span.start + 1, separated(line, ["", *lines])))

@@ -11,17 +11,18 @@ from cu2cl.device.context import Context, Instance, Scope
 from cu2cl.device.flow import home_of
 from cu2cl.device.references import dereference
 from cu2cl.device.spaces import Inference
-from cu2cl.rules.model import Effect
+from cu2cl.rules.model import Effect, Pass
 from cu2cl.text.edits import Edit, line_start
+from cu2cl.text.mapped import written
 from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, Storage, compose, joined
 from cu2cl.tree.program import Form, Variable
 from cu2cl.tree.types import LOCAL, UCHAR, VOID, Category, Type, pointer_to
 
 DYNAMIC_SHARED, VOTES, LOG = "cu2cl_shared", "cu2cl_votes", "cu2cl_log"
 _PARAMETERS = {
-    VOTES: f"__local int *{VOTES}",
-    DYNAMIC_SHARED: f"__local uint4 *{DYNAMIC_SHARED}",
-    LOG: f"__global cu2cl_log_t *{LOG}",
+    VOTES: written(f"__local int *{VOTES}", Pass.SHARED_MEMORY),
+    DYNAMIC_SHARED: written(f"__local uint4 *{DYNAMIC_SHARED}", Pass.SHARED_MEMORY),
+    LOG: written(f"__global cu2cl_log_t *{LOG}", Pass.DEVICE_LOG),
 }
 _HIDDEN_STORAGE = (Storage.SHARED, Storage.DEVICE, Storage.CONSTANT, Storage.MANAGED)
 
@@ -128,7 +129,10 @@ class HiddenVariables:
 
     def variable_parameters(self) -> list[str]:
         variables = [v for v in self.needs.variables.values() if not self._is_own(v)]
-        return [self._scope.printer.declare(self.pointer_type(v), self.name(v)) for v in variables]
+        return [
+            written(self._scope.printer.declare(self.pointer_type(v), self.name(v)), _rule(v))
+            for v in variables
+        ]
 
     def service_parameters(self) -> list[str]:
         services = self.needs.ordered_services
@@ -173,14 +177,14 @@ class HiddenVariables:
     def _use(self, node: Node, variable: Variable) -> Node:
         is_viewed = self._is_viewed(variable)
         name = self._context.lexicon.own_name(variable.name) if is_viewed else self.name(variable)
-        node = self._scope.spelled(node, name)
+        node = self._scope.spelled(node, written(name, _rule(variable)))
         if self._is_own(variable) and not is_viewed:
             return node
         pointer = replace(node, type=_pointer(variable, self._type(variable)))
         if not variable.type.is_array:
-            return dereference(pointer)
+            return dereference(pointer, _rule(variable))
         whole = Node(Kind.CAST, pointer_to(node.type, pointer.type.spaces), (pointer,))
-        return replace(dereference(whole), op="whole")
+        return replace(dereference(whole, _rule(variable)), op="whole")
 
     def _declaration(self, node: Node) -> Node:
         variables = self._context.program.variables
@@ -193,7 +197,9 @@ class HiddenVariables:
         text = views or f"/* {', '.join(v.name for v in moved)}: declared by the kernel */"
         tags = [child for child in node.children if child.kind in (Kind.RECORD, Kind.ENUM)]
         types = [replace(node, children=(*tags, replace(moved[0], op="host")))] if tags else []
-        return compose(Kind.TEXT, VOID, *types, " " * bool(tags) + text)
+        return compose(
+            Kind.TEXT, VOID, *types, " " * bool(tags) + text, rule=_rule(variables[moved[0].key])
+        )
 
     def _laid_out(self, arguments: list[Node]) -> Iterator[Part]:
         """An argument that began a line still does."""
@@ -209,27 +215,39 @@ class HiddenVariables:
         """Names the instance, and adds default arguments and hidden ones."""
         needs = self._all_needs[call.key]
         hidden = [
-            "&" * (self._is_own(v) and not self._carried_type(v).is_array) + self.name(v)
+            written(
+                "&" * (self._is_own(v) and not self._carried_type(v).is_array) + self.name(v),
+                _rule(v),
+            )
             for v in needs.variables.values()
         ]
-        added = [compose(Kind.TEXT, VOID, text) for text in (*hidden, *needs.ordered_services)]
-        name = self._context.instances[call.key].name
+        hidden += (
+            written(service, Pass.DEVICE_LOG if service == LOG else Pass.SHARED_MEMORY)
+            for service in needs.ordered_services
+        )
+        added = [compose(Kind.TEXT, VOID, text) for text in hidden]
+        name = written(self._context.instances[call.key].name, Pass.INSTANCE)
         if call.name_span is None:
             arguments = self._laid_out([*call.children, *added])
-            return compose(Kind.TEXT, call.type, f"{name}(", *arguments, ")")
-        written = [child for child in call.children if child.place]
+            return compose(Kind.TEXT, call.type, name, "(", *arguments, ")")
+        given = [child for child in call.children if child.place]
         added = [child for child in call.children if not child.place] + added
         if added:
             end = call.text_span.end - 1
             parts = joined([Operand(child, Precedence.ASSIGNMENT) for child in added])
-            extra = compose(Kind.TEXT, VOID, ", " * bool(written), *parts)
+            extra = compose(Kind.TEXT, VOID, ", " * bool(given), *parts)
             call = replace(
-                call, children=(*written, extra.at(call.text_span._replace(start=end, end=end)))
+                call, children=(*given, extra.at(call.text_span._replace(start=end, end=end)))
             )
         assert call.name_span is not None
         if self._scope.rewrite(call.name_span) != name:
             return call.edited(Edit(call.name_span.start, call.name_span.end, name))
         return call
+
+
+def _rule(variable: Variable) -> Pass:
+    is_shared = variable.storage in (Storage.SHARED, Storage.DYNAMIC_SHARED)
+    return Pass.SHARED_MEMORY if is_shared else Pass.DEVICE_VARIABLE
 
 
 def _pointer(variable: Variable, type_: Type) -> Type:

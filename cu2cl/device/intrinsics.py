@@ -6,8 +6,9 @@ from cu2cl.device.context import Scope
 from cu2cl.device.lexicon import replaces_whole_call
 from cu2cl.device.printing import literal, scalar_name
 from cu2cl.diagnostics import Code
-from cu2cl.rules.model import Grade, Rule, RuleKind
+from cu2cl.rules.model import Grade, Pass, Rule, RuleKind
 from cu2cl.text.edits import Edit
+from cu2cl.text.mapped import written
 from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, UntranslatableError, compose, joined
 from cu2cl.tree.types import Category
 
@@ -19,7 +20,9 @@ def lower_builtin(scope: Scope, node: Node) -> Node:
     if node.span and scope.rewrite(node.span) == rule.replacement:
         return node
     is_cast = rule.replacement.startswith("(")
-    return node.spelled(rule.replacement, Precedence.UNARY if is_cast else Precedence.POSTFIX)
+    return node.spelled(
+        written(rule.replacement, rule.id), Precedence.UNARY if is_cast else Precedence.POSTFIX
+    )
 
 
 def lower_global_id(scope: Scope, node: Node) -> Node:
@@ -34,16 +37,18 @@ def lower_global_id(scope: Scope, node: Node) -> Node:
     axis = index.name[-1]
     if index.name != f"threadIdx.{axis}" or factors != {f"blockIdx.{axis}", f"blockDim.{axis}"}:
         return node
-    return node.spelled(f"(uint)get_global_id({_AXES.index(axis)})", Precedence.UNARY)
+    text = written(f"(uint)get_global_id({_AXES.index(axis)})", Pass.GLOBAL_ID)
+    return node.spelled(text, Precedence.UNARY)
 
 
 def lower_intrinsic(scope: Scope, call: Node) -> Node:
     rule = _checked(scope, _overload(scope, call), call)
+    replacement = written(rule.replacement, rule.overload_id)
     if replaces_whole_call(rule):
-        return scope.spelled(call, rule.replacement)
+        return scope.spelled(call, replacement)
     targets = [*rule.arguments, *[""] * len(call.children)]
     call = call.with_children(
-        [_converted(scope, *pair) for pair in zip(call.children, targets, strict=False)]
+        [_converted(scope, rule, *pair) for pair in zip(call.children, targets, strict=False)]
     )
     name = call.name_span
     if name is None or any(argument.place is None for argument in call.children):
@@ -54,9 +59,10 @@ def lower_intrinsic(scope: Scope, call: Node) -> Node:
             call.type,
             *parts,
             precedence=Precedence.UNARY if is_cast else Precedence.POSTFIX,
+            rule=rule.overload_id,
         )
     if scope.rewrite(name) != rule.replacement:
-        call = call.edited(Edit(name.start, name.end, rule.replacement))
+        call = call.edited(Edit(name.start, name.end, replacement))
     return call
 
 
@@ -68,7 +74,8 @@ def stop_at_failed_assertions(scope: Scope, function: Node) -> Node:
         is_call = statement.kind is Kind.EXPRESSION and statement.only.kind is Kind.INTRINSIC
         if not is_call or statement.only.name != "assert":
             return statement
-        return compose(Kind.TEXT, statement.type, "if (!", statement.only, f") return{value};")
+        parts = ("if (!", statement.only, f") return{value};")
+        return compose(Kind.TEXT, statement.type, *parts, rule=Pass.DEVICE_LOG)
 
     return function.rewrite(lambda node: node.map(stop) if node.kind is Kind.BLOCK else node)
 
@@ -104,7 +111,7 @@ def _overload(scope: Scope, call: Node) -> Rule | None:
     return max(filter(suits, rows), key=likeness, default=None)
 
 
-def _converted(scope: Scope, argument: Node, target: str) -> Node:
+def _converted(scope: Scope, rule: Rule, argument: Node, target: str) -> Node:
     """OpenCL's functions are overloaded, so a conversion that CUDA implies is written out."""
     source = argument.only if argument.kind is Kind.CONVERT and argument.form is None else argument
     name = scalar_name(target)
@@ -118,8 +125,9 @@ def _converted(scope: Scope, argument: Node, target: str) -> Node:
     is_number = source.kind is Kind.LITERAL and source.span and source.form is None
     text = scope.program.text(source.text_span) if is_number else ""
     if name in ("float", "double") and text.isdigit() and text == str(int(text)) and len(text) < 8:
-        return source.spelled(
-            literal(int(text), replace(source.type, category=Category.FLOAT, name=name))
-        )
+        number = literal(int(text), replace(source.type, category=Category.FLOAT, name=name))
+        return source.spelled(written(number, rule.overload_id))
     parts = (f"({name})", Operand(source, Precedence.UNARY))
-    return compose(Kind.TEXT, argument.type, *parts, precedence=Precedence.UNARY)
+    return compose(
+        Kind.TEXT, argument.type, *parts, precedence=Precedence.UNARY, rule=rule.overload_id
+    )

@@ -7,6 +7,8 @@ from cu2cl.device.flow import is_null
 from cu2cl.device.heads import Signature
 from cu2cl.device.hidden import DYNAMIC_SHARED, LOG, HiddenVariables
 from cu2cl.device.places import changed_locals
+from cu2cl.rules.model import Pass
+from cu2cl.text.mapped import written
 from cu2cl.translation import Argument, Kernel, Passing
 from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
 from cu2cl.tree.program import parameter_name, records_in
@@ -37,11 +39,15 @@ def kernel_signature(
             is_changed = position < len(parameters) and parameters[position].key in changed
             stand_in = _stand_in(scope, signature, name, type_, is_changed=is_changed)
             if position >= len(parameters):
-                signature.added.append(stand_in or scope.printer.declare(type_, name))
+                signature.added.append(
+                    written(stand_in or scope.printer.declare(type_, name), Pass.DEVICE_VARIABLE)
+                )
             elif stand_in:
-                signature.replaced[position] = stand_in
+                signature.replaced[position] = written(stand_in, Pass.KERNEL_ARGUMENT)
             elif parameters[position].op == "size":
                 signature.reprinted.add(position)
+    for lines in (signature.preamble, signature.added, signature.prologue):
+        lines[:] = [written(line, Pass.KERNEL_ARGUMENT) for line in lines]
     signature.added += hidden.service_parameters()
     nodes = list(scope.context.reachable_nodes(instance))
     return signature, Kernel(

@@ -7,8 +7,9 @@ only where the result here would be wrong, so macros can mostly stay as they are
 from collections.abc import Iterator, Mapping, Sequence, Set
 
 from cu2cl.device.aliasing import ONE_WORD_TYPES
-from cu2cl.rules.model import DEVICE_RULES, Grade, Rule, RuleKind, RuleTable
+from cu2cl.rules.model import DEVICE_RULES, Grade, Pass, Rule, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, apply_edits, removal
+from cu2cl.text.mapped import Mapped, concatenated, edited, written
 from cu2cl.text.tokens import Lexeme, Token, comments, kept_comment, lex, partner, text_at
 from cu2cl.tree.faults import REPORT
 
@@ -50,7 +51,9 @@ class Lexicon:
         self._taken = taken
         self.depends_on_types: set[str] = set()
         self.libraries = {REPORT: "log"}  # the part of the library that defines a name
-        chosen = _CXX_SPELLINGS | (ONE_WORD_TYPES if may_alias else {})
+        chosen: dict[str, str] = {k: written(v, Pass.PLAIN_C) for k, v in _CXX_SPELLINGS.items()}
+        if may_alias:
+            chosen |= {k: written(v, Pass.ALIASING) for k, v in ONE_WORD_TYPES.items()}
         for rule in rules.rules:
             if rule.kind in DEVICE_RULES and rule.grade is not Grade.UNSUPPORTED:
                 if rule.library:
@@ -58,7 +61,10 @@ class Lexicon:
                         rule.library
                     )
                 pattern = rule.name + "()" * replaces_whole_call(rule)
-                if chosen.setdefault(pattern, rule.replacement) != rule.replacement:
+                if (
+                    chosen.setdefault(pattern, written(rule.replacement, rule.id))
+                    != rule.replacement
+                ):
                     self.depends_on_types.add(rule.name)
         chosen |= {name: name for name in self.depends_on_types}
         self._patterns: dict[str, list[tuple[list[str], str]]] = {}
@@ -77,10 +83,11 @@ class Lexicon:
         name += "_"
         while name in self._taken:
             name += "_"
-        return name
+        return written(name, Pass.RESERVED_NAME)
 
     def rewrite(self, text: str, substitutions: Substitutions | None = None) -> str:
-        return apply_edits(text, self.edits(text, substitutions or {}))
+        apply = edited if isinstance(text, Mapped) else apply_edits
+        return apply(text, self.edits(text, substitutions or {}))
 
     def edits(self, text: str, substitutions: Substitutions) -> Iterator[Edit]:
         tokens = lex(text)
@@ -89,9 +96,11 @@ class Lexicon:
             count, replacement = self._match(tokens, index, substitutions)
             start, end = tokens[index].start, tokens[index + count - 1].end
             if count > 1:
-                replacement += "".join(map(kept_comment, comments(text[start:end])))
+                replacement = concatenated(
+                    replacement, *map(kept_comment, comments(text[start:end]))
+                )
             if not replacement:
-                yield removal(text, start, end)
+                yield removal(text, start, end)._replace(text=replacement)
             elif replacement != text[start:end]:
                 yield Edit(start, end, replacement)
             index += count
@@ -115,7 +124,7 @@ class Lexicon:
             is_own = token.text in self._declared or token.text not in self._patterns
             return 1, self.own_name(token.text) if is_own else token.text
         if token.text in substitutions:
-            return 1, substitutions[token.text]
+            return 1, written(str(substitutions[token.text]), Pass.INSTANCE)
         for texts, replacement in self._patterns.get(token.text, ()):
             if all(text_at(tokens, index + i) == text for i, text in enumerate(texts)):
                 return len(texts) + self._dropped_list(tokens, index), replacement

@@ -11,11 +11,14 @@ from cu2cl.device.hidden import HiddenVariables, find_needs
 from cu2cl.device.intrinsics import stop_at_failed_assertions
 from cu2cl.device.kernels import kernel_signature
 from cu2cl.device.masks import ACTIVE
+from cu2cl.device.origins import as_instance
 from cu2cl.device.render import Marks, Renderer
 from cu2cl.device.spaces import Inference
 from cu2cl.device.tagged import TaggedLowering, nullable_spaces
 from cu2cl.device.uniformity import Summaries
+from cu2cl.rules.model import Pass
 from cu2cl.text.edits import indentation
+from cu2cl.text.mapped import respaced, separated, written
 from cu2cl.translation import Kernel
 from cu2cl.tree.nodes import Node
 from cu2cl.tree.program import Item, Variable
@@ -56,26 +59,36 @@ class Lowering:
         scope = Scope(self._context, instance.tree, instance.function)
         hidden = HiddenVariables(scope, instance, self._needs, self._inference)
         signature, kernel = self._signature(scope, instance, hidden)
-        signature.prologue += hidden.prologue()
+        signature.prologue += (written(line, Pass.SHARED_MEMORY) for line in hidden.prologue())
         renderer = Renderer(scope, self._marks, keeps_comments=True)
-        texts = []
+        texts: list[str] = []
         for tree in instance.forms:
             if (instance.copy_of or instance.key) not in self._summaries.with_barriers:
                 tree = stop_at_failed_assertions(scope, tree)  # noqa: PLW2901
             # Tagging goes first, while each access still shows the pointer that it goes through.
             body = tree.children[-1].rewrite(self._tagged.lower).rewrite(hidden.lower)
             function = tree.with_children([*tree.children[:-1], self._as_c(scope, body)])
+            text = renderer.render(lower_head(scope, function, signature))
+            form = "masked" if texts or instance.copy_of else ""
             texts.append(
-                self._outdented(instance, renderer.render(lower_head(scope, function, signature)))
+                as_instance(self._context, instance, self._outdented(instance, text), form)
             )
-        prototypes = {
-            item: renderer.render(
-                lower_head(scope, _with_types(item.head, instance.tree), signature)
+        prototypes: dict[Item, str] = {
+            item: as_instance(
+                self._context,
+                instance,
+                renderer.render(
+                    lower_head(scope, _with_types(item.head, instance.tree), signature)
+                ),
+                "prototype",
+                item.span,
             )
             for item in self._prototypes.get(instance.function.item.key, ())
             if item.head and kernel is None and instance.tree.span and not instance.function.copy
         }
-        definition = "\n".join([*signature.preamble, _choose_form(instance, texts)])
+        definition = separated(
+            "\n", [*signature.preamble, written(_choose_form(instance, texts), Pass.CONVERGENCE)]
+        )
         variables = tuple(hidden.needs.variables.values())
         wrote_a_size = self._context.printer.wrote_a_size
         return Lowered(definition, prototypes, kernel, variables, wrote_a_size)
@@ -86,16 +99,18 @@ class Lowering:
         if body.span is None or not (function.is_part or function.item.is_member):
             return text
         indent = indentation(self._context.program.source(body.span).text, body.span.end - 1)
-        return text.replace(f"\n{indent}", "\n")
+        return respaced(text, f"(?<=\n){indent}", "") if indent else text
 
     def _signature(
         self, scope: Scope, instance: Instance, hidden: HiddenVariables
     ) -> tuple[Signature, Kernel | None]:
         if instance.function.is_kernel:
             signature, kernel = kernel_signature(scope, instance, hidden)
-            signature.prologue += self._duplicates.guard(instance)
+            signature.prologue += (
+                written(line, Pass.DUPLICATE_THREADS) for line in self._duplicates.guard(instance)
+            )
             return signature, kernel
-        added = [f"bool {ACTIVE}"] * bool(instance.copy_of)
+        added: list[str] = [written(f"bool {ACTIVE}", Pass.CONVERGENCE)] * bool(instance.copy_of)
         added += hidden.variable_parameters() + hidden.service_parameters()
         return Signature(instance.name, added=added), None
 
@@ -117,7 +132,9 @@ def _with_types(prototype: Node, definition: Node) -> Node:
 
 def _choose_form(instance: Instance, texts: list[str]) -> str:
     if instance.copy_of:
-        return f"#if !{PLAIN_BARRIERS}\n{texts[0]}\n#endif"
+        return separated("\n", [f"#if !{PLAIN_BARRIERS}", texts[0], "#endif"])
     if len(texts) == 2:
-        return f"#if {PLAIN_BARRIERS}\n{texts[0]}\n#else\n{_CONVERGED_NOTE}\n{texts[1]}\n#endif"
+        return separated(
+            "\n", [f"#if {PLAIN_BARRIERS}", texts[0], "#else", _CONVERGED_NOTE, texts[1], "#endif"]
+        )
     return texts[0]

@@ -6,10 +6,11 @@ from itertools import count
 
 from cu2cl.device.masks import UnstructuredError
 from cu2cl.device.uniformity import Summaries
-from cu2cl.rules.model import Effect, RuleKind
-from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, compose
+from cu2cl.rules.model import Effect, Pass, RuleKind
+from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, compose_by
 from cu2cl.tree.types import BOOL
 
+compose = compose_by(Pass.CONVERGENCE)
 _ANY = "__syncthreads_or"
 _ACCESSES = (Kind.DEREFERENCE, Kind.INDEX, Kind.CALL, Kind.INTRINSIC, Kind.STATEMENTS)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from cu2cl.rules.model import Pass
 from cu2cl.tree.nodes import Kind, Node, Part, compose
 from cu2cl.tree.types import VOID
 
@@ -39,4 +40,4 @@ class Masks:
 
 
 def statement_text(*parts: Part) -> Node:
-    return compose(Kind.TEXT, VOID, *parts)
+    return compose(Kind.TEXT, VOID, *parts, rule=Pass.CONVERGENCE)

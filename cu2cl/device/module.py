@@ -19,9 +19,10 @@ from cu2cl.device.recursion import bound_recursion
 from cu2cl.device.recursion_text import fold_copies
 from cu2cl.device.spaces import Inference, host_visible_records, infer_address_spaces
 from cu2cl.device.uniformity import Summaries
-from cu2cl.diagnostics import Diagnostic
-from cu2cl.rules.model import RuleTable
+from cu2cl.diagnostics import Code, Diagnostic
+from cu2cl.rules.model import Pass, RuleTable
 from cu2cl.text.edits import Edit
+from cu2cl.text.mapped import concatenated, excerpt, written
 from cu2cl.text.source import comment
 from cu2cl.translation import FixedMacro, Kernel
 from cu2cl.tree.nodes import UntranslatableError
@@ -77,7 +78,8 @@ def _mark(program: Program, remark: Remark) -> Edit:
     offset = file.parsed.comment_place(remark.span.start)
     for expansion in file.expansions_in(offset, offset):
         offset = expansion.end
-    return Edit(offset, offset, " " + comment(f"CU2CL {remark.code.number}: {remark.message}"))
+    text = " " + comment(f"CU2CL {remark.code.number}: {remark.message}")
+    return Edit(offset, offset, written(text, Pass.MARK))
 
 
 class _Module:
@@ -139,7 +141,8 @@ class _Module:
         texts = dict(self._declarations)
         for item, record in self.shared_records():
             name = self._context.names.of(record.key, record.name)
-            texts[item] += f"\nCU2CL_ASSERT_SIZE({name}, {record.type.size});"
+            check = written(f"\nCU2CL_ASSERT_SIZE({name}, {record.type.size});", Pass.LAYOUT)
+            texts[item] = concatenated(texts[item], check)
         lowered = self.lowered
         pieces = Placement(self._context, self._inference, lowered).pieces(texts)
         pieces = fold_copies(self._context, pieces)
@@ -167,11 +170,19 @@ class _Module:
 
     def _inactive(self, item: Item, finding: Diagnostic | None) -> Piece:
         """Keeps the original where no compiler sees it."""
-        text = f"#if 0\n{self._program.written(item.span)}\n#endif"
+        file, (_, start, end) = self._program.files[item.span.file], item.span
+        own = excerpt(
+            file.original.mapped, file.to_original(start), file.to_original(end, is_end=True)
+        )
+        is_unused = finding is None or finding.code is Code.NO_INSTANCE
+        text = written(
+            concatenated("#if 0\n", own, "\n#endif"),
+            Pass.INACTIVE if is_unused else Pass.UNTRANSLATED,
+        )
         if finding is None:
             return Piece(text)
         note = comment(f"CU2CL {finding.code.number}: {finding.message} ({short_place(finding)})")
-        return Piece(f"{note}\n{text}")
+        return Piece(concatenated(written(note, Pass.MARK), "\n", text))
 
     def kernels(self) -> Iterator[tuple[Function, Kernel]]:
         instances = self._context.instances

@@ -10,8 +10,11 @@ from dataclasses import dataclass
 
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.lowering import Lowered
+from cu2cl.device.origins import as_declaration
 from cu2cl.device.spaces import Inference
 from cu2cl.device.structs import comments_around, forward_declaration, struct_definition
+from cu2cl.rules.model import Pass
+from cu2cl.text.mapped import separated, written
 from cu2cl.tree.nodes import Kind, Node, UntranslatableError
 from cu2cl.tree.program import Form, Item, Record
 from cu2cl.tree.types import Type
@@ -155,7 +158,8 @@ class Placement:
         )
         if not is_known and is_tagged and record.key not in self._declared:
             self._declared.add(record.key)
-            yield Piece(forward_declaration(self._context, record), user, floats=True)
+            text = forward_declaration(self._context, record)
+            yield Piece(as_declaration(self._context, None, text), user, floats=True)
 
     def _has_tag(self, record: Record) -> bool:
         """`typedef struct { ... } name` has none, and cannot be declared ahead."""
@@ -166,13 +170,13 @@ class Placement:
         try:
             lines = [struct_definition(self._context, self._inference, record) + ";"]
         except UntranslatableError:  # whatever needs more than its name has failed already
-            return forward_declaration(self._context, record)
+            return as_declaration(self._context, None, forward_declaration(self._context, record))
         if record.key not in self._declared:
             self._declared.add(record.key)
             lines.insert(0, forward_declaration(self._context, record))
+        name = self._context.printer.base_name(record.type)
         if not record.is_closure:
-            name = self._context.printer.base_name(record.type)
-            lines.append(f"CU2CL_ASSERT_SIZE({name}, {record.type.size});")
-        return comments_around(
-            self._context, None if record.is_closure else record.span, "\n".join(lines)
-        )
+            lines.append(written(f"CU2CL_ASSERT_SIZE({name}, {record.type.size});", Pass.LAYOUT))
+        span = None if record.is_closure else record.span
+        text = comments_around(self._context, span, separated("\n", lines))
+        return as_declaration(self._context, span, text, name)

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.placement import Piece
+from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit, apply_edits
+from cu2cl.text.mapped import written
 from cu2cl.text.tokens import Lexeme, scan
 from cu2cl.tree.program import Item
 
@@ -50,8 +52,8 @@ def _folded(context: Context, pieces: Sequence[Piece], taken: Counter[str]) -> I
             lines = [f"#define {macros[pattern]}({', '.join(pattern.parameters)})"]
             lines += [f"    {line.rstrip()}" for line in pattern.text.split("\n") if line.strip()]
             note = f"// OpenCL C has no recursion, so each depth has a copy of {pattern.function}."
-            yield replace(piece, text=f"{note}\n" + " \\\n".join(lines))
-        yield replace(piece, text=f"{macros[pattern]}({', '.join(names)})")
+            yield replace(piece, text=written(f"{note}\n" + " \\\n".join(lines), Pass.RECURSION))
+        yield replace(piece, text=written(f"{macros[pattern]}({', '.join(names)})", Pass.RECURSION))
 
 
 def _pattern(context: Context, piece: Piece) -> tuple[_Pattern, list[str]] | None:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from cu2cl.rules.model import Pass
 from cu2cl.tree.build import FIRST_VALUE, is_pure
 from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, Storage, compose
 from cu2cl.tree.types import Type, pointer_to
@@ -12,7 +13,7 @@ def lower_references(function: Node) -> Node:
 
     def lower(node: Node) -> Node:
         if node.kind is Kind.NAME and node.key in references:
-            return dereference(replace(node, type=pointer_to(node.type)))
+            return dereference(replace(node, type=pointer_to(node.type)), Pass.REFERENCE)
         if node.kind is Kind.VARIABLE and node.type.is_reference:
             return replace(node.map(_bind), type=_as_pointer(node.type))
         if node.kind is Kind.TYPEDEF and node.type.is_reference:
@@ -36,14 +37,14 @@ def lower_references(function: Node) -> Node:
     return replace(function.rewrite(lower), type=_as_pointer(function.type))
 
 
-def dereference(pointer: Node) -> Node:
+def dereference(pointer: Node, rule: str = "") -> Node:
     operand = Operand(pointer, Precedence.UNARY)
     return compose(
-        Kind.DEREFERENCE, pointer.type.element, "*", operand, precedence=Precedence.UNARY
+        Kind.DEREFERENCE, pointer.type.element, "*", operand, precedence=Precedence.UNARY, rule=rule
     )
 
 
-def address_of(target: Node) -> Node:
+def address_of(target: Node, rule: str = "") -> Node:
     """C cannot take the address of `c ? a : b` or of `a, b`, so the `&` moves inside them."""
     bare = target.bare
     type_ = pointer_to(target.type)
@@ -53,7 +54,7 @@ def address_of(target: Node) -> Node:
         children = [bare.children[0], *map(address_of, bare.children[1:])]
         return replace(bare.with_children(children), type=type_)
     operand = Operand(target, Precedence.UNARY)
-    return compose(Kind.ADDRESS, type_, "&", operand, precedence=Precedence.UNARY)
+    return compose(Kind.ADDRESS, type_, "&", operand, precedence=Precedence.UNARY, rule=rule)
 
 
 def _decayed(array: Node, pointer: Type) -> Node:
@@ -99,7 +100,7 @@ def _bind(value: Node) -> Node:
         parts = (value, ", ", target)
         return compose(Kind.BINARY, target.type, *parts, op=",", precedence=Precedence.COMMA)
     if _is_lvalue(value):
-        return address_of(value)
+        return address_of(value, Pass.REFERENCE)
     if bare.kind is Kind.MEMBER and bare.type.is_record:  # a base may be cast back to the whole
         whole = dereference(_bind(bare.only))
         return address_of(replace(bare, children=(whole,), span=None))
@@ -131,7 +132,7 @@ def _lower_call(call: Node) -> Node:
     pairs = zip(call.children, call.parameters, strict=False)
     call = call.with_children([_bind(a) if type_.is_reference else a for a, type_ in pairs])
     if call.op == "reference":
-        return dereference(replace(call, type=pointer_to(call.type)))
+        return dereference(replace(call, type=pointer_to(call.type)), Pass.REFERENCE)
     return call
 
 

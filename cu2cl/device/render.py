@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from cu2cl.device.context import Scope
 from cu2cl.text.edits import Edit, EditConflictError, in_order, indentation
 from cu2cl.text.expansions import Expansion, File, are_neighbours
+from cu2cl.text.mapped import Mapped, concatenated, edited, respaced, written
 from cu2cl.text.source import Span, between
 from cu2cl.text.tokens import kept_comment, lex
 from cu2cl.tree.nodes import Kind, Node, Precedence, Slot, UntranslatableError
@@ -70,17 +71,19 @@ class Renderer:
         self._keeps_comments = keeps_comments
 
     def render(self, node: Node, needs: Precedence = P.COMMA) -> str:
-        node = _visible(node)
+        place, node = node.place, _visible(node)
         if node.form is None:
             text = self._text(node.text_span, list(self._edits(node)))
         else:
-            text = "".join(self._part(node, part) for part in node.form)
-        return f"({text})" if precedence_of(node) < needs else text
+            text = concatenated(*(self._part(node, part) for part in node.form))
+            text = written(text, origin=self._scope.program.origin(node.span or place))
+        return concatenated("(", text, ")") if precedence_of(node) < needs else text
 
     def _part(self, node: Node, part: str | Slot | Span) -> str:
         if isinstance(part, Slot):
             text = self.render(node.children[part.child], part.needs)
-            return text.replace("\n", "\n" + part.indent) if "\\\n" not in text else text
+            is_indented = part.indent and "\\\n" not in text
+            return respaced(text, "(?<=\n)", part.indent) if is_indented else text
         return self._text(part, []) if isinstance(part, Span) else part
 
     def _edits(self, node: Node) -> Iterator[Edit]:
@@ -103,21 +106,21 @@ class Renderer:
         span = block.span or place
         at = span.start + len(source.text[span.start : place.start].rstrip())
         if "\n" not in source.text[span.start : span.end] or not source.code_in(*span[1:]):
-            return Edit(at, at, f" {text}")
+            return Edit(at, at, concatenated(" ", text))
         if at == span.start:  # a stretch of statements, which has no braces
-            return Edit(at, at, f"{text}\n{indentation(source.text, at)}")
+            return Edit(at, at, concatenated(text, "\n", indentation(source.text, at)))
         first, last = source.code_in(span.start, span.end)[1], span.end - 1
         indent = indentation(source.text, first.start)
         if first.start == last or "\n" not in source.text[span.start : first.start]:
             indent = indentation(source.text, last) + "    "
-        return Edit(at, at, f"\n{indent}{text}")
+        return Edit(at, at, concatenated("\n", indent, text))
 
     def _splice(self, place: Span, text: str) -> Edit:
         before = self._files[place.file].parsed.text[place.start - 1]
         if before in "/*&+-" and text.startswith(("*", "&", "+", "-")):
-            text = f"({text})"  # `a/*p` would begin a comment
+            text = concatenated("(", text, ")")  # `a/*p` would begin a comment
         elif (before.isalnum() or before == "_") and (text[:1].isalnum() or text[:1] == "_"):
-            text = " " + text
+            text = concatenated(" ", text)
         return Edit(place.start, place.end, text)
 
     def _text(self, span: Span, edits: list[Edit]) -> str:
@@ -132,20 +135,25 @@ class Renderer:
             ):
                 edits.append(mark)
         try:
-            return self._by_name(file.parsed.text, span.start, span.end, edits)
+            return self._by_name(file.mapped, span.start, span.end, edits)
         except EditConflictError as conflict:
             place = span._replace(start=conflict.offset)
             raise UntranslatableError("two rewrites of this code overlap", place) from None
 
-    def _by_name(self, text: str, position: int, end: int, edits: Sequence[Edit]) -> str:
-        rewrite, substitutions = self._scope.context.lexicon.rewrite, self._scope.substitutions
-        parts = []
-        for edit in in_order(edits):
+    def _by_name(self, text: Mapped, start: int, end: int, edits: Sequence[Edit]) -> str:
+        lexicon, substitutions = self._scope.context.lexicon, self._scope.substitutions
+        position = start
+        merged: list[Edit] = []
+        ordered = in_order(edits)
+        last_end = max([end, *(edit.end for edit in ordered)])
+        for edit in [*ordered, Edit(last_end, last_end)]:
             if edit.start < position:
                 raise EditConflictError(edit.start)
-            parts += [rewrite(text[position : edit.start], substitutions), edit.text]
+            for first, last, new in lexicon.edits(text[position : edit.start], substitutions):
+                merged.append(Edit(position + first, position + last, new))
+            merged.append(edit)
             position = edit.end
-        return "".join(parts) + rewrite(text[position:end], substitutions)
+        return edited(text, merged[:-1], start, end)
 
     def _with_comments(self, file: File, edit: Edit) -> Edit:
         text = edit.text
@@ -153,7 +161,7 @@ class Renderer:
             between(file.parsed.comments, edit.start, edit.end) if self._keeps_comments else ()
         ):
             if " ".join(comment.text.split()) not in " ".join(text.split()):
-                text += kept_comment(comment)
+                text = concatenated(text, kept_comment(comment))
         return edit._replace(text=text)
 
     def _with_macros_restored(self, file: File, span: Span, edits: list[Edit]) -> list[Edit]:
@@ -171,7 +179,7 @@ class Renderer:
             if moved is None or any(_splits_arguments(edit.text) for edit in moved):
                 continue
             if self._is_rewritten_alike(file, expansion):
-                use = self._by_name(file.original.text, *expansion.use, moved)
+                use = self._by_name(file.original.mapped, *expansion.use, moved)
                 edits = [*(e for e in edits if e not in touching), Edit(start, end, use)]
         return edits
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from cu2cl.device.context import Context
 from cu2cl.device.spaces import Inference
 from cu2cl.text.edits import line_start
+from cu2cl.text.mapped import concatenated, dedented, excerpt
 from cu2cl.text.source import Span
 from cu2cl.tree import layout
 from cu2cl.tree.nodes import UntranslatableError
@@ -38,8 +39,11 @@ def comments_around(context: Context, span: Span | None, text: str) -> str:
     following = code[min(source.code_index(span.end), len(code) - 1)]
     end = following.end if following.text == ";" else span.end
     first, last = source.with_comments(span.start, end)
-    above = source.text[line_start(source.text, first) : span.start] if first < span.start else ""
-    return textwrap.dedent(above.replace("\r\n", "\n") + "x")[:-1] + text + source.text[end:last]
+    mapped = context.program.files[span.file].mapped
+    above = (
+        excerpt(mapped, line_start(source.text, first), span.start) if first < span.start else ""
+    )
+    return concatenated(dedented(above), text, excerpt(mapped, end, last))
 
 
 def _keyword(record: Record) -> str:

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from cu2cl.device.context import Context
 from cu2cl.device.flow import is_null
-from cu2cl.rules.model import Effect
-from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, compose
+from cu2cl.rules.model import Effect, Pass
+from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, compose_by
 from cu2cl.tree.program import field_path, records_in
 from cu2cl.tree.types import GLOBAL, ULONG, Category, Space, Type, pointer_to
 
 _SUM = Precedence.SUM
+compose = compose_by(Pass.TAGGED_POINTER)
 
 
 def nullable_spaces(context: Context) -> set[Space]:

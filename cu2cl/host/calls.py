@@ -6,8 +6,9 @@ Names map one to one, so this needs no tree, and reaches macro bodies and inacti
 from collections.abc import Iterable, Iterator, Sequence
 
 from cu2cl.host.launches import configuration_macros, launch_edits
-from cu2cl.rules.model import Grade, RuleKind, RuleTable
-from cu2cl.text.edits import Edit, apply_edits, removal
+from cu2cl.rules.model import Grade, Pass, RuleKind, RuleTable
+from cu2cl.text.edits import Edit, removal
+from cu2cl.text.mapped import credited, edited, written
 from cu2cl.text.source import Source, between
 from cu2cl.text.tokens import Token, partner, text_at
 
@@ -31,23 +32,26 @@ class CallRewriter:
 
     def rewrite(self, source: Source) -> str:
         """Launches go first, since their parts move and may hold names of their own."""
-        if launches := list(launch_edits(source, self._configurations)):
-            source = Source(source.path, apply_edits(source.text, launches))
+        if launches := credited(Pass.LAUNCH, launch_edits(source, self._configurations)):
+            source = Source(source.path, edited(source.mapped, launches))
         edits = [edit for tokens in _code(source) for edit in self._code_edits(source, tokens)]
+        edits = credited(Pass.HOST_QUALIFIER, edits)  # those that name no rule of their own
         for directive in source.directives:
             if not directive.name.startswith(("include", "error", "warning")):
                 heads = directive.operands[:1] if directive.name == "define" else directive.operands
                 edits += filter(None, map(self._renamed, heads))
-        return apply_edits(source.text, edits)
+        return edited(source.mapped, edits)
 
     def _renamed(self, token: Token) -> Edit | None:
         if token.text in COMPILER_MACROS:
-            return Edit(token.start, token.end, COMPILER_MACROS[token.text][0])
+            return Edit(
+                token.start, token.end, written(COMPILER_MACROS[token.text][0], Pass.COMPILER_MACRO)
+            )
         rule = self._rules.find(RuleKind.RUNTIME, token.text)
         if rule is None or rule.grade is Grade.UNSUPPORTED:
             return None
         self.libraries.update([rule.library] if rule.library else [])
-        return Edit(token.start, token.end, rule.replacement)
+        return Edit(token.start, token.end, written(rule.replacement, rule.id))
 
     def _code_edits(self, source: Source, tokens: Sequence[Token]) -> Iterator[Edit]:
         position = 0
@@ -84,7 +88,7 @@ class CallRewriter:
         ]
         if rows:
             self.libraries.update(rule.library for rule in rows if rule.library)
-            yield Edit(prefix.start, prefix.start + len("cuda"), "cu2cl")
+            yield Edit(prefix.start, prefix.start + len("cuda"), written("cu2cl", Pass.PASTED_NAME))
 
 
 def _set_off(comment: Token, source: Source) -> str:

@@ -4,6 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from cu2cl.host.calls import COMPILER_MACROS
 from cu2cl.host.instances import LISTING
+from cu2cl.rules.model import Pass
+from cu2cl.text.edits import Edit
+from cu2cl.text.mapped import edited, written
 from cu2cl.text.source import Source, as_source
 from cu2cl.translation import Module
 
@@ -29,7 +32,9 @@ def with_prelude(source: Source, files: Sequence[Source]) -> str:
     lines += _BUILTINS if needs_builtins else ()
     start = source.opening_comments_end()
     added = "".join(line + source.newline for line in lines)
-    return source.text[:start] + added + source.text[start:]
+    return edited(
+        source.mapped, [Edit(start, start, written(added, Pass.PRELUDE))] if added else []
+    )
 
 
 def _starts_with_support(source: Source) -> bool:

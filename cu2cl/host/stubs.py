@@ -8,7 +8,9 @@ from cu2cl.host.instances import requirement
 from cu2cl.host.members import Members
 from cu2cl.host.placeholders import names_left_behind, placeholder
 from cu2cl.host.variables import variable_edits
+from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit, indentation
+from cu2cl.text.mapped import credited
 from cu2cl.text.source import Source, Span, between, string_literal
 from cu2cl.text.tokens import Token
 from cu2cl.tree.program import Item, Program, Role, parameter_name
@@ -33,16 +35,22 @@ def host_edits(program: Program) -> dict[int, list[Edit]]:
                 own.append(Edit(removal.start, removal.start, placeholder(program, item)))
             own.append(removal)
         elif item.role is Role.KERNEL:
-            own.extend(_stub(source, item, requirement(program, item)))
-    others = [*variable_edits(program), *closure_edits(program)]
-    for file, edit in [*others, *_own_stubs(program, still_named)]:
-        edits.setdefault(file, []).append(edit)
-    for file, edit in number_edits(program):
-        edits.setdefault(file, []).append(edit)
+            own.extend(credited(Pass.STUB, _stub(source, item, requirement(program, item))))
+    for rule, others in (
+        (Pass.DEVICE_VARIABLE, variable_edits(program)),
+        (Pass.HOST_LAMBDA, closure_edits(program)),
+        (Pass.STUB, _own_stubs(program, still_named)),
+        (Pass.FUNCTION_POINTER, number_edits(program)),
+    ):
+        for file, edit in others:
+            edits.setdefault(file, []).extend(credited(rule, [edit]))
     for index, each in enumerate(program.files):
         spans = [item.span for item in program.items if item.span.file == index]
         edits.setdefault(index, []).extend(_arms_for_other_gpus(each.parsed, spans))
-    return {index: program.files[index].restore(each) for index, each in edits.items()}
+    return {
+        index: program.files[index].restore(credited(Pass.DEVICE_ONLY, each))
+        for index, each in edits.items()
+    }
 
 
 def _own_stubs(program: Program, still_named: Collection[str]) -> Iterator[tuple[int, Edit]]:

@@ -3,8 +3,10 @@
 from collections.abc import Hashable, Sequence
 from pathlib import Path, PurePosixPath
 
-from cu2cl.output.halves import FileHalves, UnitHalves
+from cu2cl.output.halves import FileHalves, Included, UnitHalves
 from cu2cl.output.layout import Layout, path_from
+from cu2cl.rules.model import Pass
+from cu2cl.text.mapped import concatenated, excerpt, respaced, separated, written
 from cu2cl.text.source import Source, as_source
 from cu2cl.translation import TranslatedFile
 
@@ -22,7 +24,7 @@ def device_files(
             identities[index][unit.unit.path] = index
             names[index] = layout.claim(unit.unit.path, ".cl")
             named.add(unit.unit.path)
-    written: dict[PurePosixPath, TranslatedFile] = {}
+    made: dict[PurePosixPath, TranslatedFile] = {}
     for unit, files, identity in zip(units, by_unit, identities, strict=True):
         for path in files:
             if identity[path] not in names:
@@ -32,8 +34,10 @@ def device_files(
         own_names = {path: names[identity[path]] for path in files}
         for path, file in files.items():
             text = _text(file, own_names, unit.libraries if path == unit.unit.path else [])
-            written[own_names[path]] = TranslatedFile(own_names[path], layout.relative(path), text)
-    return list(written.values()), [names.get(index) for index in range(len(units))]
+            made[own_names[path]] = TranslatedFile.of(
+                own_names[path], layout.relative(path), file.text, text
+            )
+    return list(made.values()), [names.get(index) for index in range(len(units))]
 
 
 def _identity(path: Path, files: dict[Path, FileHalves], within: tuple[Path, ...]) -> Hashable:
@@ -41,22 +45,39 @@ def _identity(path: Path, files: dict[Path, FileHalves], within: tuple[Path, ...
     if path in within:
         return path
     parts = files[path].device or ()
-    inner = (_identity(p, files, (*within, path)) if isinstance(p, Path) else p for p in parts)
+    inner = (
+        _identity(p.path, files, (*within, path)) if isinstance(p, Included) else p for p in parts
+    )
     return path, hash(tuple(inner))
 
 
-def _text(file: FileHalves, names: dict[Path, PurePosixPath], libraries: Sequence[str]) -> bytes:
+def _text(file: FileHalves, names: dict[Path, PurePosixPath], libraries: Sequence[str]) -> str:
     source = Source(file.path, file.text)
-    body = "".join(
-        f'#include "{as_source(path_from(names[file.path], names[part]))}"'
-        if isinstance(part, Path)
-        else part
-        for part in file.device or ()
+    body = concatenated(
+        *(
+            written(
+                f'#include "{as_source(path_from(names[file.path], names[part.path]))}"',
+                Pass.INCLUDE,
+                part.origin,
+            )
+            if isinstance(part, Included)
+            else part
+            for part in file.device or ()
+        )
     )
-    opening = source.text[source.first_offset : source.opening_comments_end()].rstrip()
-    blocks = [opening if opening.strip() not in body else ""]
-    blocks.append("\n".join(f'#include "cu2cl/{name}.cl"' for name in libraries))
-    text = "\n\n".join([*filter(None, blocks), body]).rstrip("\r\n") + "\n"
+    end = len(source.text[: source.opening_comments_end()].rstrip())
+    opening = excerpt(source.mapped, source.first_offset, end)
+    blocks = [
+        opening if opening.strip() not in body else "",
+        separated("\n", map(_library, libraries)),
+    ]
+    text = separated("\n\n", [*filter(None, blocks), body])
+    text = concatenated(excerpt(text, 0, len(text.rstrip("\r\n"))), "\n")
     if source.newline != "\n":  # what the translator added ends in a bare line feed
-        text = text.replace("\r\n", "\n").replace("\n", source.newline)
-    return text.encode("latin-1")
+        text = respaced(text, "(?<!\r)\n", source.newline)
+    return text
+
+
+def _library(name: str) -> str:
+    rule = Pass.ALIASING if name == "aliasing" else Pass.PRELUDE
+    return written(f'#include "cu2cl/{name}.cl"', rule)

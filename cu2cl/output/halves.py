@@ -2,11 +2,20 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from cu2cl.diagnostics import Diagnostic
 from cu2cl.project.model import Unit
 from cu2cl.text.edits import Edit
+from cu2cl.text.mapped import Origin
 from cu2cl.translation import FixedMacro, Kernel, Profile
+
+
+class Included(NamedTuple):
+    """Stands for an #include of another file's device half."""
+
+    path: Path
+    origin: Origin | None
 
 
 @dataclass
@@ -15,7 +24,7 @@ class FileHalves:
     text: str
     host_edits: list[Edit]  # those that need the tree; rewriting by name comes after them
     includes: dict[int, Path] = field(default_factory=dict)  # by the offset of the directive
-    device: tuple[str | Path, ...] | None = None  # a path stands for an #include of that file's
+    device: tuple[str | Included, ...] | None = None
 
 
 @dataclass

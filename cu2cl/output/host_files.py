@@ -10,8 +10,9 @@ from cu2cl.output.halves import FileHalves, UnitHalves
 from cu2cl.output.includes import Includes
 from cu2cl.output.layout import Layout
 from cu2cl.project.model import Language
-from cu2cl.rules.model import RuleTable
-from cu2cl.text.edits import Edit, apply_edits, in_order, next_line
+from cu2cl.rules.model import Pass, RuleTable
+from cu2cl.text.edits import Edit, in_order, next_line
+from cu2cl.text.mapped import concatenated, credited, edited, written
 from cu2cl.text.source import Source, comment
 from cu2cl.translation import Module, TranslatedFile
 
@@ -46,10 +47,15 @@ class HostFiles:
                 lines = module_block(module, unit.registration, is_included=len(versions[path]) > 1)
                 block = self._calls.rewrite(Source(path, "\n".join(["", *lines, ""])))
                 ending = "" if texts[path].endswith("\n") else "\n"
-                texts[path] += (ending + block).replace("\n", rewritten[path].newline)
+                added = written(
+                    (ending + block).replace("\n", rewritten[path].newline), Pass.MODULE
+                )
+                texts[path] = concatenated(texts[path], added)
         layout = self._layout
         return [
-            TranslatedFile(layout.host[path], layout.relative(path), text.encode("latin-1"))
+            TranslatedFile.of(
+                layout.host[path], layout.relative(path), self._sources[path].text, text
+            )
             for path, text in texts.items()
         ]
 
@@ -57,9 +63,9 @@ class HostFiles:
         source = self._sources[path]
         edits = self._merged(source, versions)
         targets = {offset: target for file in versions for offset, target in file.includes.items()}
-        added = [*self._includes.edits(source, targets), *self._marks(source)]
+        added = [*self._includes.edits(source, targets), *credited(Pass.MARK, self._marks(source))]
         edits += [e for e in added if not any(o.start <= e.start < o.end for o in edits)]
-        return Source(path, self._calls.rewrite(Source(path, apply_edits(source.text, edits))))
+        return Source(path, self._calls.rewrite(Source(path, edited(source.mapped, edits))))
 
     def _merged(self, source: Source, versions: Sequence[FileHalves]) -> list[Edit]:
         """Each unit edits the arms that are active in it, so a shared file gets all the edits."""

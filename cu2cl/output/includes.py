@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from cu2cl.output.layout import Layout, path_from
-from cu2cl.rules.model import Grade, RuleTable
+from cu2cl.rules.model import Grade, Pass, RuleTable
 from cu2cl.text.edits import Edit
+from cu2cl.text.mapped import credited, written
 from cu2cl.text.source import Directive, Source, as_source, comment
 
 
@@ -31,11 +32,12 @@ class Includes:
             target = targets.get(directive.start) or self._unread_target(source, directive)
             rule = self._rules.header(directive.header) if directive.header else None
             if target:
-                yield from self._renamed(source, directive, target)
+                yield from credited(Pass.INCLUDE, self._renamed(source, directive, target))
             elif rule and rule.grade is Grade.UNSUPPORTED:
-                yield Edit(directive.start, end, comment(f"{directive.header} has no translation"))
+                text = comment(f"{directive.header} has no translation")
+                yield Edit(directive.start, end, written(text, rule.id))
             elif rule:
-                yield Edit(start, end, f'"{rule.replacement}"')
+                yield Edit(start, end, written(f'"{rule.replacement}"', rule.id))
 
     def _searched(self, source: Source, directive: Directive) -> list[Path]:
         is_quoted = directive.operands[0].text.startswith('"')

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, StrEnum
 
 from cu2cl.diagnostics import Location
 
@@ -26,6 +26,43 @@ class RuleKind(Enum):
 
 
 DEVICE_RULES = (RuleKind.QUALIFIER, RuleKind.TYPE, RuleKind.BUILTIN, RuleKind.FUNCTION)
+
+
+class Pass(StrEnum):
+    """The ids of the rows of passes.toml, by which the source map says what made a change."""
+
+    LAUNCH = "pass:launch"
+    STUB = "pass:kernel-stub"
+    DEVICE_ONLY = "pass:device-only"
+    PRELUDE = "pass:prelude"
+    MODULE = "pass:module"
+    INCLUDE = "pass:include"
+    HOST_QUALIFIER = "pass:host-qualifier"
+    COMPILER_MACRO = "pass:compiler-macro"
+    PASTED_NAME = "pass:pasted-name"
+    HOST_LAMBDA = "pass:host-lambda"
+    FUNCTION_POINTER = "pass:function-pointer"
+    ADDRESS_SPACES = "pass:address-spaces"
+    TAGGED_POINTER = "pass:tagged-pointer"
+    REFERENCE = "pass:reference"
+    INSTANCE = "pass:instance"
+    DEVICE_VARIABLE = "pass:device-variable"
+    SHARED_MEMORY = "pass:shared-memory"
+    DEVICE_LOG = "pass:device-log"
+    KERNEL_ARGUMENT = "pass:kernel-argument"
+    GLOBAL_ID = "pass:global-id"
+    CONVERGENCE = "pass:convergence"
+    RECURSION = "pass:recursion"
+    MACRO_EXPANSION = "pass:macro-expansion"
+    OUTSIDE_MACRO = "pass:outside-macro"
+    ALIASING = "pass:aliasing"
+    DUPLICATE_THREADS = "pass:duplicate-threads"
+    LAYOUT = "pass:layout"
+    RESERVED_NAME = "pass:reserved-name"
+    PLAIN_C = "pass:plain-c"
+    INACTIVE = "pass:inactive"
+    UNTRANSLATED = "pass:untranslated"
+    MARK = "pass:mark"
 
 
 class Effect(Enum):
@@ -61,6 +98,15 @@ class Rule:
     feature: str = ""  # under which `scan` counts its uses; empty for what is not worth a line
     prefixes: tuple[str, ...] = ()  # with which the names that a header declares begin
     origin: Location | None = None  # of a user's row; None for a shipped one
+
+    @property
+    def id(self) -> str:
+        """Shared by the overloads of a function."""
+        return f"{self.kind.value}:{self.name}"
+
+    @property
+    def overload_id(self) -> str:
+        return f"{self.id}({', '.join(self.signature.parameters)})" if self.signature else self.id
 
 
 class RuleTable:

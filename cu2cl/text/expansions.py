@@ -4,11 +4,14 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise, zip_longest
 
 from cu2cl.diagnostics import Location
-from cu2cl.text.edits import Edit, apply_edits, in_order
+from cu2cl.rules.model import Pass
+from cu2cl.text.edits import Edit, in_order
 from cu2cl.text.macros import Expanded, Piece
+from cu2cl.text.mapped import Mapped, credited, edited
 from cu2cl.text.source import Source
 from cu2cl.text.tokens import Token, lex
 
@@ -48,6 +51,15 @@ class File:
     original: Source
     parsed: Source
     expansions: Sequence[Expansion] = ()
+
+    @cached_property
+    def mapped(self) -> Mapped:
+        """The parsed text, mapped to the original."""
+        text = self.parsed.text
+        uses = (Edit(*each.use, text[each.start : each.end]) for each in self.expansions)
+        return Mapped(
+            text, edited(self.original.mapped, credited(Pass.MACRO_EXPANSION, uses)).stretches
+        )
 
     def expansions_in(self, start: int, end: int) -> Sequence[Expansion]:
         """Those that overlap a stretch of the parsed text."""
@@ -98,7 +110,7 @@ class File:
 
         A use stays as it was written unless an edit cuts into its expansion.
         """
-        text = self.parsed.text
+        text = self.mapped
         groups: list[tuple[int, int, list[Edit]]] = []
         for edit in in_order(edits):
             cut = self.expansions_in(edit.start, edit.end)
@@ -109,7 +121,7 @@ class File:
             else:
                 groups.append((start, end, [edit]))
         return [
-            Edit(self.to_original(start), self.to_original(end), apply_edits(text, ed, start, end))
+            Edit(self.to_original(start), self.to_original(end), edited(text, ed, start, end))
             for start, end, ed in groups
         ]
 

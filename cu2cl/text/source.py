@@ -3,12 +3,14 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from cu2cl.diagnostics import Location
 from cu2cl.text.edits import Edit, line_start, next_line
 from cu2cl.text.encodings import line_encoding
+from cu2cl.text.mapped import Mapped, unchanged
 from cu2cl.text.tokens import BOM, Lexeme, Token, scan, text_at
 
 OPENING_DIRECTIVES = ("if", "ifdef", "ifndef")
@@ -136,6 +138,11 @@ class Source:
             for directive, end in group.arms
             if not self.is_active(end - 1)
         ]
+
+    @cached_property
+    def mapped(self) -> Mapped:
+        """The text with its map. Text that has none is the file's own."""
+        return self.text if isinstance(self.text, Mapped) else unchanged(self.path, self.text)
 
     @property
     def newline(self) -> str:

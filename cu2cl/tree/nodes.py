@@ -8,10 +8,12 @@ children.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, IntEnum, auto
+from functools import partial
 from typing import NamedTuple
 
 from cu2cl.diagnostics import Code
 from cu2cl.text.edits import Edit
+from cu2cl.text.mapped import stretches_of, written
 from cu2cl.text.source import Span
 from cu2cl.tree.types import VOID, Type
 
@@ -136,6 +138,12 @@ class Node:
         )
 
     @property
+    def rule(self) -> str:
+        """The rule that wrote its form, if that says."""
+        texts = (part for part in self.form or () if isinstance(part, str))
+        return next((each.rule for text in texts for each in stretches_of(text) if each.rule), "")
+
+    @property
     def text_span(self) -> Span:
         assert self.span is not None
         return self.span
@@ -194,9 +202,17 @@ NOTHING = Node(Kind.NOTHING)
 
 
 def compose(
-    kind: Kind, type_: Type, *parts: Part, precedence: Precedence = Precedence.POSTFIX, op: str = ""
+    kind: Kind,
+    type_: Type,
+    *parts: Part,
+    precedence: Precedence = Precedence.POSTFIX,
+    op: str = "",
+    rule: str = "",
 ) -> Node:
-    """A new node written as `parts`. A bare child is written as a call's argument would be."""
+    """A new node written as `parts`. A bare child is written as a call's argument would be.
+
+    `rule` is what the source map gives as the reason for the strings among them.
+    """
     children: list[Node] = []
     form: list[str | Slot | Span] = []
     for part in parts:
@@ -205,8 +221,13 @@ def compose(
             form.append(Slot(len(children), operand.needs, operand.indent))
             children.append(operand.node)
         else:
-            form.append(operand)
+            form.append(written(operand, rule) if rule and isinstance(operand, str) else operand)
     return Node(kind, type_, tuple(children), op=op, form=tuple(form), precedence=precedence)
+
+
+def compose_by(rule: str) -> partial[Node]:
+    """`compose`, for a pass that has one rule."""
+    return partial(compose, rule=rule)
 
 
 def joined(nodes: Sequence[Part], separator: str = ", ") -> list[Part]:

@@ -8,6 +8,7 @@ from enum import Enum, auto
 from cu2cl.diagnostics import Code, Diagnostic, Location
 from cu2cl.text.expansions import File
 from cu2cl.text.macros import Macro
+from cu2cl.text.mapped import Origin
 from cu2cl.text.source import Source, Span
 from cu2cl.text.tokens import Token
 from cu2cl.tree.nodes import Node, Storage, UntranslatableError
@@ -258,6 +259,9 @@ class Program:
 
     def written(self, span: Span) -> str:
         return self.files[span.file].written(span.start, span.end)
+
+    def origin(self, span: Span | None) -> Origin | None:
+        return span and self.files[span.file].mapped.origin(span.start, span.end)
 
     def diagnose(self, remark: Remark) -> Diagnostic:
         return Diagnostic(remark.code, remark.message, self.locate(remark.span))
