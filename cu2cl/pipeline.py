@@ -23,7 +23,7 @@ def translate_project(
     """Raises InputError if a source cannot be read or does not compile."""
     units = run_isolated(partial(translate_unit, rules=rules), project.units, jobs, on_progress)
     _check_instances(units)
-    layout = Layout(units)
+    layout = Layout(units, project.folders)
     kernel_files, main_files = device_files(units, layout)
     modules = dict(zip((u.unit.path for u in units), _modules(units, main_files), strict=True))
     host = HostFiles(units, layout, rules)

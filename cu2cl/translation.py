@@ -128,7 +128,7 @@ class Translation:
     `cu2cl/NAME.cl`. Host files include the support library as `cu2cl.h`.
     """
 
-    root: Path  # the deepest folder that holds every source and project header
+    root: Path  # the deepest folder that holds every source, project header and named folder
     files: tuple[TranslatedFile, ...]
     units: tuple[TranslatedUnit, ...]
     library_parts: frozenset[str]  # the `library` of every rule that was applied

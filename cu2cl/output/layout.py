@@ -11,11 +11,11 @@ _HOST_SUFFIXES = {".cu": ".cpp", ".cuh": ".hpp"}
 
 
 class Layout:
-    def __init__(self, units: Sequence[UnitHalves]) -> None:
+    def __init__(self, units: Sequence[UnitHalves], folders: Sequence[Path]) -> None:
+        """All files in `folders` are carried along, so their names are taken."""
         paths = list(dict.fromkeys(file.path for unit in units for file in unit.files))
-        self.root = Path(
-            os.path.commonpath([*(path.parent for path in paths), *_used_include_dirs(units)])
-        )
+        parents = dict.fromkeys(path.parent for path in paths)
+        self.root = Path(os.path.commonpath([*parents, *folders, *_used_include_dirs(units)]))
         as_cuda = {
             u.unit.path
             for u in units
@@ -25,6 +25,9 @@ class Layout:
         # A header's new name must not hide another header that is found through the same -I.
         self._header_names = {path.name.lower() for path in paths if not suffixes[path]}
         self._taken = {str(self.relative(path)).lower() for path in paths if not suffixes[path]}
+        for parent in parents:
+            if any(map(parent.is_relative_to, folders)):
+                self._taken.update(str(self.relative(path)).lower() for path in _files_in(parent))
         self.host = {p: self.claim(p, s) if (s := suffixes[p]) else self.relative(p) for p in paths}
 
     def relative(self, path: Path) -> PurePosixPath:
@@ -39,6 +42,13 @@ class Layout:
                 self._taken.add(str(claimed).lower())
                 break
         return claimed
+
+
+def _files_in(folder: Path) -> list[Path]:
+    try:
+        return list(folder.iterdir())
+    except OSError:  # its files can be read, but not listed
+        return []
 
 
 def _candidates(path: Path, suffix: str) -> Iterator[str]:

@@ -105,3 +105,18 @@ def test_openmp_and_the_standard_library_pass_through(cuda):
     """
     result = cuda.run(source, "--nvcc-flags=-Xcompiler -fopenmp")
     assert result.stdout == "7", result.stderr
+
+
+def test_a_named_folder_is_the_root_and_its_files_keep_their_names(cuda):
+    cuda.write(
+        {
+            "app/Makefile": "app: src/a.cu\n\tnvcc src/a.cu -o app\n",
+            "app/src/a.cu": "__global__ void k() {}\nint main() {}\n",
+            "app/src/a.cpp": "not compiled\n",
+            "app/src/A.cl": "an older port\n",
+        }
+    )
+    result = cuda.cu2cl("translate", "app", "-o", "out")
+    assert result.returncode == 0, result.stderr
+    assert "int main" in (cuda.folder / "out/src/a.cu.cpp").read_text()
+    assert "__kernel" in (cuda.folder / "out/src/a.cu.cl").read_text()
