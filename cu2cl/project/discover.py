@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.project.builds.find import DATABASE, builds_of
+from cu2cl.project.builds.generated import with_generated_files
 from cu2cl.project.builds.read import Reading, read_builds, read_compile_commands
 from cu2cl.project.includes import normalise
 from cu2cl.project.model import Project
@@ -67,6 +68,8 @@ def discover(
         project = _from_build(reading)
     else:
         project = one_program(paths, options)
+    if any(unit.flags.pre_includes for unit in project.units):
+        project = with_generated_files(project)
     return select_target(project, choice.target) if choice.target else project
 
 

@@ -31,6 +31,7 @@ class Flags:
     openmp: bool = False
     fast_math: bool = False
     host_options: tuple[str, ...] = ()  # for the host's compiler, as GCC spells them
+    pre_includes: tuple[str, ...] = ()  # from -include; `discover` puts them into a source
     instances: tuple[str, ...] = ()  # of kernel templates, wanted though no source names them
 
 

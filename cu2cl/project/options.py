@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.project.command import Option, read_command
+from cu2cl.project.includes import normalise
 from cu2cl.project.model import Flags
 
 DIALECTS = ("c++11", "c++14", "c++17", "c++20", "c++23")
@@ -34,9 +35,7 @@ _IGNORED = re.compile(
     r"|shared|lib|static(-lib.*)?|rdynamic|(no-)?pie|coverage|profile|source-in-ptx|src-in-ptx"
     r"|extra-device-vectorization|display-error-number|offload-arch=.*|compress-mode=.*|run)"
 )
-_CHANGES_MEANING = re.compile(
-    r"-f(unsigned-char|short-\w+|pack-struct.*|single-precision-.*)|-m32|-include"
-)
+_CHANGES_MEANING = re.compile(r"-f(unsigned-char|short-\w+|pack-struct.*|single-precision-.*)|-m32")
 # Host code may not compile without these, or may mean something else.
 _FOR_HOST = re.compile(
     r"-march=.+|-m(sse[\d.]+|ssse3|avx\w*|fma|bmi2?|popcnt|f16c|aes|pclmul|lzcnt|cmodel=.+)"
@@ -63,6 +62,7 @@ class CompilerOptions:
     library_dirs: list[Path] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
     host_options: list[str] = field(default_factory=list)
+    pre_includes: list[str] = field(default_factory=list)  # absolute, or to be searched for
     std: str | None = None
     openmp: bool = False
     fast_math: bool = False
@@ -80,6 +80,9 @@ class CompilerOptions:
                 self.include_dirs.append(folder / path)
             case "-isystem", str(path):
                 self.system_include_dirs.append(folder / path)
+            case "-include", str(path):
+                is_here = os.path.lexists(folder / path)
+                self.pre_includes.append(str(normalise(folder / path)) if is_here else path)
             case "-L", str(path):
                 self.library_dirs.append(folder / path)
             case "-l", str(library):
@@ -114,6 +117,7 @@ class CompilerOptions:
             library_dirs=self.library_dirs + user.library_dirs,
             libraries=self.libraries + user.libraries,
             host_options=self.host_options + user.host_options,
+            pre_includes=self.pre_includes + user.pre_includes,
             std=user.std or self.std,
             openmp=self.openmp or user.openmp,
             fast_math=self.fast_math or user.fast_math,
@@ -144,6 +148,7 @@ class CompilerOptions:
             openmp=self.openmp,
             fast_math=self.fast_math,
             host_options=tuple(dict.fromkeys(self.host_options)),
+            pre_includes=tuple(self.pre_includes),
         )
 
     def link_flags(self) -> tuple[str, ...]:

@@ -58,7 +58,7 @@ def test_a_project_under_a_system_prefix_keeps_its_own_headers():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("-include config.h", "'-include' in --nvcc-flags"),
+        ("--newfangled", "'--newfangled' in --nvcc-flags"),
         ("-Xcompiler -funsigned-char", "'-funsigned-char' in --nvcc-flags"),
         ("-I", "--nvcc-flags cannot be read: -I needs a value"),
         ("-D1x", "does not start with a macro name"),

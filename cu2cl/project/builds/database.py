@@ -38,7 +38,7 @@ def read_database(path: Path) -> list[tuple[str, Product]]:
             objects += _objects(entry, home, moved)
         except KeyError as error:
             _refuse(f"entry {number} has no {error}", path)
-        except (TypeError, AttributeError, ValueError, OSError) as error:
+        except (TypeError, IndexError, AttributeError, ValueError, OSError) as error:
             _refuse(f"entry {number} cannot be read: {error}", path)
     return objects
 

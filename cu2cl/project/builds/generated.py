@@ -16,31 +16,31 @@ from cu2cl.cache import cache_key, cached
 from cu2cl.diagnostics import Code, Diagnostic, Location
 from cu2cl.project.builds.mirror import Mirror, origin
 from cu2cl.project.includes import IncludeGraph
-from cu2cl.project.model import Project, Unit
+from cu2cl.project.model import Flags, Project, Unit
+from cu2cl.project.pre_includes import with_wrapper
 from cu2cl.project.survey import survey
 
 Value = TypeVar("Value")
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl")
 
 
-def with_generated_files(project: Project, mirror: Mirror) -> Project:
-    made = {path for path in mirror.files() if "CMakeFiles" not in path.parts}
-    made = {mirror.origin(path) for path in made if _is_new(path, mirror.origin(path))}
-    reached = set(_reached(project, mirror)) if made else set()
-    used = made & reached
-    # A header may be included through a macro.
-    kept = used | {path for path in made if path.suffix in _HEADERS}
-    if not kept:
-        return project.with_units(_with_existing_folders)
-    contents = {
-        path: mirror.of(path).read_bytes().replace(bytes(mirror.root), b"") for path in kept
-    }
-    view = _view(contents, set(_real_files(project, reached)) - kept)
+def with_generated_files(project: Project, mirror: Mirror | None = None) -> Project:
+    """Adds what the build left in the mirror, and the sources that stand in for -include."""
+    own = (path for path in mirror.files() if "CMakeFiles" not in path.parts) if mirror else ()
+    root = mirror.root if mirror else Path("/")
+    made = {origin(path, root) for path in own if _is_new(path, origin(path, root))}
+    has_pre_includes = any(unit.flags.pre_includes for unit in project.units)
+    reached = set(_reached(project, root)) if made or has_pre_includes else set()
+    kept = {path for path in made if path in reached or path.suffix in _HEADERS}  # a macro's, too
+    contents = {path: _within(root, path).read_bytes().replace(bytes(root), b"") for path in kept}
     message = "the build generates this file; the output has it as it is now"
-    notes = (Diagnostic(Code.GENERATED_FILE, message, Location(path)) for path in sorted(used))
-    project = project.with_units(lambda unit: _moved(unit, view))
+    notes = [Diagnostic(Code.GENERATED_FILE, message, Location(p)) for p in sorted(made & reached)]
+    project = project.with_units(lambda unit: with_wrapper(unit, contents))
+    if not contents:
+        return project.with_units(_with_existing_folders)
+    view = _view(contents, set(_real_files(project, reached)) - set(contents))
     return replace(
-        project.with_units(_with_existing_folders),
+        project.with_units(lambda unit: _with_existing_folders(_moved(unit, view))),
         folders=tuple(_within(view, folder) for folder in project.folders),
         diagnostics=(*project.diagnostics, *notes),
         view=view,
@@ -71,13 +71,17 @@ def _is_new(path: Path, real: Path) -> bool:
         return path.is_file()
 
 
-def _reached(project: Project, mirror: Mirror) -> Iterator[Path]:
-    by_folders: dict[tuple[Path, ...], list[Unit]] = {}
+def _reached(project: Project, root: Path) -> Iterator[Path]:
+    by_flags: dict[Flags, list[Path]] = {}
     for unit in project.units:
-        by_folders.setdefault(unit.flags.include_dirs, []).append(_moved(unit, mirror.root))
-    for units in by_folders.values():
-        graph = IncludeGraph({unit.path: survey(unit.path) for unit in units}, units[0].flags, ())
-        yield from map(mirror.origin, graph.surveys)
+        moved = _moved(unit, root)
+        by_flags.setdefault(Flags(moved.flags.include_dirs), []).append(moved.path)
+        for name in unit.flags.pre_includes:
+            paths = (_within(root, folder / name) for folder in (root, *unit.flags.include_dirs))
+            by_flags[Flags(moved.flags.include_dirs)] += filter(os.path.isfile, paths)
+    for flags, sources in by_flags.items():
+        graph = IncludeGraph({path: survey(path) for path in dict.fromkeys(sources)}, flags, ())
+        yield from (origin(path, root) for path in graph.surveys)
 
 
 def _real_files(project: Project, reached: Iterable[Path]) -> Iterator[Path]:

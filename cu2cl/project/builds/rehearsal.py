@@ -49,7 +49,8 @@ class Rehearsal:
         command = [*toolchain.CMAKE.require(), "-G", "Unix Makefiles", "-Wno-dev"]
         command += ["-S", str(self.mirror.of(top)), "-B", str(build)]
         command += [f"-DCMAKE_TOOLCHAIN_FILE={self.mirror.toolkit}/toolchain.cmake"]
-        command += ["-DCMAKE_POLICY_VERSION_MINIMUM=3.5", "-DCMAKE_RULE_MESSAGES=OFF", *words]
+        command += ["-DCMAKE_POLICY_VERSION_MINIMUM=3.5", "-DCMAKE_RULE_MESSAGES=OFF"]
+        command += ["-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON", *words]
         if log := self._run(command, self.mirror.of(folder), CU2CL_CONFIGURING="1"):
             return self._complaint(log)
         part = build / folder.relative_to(top)

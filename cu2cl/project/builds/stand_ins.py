@@ -39,7 +39,7 @@ def main(tool: str, words: Sequence[str]) -> int:
     try:
         return _act(tool, words, mirror)
     except (OSError, ValueError) as error:
-        sys.stderr.write(f"{tool}: error: {error}\n")
+        sys.stderr.write(f"{tool}: error: {error}\n".removeprefix("run-product: "))
         return 1
 
 

@@ -97,8 +97,10 @@ class TargetReader:
             path = os.path.realpath(Path(made["folder"], value or ""))
             if name not in _PATH_OPTIONS:
                 options.append((name, value and self.origin(value)))
-            elif os.path.lexists(path) or name == "-include":
+            elif os.path.lexists(path):
                 options.append((name, self.origin(path)))
+            elif name == "-include":
+                options.append((name, value))
         return options
 
     def _cannot_follow(self, word: str, source: Path) -> None:
