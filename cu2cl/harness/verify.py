@@ -19,7 +19,6 @@ from cu2cl.harness.traits import Traits
 from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
 from cu2cl.output.cache import BuildError
 from cu2cl.output.tree import assemble
-from cu2cl.project.selection import linked_statically
 from cu2cl.project.translate import translate_with_rules
 
 _STUCK = 50  # times the original's time
@@ -27,8 +26,6 @@ _STUCK = 50  # times the original's time
 
 def verify(request: Request, on_stage: Callable[[Stage], object]) -> VerifyResult:
     """Raises `InputError`."""
-    if not request.translated:  # the probe sees into static libraries only
-        request = replace(request, project=linked_statically(request.project))
     with scratch_folder() as folder:
         return _Verification(request, folder, on_stage).result()
 

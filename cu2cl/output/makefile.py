@@ -175,7 +175,7 @@ class _Makefile:
             way = PurePosixPath("$ORIGIN", os.path.relpath(folder, goal.file.parent))
             flags += ["-Xlinker", f"-rpath={way}"]
         inputs = [objects, *map(_path, libraries), str(support)]
-        words = [*inputs, *(shlex.quote(flag).replace("$", "$$") for flag in flags), "$(LIBS)"]
+        words = [*inputs, *(_words([flag]) for flag in flags), "$(LIBS)"]
         # LDLIBS may hold objects, of which a process needs one copy.
         words += ["$(LDLIBS)"] * (goal.kind is Kind.PROGRAM)
         yield _wrapped("\t$(CXX) $(CXXFLAGS) $(LDFLAGS)", [*words, f"-o {file}"])
@@ -206,6 +206,14 @@ class _Makefile:
             recipe = f"\t@mkdir -p $(@D)\n\t{compiler} -MMD -MP -c {file} -o $@\n"
             rules[head] = f"{head} $(FLAGS)\n{recipe}"
         return rules.values()
+
+
+def one_file_rule(plan: BuildPlan, file: PurePosixPath) -> str:
+    """A further rule, which links the first program with all its libraries' objects in it."""
+    flags = [*plan.link_flags, *["-fopenmp"] * any(goal.links_openmp for goal in plan.goals)]
+    objects = "$$(find $(OBJ) -name '*.o' | sort) $(SUPPORT_OBJECTS)"
+    link = f"$(CXX) $(CXXFLAGS) $(LDFLAGS) {objects} {_words(flags)} $(LIBS) $(LDLIBS) -o $@"
+    return f"\n{file}: {_target(plan.programs[0])}\n\t{link}\n"
 
 
 def _aliases(plan: BuildPlan, files: Sequence[str]) -> dict[PurePosixPath, str]:
@@ -267,8 +275,12 @@ def _target(path: PurePosixPath | str) -> str:
 
 
 def _path(path: PurePosixPath | str) -> str:
-    """A file's name as one word of a recipe."""
-    return shlex.quote(_option_free(path)).replace("$", "$$")
+    return _words([_option_free(path)])
+
+
+def _words(words: Iterable[str]) -> str:
+    """Shell words, in a recipe."""
+    return shlex.join(words).replace("$", "$$")
 
 
 def _option_free(path: PurePosixPath | str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.includes import normalise
-from cu2cl.project.model import Kind, Language, Project, Target
+from cu2cl.project.model import Language, Project, Target
 
 
 def select_target(project: Project, name: str) -> Project:
@@ -54,17 +54,6 @@ def the_program(project: Project) -> Project:
     if len(candidates) > 1:
         raise _choose(f"the project has {len(candidates)} CUDA programs", candidates)
     return _only(project, candidates)
-
-
-def linked_statically(project: Project) -> Project:
-    def static(target: Target) -> Target:
-        libraries = tuple(map(static, target.libraries))
-        if target.kind is Kind.SHARED:
-            return replace(target, name=f"{target.name}.a", kind=Kind.STATIC, libraries=libraries)
-        flags = (*target.link_flags, *(f for each in libraries for f in each.link_flags))
-        return replace(target, libraries=libraries, link_flags=flags)
-
-    return replace(project, targets=tuple(map(static, project.targets)))
 
 
 def _only(project: Project, wanted: Sequence[Target]) -> Project:

@@ -7,18 +7,16 @@ from pathlib import Path, PurePosixPath
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.harness import probe
+from cu2cl.harness.running.one_file import in_one_file
 from cu2cl.output.cache import built_program
 from cu2cl.output.manifest import read_manifest
 from cu2cl.output.plan import OBJECT_FOLDER, SUPPORT_FILES
 from cu2cl.output.tree import Tree
-from cu2cl.project.model import Kind
 
 
 def build_translated(tree: Tree, jobs: int, folder: Path) -> Path:
     """Copies the program into `folder`. Raises `BuildError`."""
-    with built_program(tree, jobs, probe.link_flags()) as program:
-        if tree.plan.support_kind is Kind.SHARED:  # it finds its libraries where it was built
-            return program
+    with built_program(in_one_file(tree), jobs, probe.link_flags()) as program:
         return Path(shutil.copy(program, folder / "translated"))
 
 

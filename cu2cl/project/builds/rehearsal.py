@@ -17,7 +17,7 @@ from cu2cl.project.builds.mirror import Mirror
 from cu2cl.project.builds.products import Product, read_product
 
 _SECONDS = 1800
-_COMPLAINT = re.compile(r"error\b|\*\*\*|not found|denied|no such file", re.IGNORECASE)
+_COMPLAINT = re.compile(r"error\b|\*\*\*|not found|denied|no such file|can't", re.IGNORECASE)
 _LONGEST_COMPLAINT = 300
 
 
@@ -101,7 +101,7 @@ class Rehearsal:
         text = log.replace(str(self.mirror.root), "").replace(f"{self.mirror.toolkit}/bin/", "")
         text = re.sub(r"\S*/recipe\.sh: (line )?\d+: (eval: )?", "", text)
         lines = re.sub(r"\n+  +", " ", text).splitlines()  # CMake indents what an error says
-        line = next(filter(_COMPLAINT.search, lines), lines[-1])
+        line = next((e for e in lines if _COMPLAINT.search(e) and "Warning" not in e), lines[-1])
         return " ".join(line.split())[:_LONGEST_COMPLAINT]
 
 
