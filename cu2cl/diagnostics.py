@@ -128,6 +128,11 @@ class Code(Enum):
         "part of the build was not followed",
         "Mend the build, choose a part with --target or --build-flags, or pass --no-build.",
     )
+    UNAPPLIED_RULE = (
+        "W309",
+        "a rule does not fit the function or macro that it names",
+        "Give the row the parameter types of what it is to replace; docs/rules.md has examples.",
+    )
 
     NO_INSTANCE = (
         "N401",

@@ -86,18 +86,15 @@ def _show_rules(rules: Iterable[Rule]) -> None:
         by_note.setdefault(rule.note, []).append(rule)
     for note, sharing in by_note.items():
         for rule in sharing:
-            console.out(
-                f"  {_mapping(rule)}  ", (f"[{rule.grade.value}]", GRADE_STYLES[rule.grade])
-            )
+            grade = (f"[{rule.grade.value}]", GRADE_STYLES[rule.grade])
+            origin = rule.origin and f"  {console.short_path(rule.origin.path)}:{rule.origin.line}"
+            console.out(f"  {_mapping(rule)}  ", grade, (origin or "", "dim"))
         for line in note.strip().splitlines():
             console.out(f"    {line}")
 
 
 def _mapping(rule: Rule) -> str:
-    pattern = rule.name
-    if signature := rule.signature:
-        parameters = [*signature.parameters, *(["..."] if signature.variadic else [])]
-        pattern = f"{signature.result} {rule.name}({', '.join(parameters)})"
+    pattern = rule.signature.declaring(rule.name) if rule.signature else rule.name
     if rule.grade is Grade.UNSUPPORTED or rule.kind is RuleKind.PASS:
         return pattern
     return f"{pattern}  ->  {rule.replacement or '(dropped)'}"

@@ -9,6 +9,7 @@ from cu2cl.device.lowering import PLAIN_BARRIERS
 from cu2cl.device.placement import Piece
 from cu2cl.diagnostics import Code
 from cu2cl.native import NATIVE
+from cu2cl.rules.blame import reject_wrong_row
 from cu2cl.text.edits import next_line
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import words
@@ -53,8 +54,22 @@ def _errors(
         owner = pieces[index].owner
         inside = (offset or 0) - starts[index]
         span = _source_line(context, pieces[index], owner, inside) if owner else None
+        if span and owner not in found:
+            reject_wrong_row(
+                context.rules, pieces[index].text, inside, message, _names(context, owner)
+            )
         found.setdefault(owner, UntranslatableError(message, span, Code.INVALID_OPENCL))
     return found
+
+
+def _names(context: Context, owner: Instance | Item | None) -> set[str]:
+    """Those by which rules can have been applied to it."""
+    if isinstance(owner, Item):
+        return set(words(context.program.text(owner.span)))
+    if owner is None:
+        return set()
+    written = context.program.text(owner.function.span) if owner.function.span else ""
+    return {*words(written), *(node.name for node in owner.nodes())}
 
 
 def _source_line(context: Context, piece: Piece, owner: Instance | Item, offset: int) -> Span:

@@ -80,8 +80,8 @@ class Context:
 
     def effects(self, node: Node) -> frozenset[Effect]:
         kinds = {Kind.INTRINSIC: RuleKind.FUNCTION, Kind.BUILTIN: RuleKind.BUILTIN}
-        rule = self.rules.find(kinds[node.kind], node.name) if node.kind in kinds else None
-        return rule.effects if rule else frozenset()
+        rows = self.rules.rows(kinds[node.kind], node.name) if node.kind in kinds else ()
+        return frozenset(effect for rule in rows for effect in rule.effects)
 
 
 class Scope:

@@ -2,14 +2,24 @@
 
 from dataclasses import replace
 
-from cu2cl.device.context import Scope
+from cu2cl.device.context import Context, Scope
 from cu2cl.device.lexicon import replaces_whole_call
 from cu2cl.device.printing import literal, scalar_name
-from cu2cl.diagnostics import Code
-from cu2cl.rules.model import Grade, Pass, Rule, RuleKind
+from cu2cl.device.references import dereference
+from cu2cl.diagnostics import Code, Diagnostic, InputError
+from cu2cl.rules.model import ARGUMENT, Grade, Pass, Rule, RuleKind, RuleTable
 from cu2cl.text.edits import Edit
 from cu2cl.text.mapped import written
-from cu2cl.tree.nodes import Kind, Node, Operand, Precedence, UntranslatableError, compose, joined
+from cu2cl.tree.nodes import (
+    Kind,
+    Node,
+    Operand,
+    Part,
+    Precedence,
+    UntranslatableError,
+    compose,
+    joined,
+)
 from cu2cl.tree.types import Category
 
 _AXES = "xyz"
@@ -42,7 +52,9 @@ def lower_global_id(scope: Scope, node: Node) -> Node:
 
 
 def lower_intrinsic(scope: Scope, call: Node) -> Node:
-    rule = _checked(scope, _overload(scope, call), call)
+    rule = _checked(scope, _overload(scope.context.rules, call), call)
+    if rule.is_expression:
+        return _expression(rule, call)
     replacement = written(rule.replacement, rule.overload_id)
     if replaces_whole_call(rule):
         return scope.spelled(call, replacement)
@@ -64,6 +76,33 @@ def lower_intrinsic(scope: Scope, call: Node) -> Node:
     if scope.rewrite(name) != rule.replacement:
         call = call.edited(Edit(name.start, name.end, replacement))
     return call
+
+
+def _expression(rule: Rule, call: Node) -> Node:
+    """A user's expression. Its arguments are the parameters of the function that it stands in."""
+    parts: list[Part] = []
+    for position, text in enumerate(ARGUMENT.split(rule.replacement)):
+        if position % 2 == 0:
+            parts.append(written(text, rule.overload_id))
+        elif (index := int(text) - 1) >= len(call.children):
+            message = f"there is no `${text}`: '{rule.name}' has {len(call.children)}"
+            raise InputError(Diagnostic(Code.INVALID_RULE, message, rule.origin))
+        else:
+            is_address = call.parameters[index].is_reference
+            value = dereference(call.children[index]) if is_address else call.children[index]
+            parts.append(Operand(value, Precedence.POSTFIX))
+    return compose(Kind.TEXT, call.type, *parts, precedence=Precedence.ASSIGNMENT)
+
+
+def warn_of_replaced_calls(context: Context) -> None:
+    """A row that is a function's body has no place of its own, so it warns at the calls."""
+    if not any(rule.warn for rule in context.rules.users):
+        return
+    for call in (n for each in context.instances.values() for n in each.nodes()):
+        for node in context.instances[call.key].tree.walk() if call.kind is Kind.CALL else ():
+            is_body = node.kind is Kind.INTRINSIC and node.name == call.name and not node.span
+            if is_body and (rule := _overload(context.rules, node)) and rule.warn:
+                context.warn(Code.APPROXIMATE, f"'{rule.name}': {rule.note}", call.span)
 
 
 def stop_at_failed_assertions(scope: Scope, function: Node) -> Node:
@@ -92,10 +131,13 @@ def _checked(scope: Scope, rule: Rule | None, node: Node) -> Rule:
     return rule
 
 
-def _overload(scope: Scope, call: Node) -> Rule | None:
+def _overload(rules: RuleTable, call: Node) -> Rule | None:
     """The row for the declaration that clang chose, which may be one of the standard library's."""
-    rows = scope.context.rules.rows(RuleKind.FUNCTION, call.name)
+    rows = rules.rows(RuleKind.FUNCTION, call.name)
     names = tuple((t.element if t.is_reference else t).name for t in call.parameters)
+
+    if own := rules.users_overload(call.name, names):
+        return own
 
     def likeness(row: Rule) -> tuple[int, bool]:
         parameters = row.signature.parameters if row.signature else names
@@ -104,6 +146,8 @@ def _overload(scope: Scope, call: Node) -> Rule | None:
     def suits(row: Rule) -> bool:
         if row.signature is None or row.signature.parameters == names:
             return True
+        if row.is_expression:
+            return False
         return row.signature.result == call.type.name and len(row.signature.parameters) == len(
             names
         )

@@ -55,7 +55,9 @@ class Lexicon:
         if may_alias:
             chosen |= {k: written(v, Pass.ALIASING) for k, v in ONE_WORD_TYPES.items()}
         for rule in rules.rules:
-            if rule.kind in DEVICE_RULES and rule.grade is not Grade.UNSUPPORTED:
+            if rule.is_expression:
+                self.depends_on_types.add(rule.name)
+            elif rule.kind in DEVICE_RULES and rule.grade is not Grade.UNSUPPORTED:
                 if rule.library:
                     self.libraries[rule.replacement.rpartition(")")[2] or rule.replacement[:-2]] = (
                         rule.library

@@ -12,6 +12,7 @@ from cu2cl.device.context import Context, Instance
 from cu2cl.device.convergence import converge
 from cu2cl.device.failures import Failures, short_place
 from cu2cl.device.instance_names import name_instances
+from cu2cl.device.intrinsics import warn_of_replaced_calls
 from cu2cl.device.lockstep import warn_of_lockstep
 from cu2cl.device.lowering import Lowered, Lowering
 from cu2cl.device.placement import Piece, Placement
@@ -47,6 +48,7 @@ def translate_device(
     limits = bound_recursion(context)
     inference = infer_address_spaces(context)
     context.instances = inference.instances
+    warn_of_replaced_calls(context)
     summaries = Summaries.of(context)
     for instance in context.instances.values():
         warn_of_lockstep(summaries, instance)

@@ -14,6 +14,7 @@ from cu2cl.frontend.invocation import argument, invoke
 from cu2cl.frontend.items import METHODS
 from cu2cl.frontend.libclang import innermost, kind_of, operands
 from cu2cl.frontend.reading import Reading
+from cu2cl.frontend.replaced import wrapper
 from cu2cl.rules.model import RuleKind
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node, UntranslatableError
@@ -95,6 +96,7 @@ def _function(reading: Reading, cursor: Cursor, callee: Cursor, node: Node) -> N
         return reading.expression(cursors[0])
     has_rule = _has_rule(reading, callee)
     key = None if is_foreign and has_rule else reading.function(callee)
+    key = key or wrapper(reading, callee)
     if key is None and not has_rule:
         return constant(cursor, node, missing(reading, callee, node))
     written = next(c for c in operands(cursor) if all(c != each for each in cursors))

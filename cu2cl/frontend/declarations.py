@@ -27,7 +27,9 @@ def virtual_headers(rules: RuleTable) -> dict[str, str]:
     headers = {
         rule.name: _STD_HEADER if rule.replacement == _STD.name else "#include <cu2cl_runtime.h>\n"
         for rule in _supported(rules, RuleKind.HEADER)
-        if not rule.name.endswith("/") and not (INCLUDE_DIR / rule.name).exists()
+        if not rule.name.endswith("/")
+        and not rule.origin
+        and not (INCLUDE_DIR / rule.name).exists()
     }
     headers["cu2cl_device_functions.h"] = _device_functions(rules)
     headers.update(_host_api(rules))
@@ -36,6 +38,11 @@ def virtual_headers(rules: RuleTable) -> dict[str, str]:
 
 def _supported(rules: RuleTable, kind: RuleKind) -> Iterator[Rule]:
     return (r for r in rules.rules if r.kind is kind and r.grade is not Grade.UNSUPPORTED)
+
+
+def is_cudas(rule: Rule) -> bool:
+    """Whether a function row's signature is one that the shipped table has."""
+    return rule.origin is None or bool(rule.shipped and rule.shipped.signature)
 
 
 def _device_functions(rules: RuleTable) -> str:
@@ -47,10 +54,9 @@ def _device_functions(rules: RuleTable) -> str:
     lines = ["#pragma once"]
     overloads: Counter[str] = Counter()
     for rule in rules.rules:
-        if signature := rule.signature:
-            parameters = ", ".join(signature.parameters + ("...",) * signature.variadic)
+        if rule.signature and is_cudas(rule):
             storage = "extern" if rule.name in _CLANG_BUILTINS else "static"
-            lines.append(f"{storage} __device__ {signature.result} {rule.name}({parameters});")
+            lines.append(f"{storage} __device__ {rule.signature.declaring(rule.name)};")
             overloads[rule.name] += 1
     # Overloaded maths functions must be in std before <cmath> declares its own there.
     in_std = [
@@ -65,8 +71,9 @@ def _device_functions(rules: RuleTable) -> str:
 def _host_api(rules: RuleTable) -> dict[str, str]:
     """The support library's public headers, with CUDA's names put back."""
     cuda_names: dict[str, list[str]] = {}
-    for rule in _supported(rules, RuleKind.RUNTIME):
-        cuda_names.setdefault(rule.replacement, []).append(rule.name)
+    for row in _supported(rules, RuleKind.RUNTIME):
+        if (rule := row.shipped if row.origin else row) and rule.replacement:
+            cuda_names.setdefault(rule.replacement, []).append(rule.name)
     aliases: dict[str, str] = {}
     declared_names: set[str] = set()
 

@@ -1,5 +1,7 @@
 """Turns clang's errors into diagnostics, and tells bad input from what is merely unsupported."""
 
+import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +40,10 @@ def parse_errors(parse: Parse) -> list[ParseError]:
 
 def _located(parse: Parse, diagnostic: cindex.Diagnostic) -> Iterator[ParseError]:
     """Places an error in the project; one in a system header at the code that led to it."""
-    for part in (diagnostic, *diagnostic.children):
+    where = diagnostic.location
+    path = Path(where.file.name) if where.file else parse.unit.path
+    is_of_row = parse.user_rows.rows and os.path.realpath(path) in parse.user_rows.rows
+    for part in () if is_of_row else (diagnostic, *diagnostic.children):
         handle, offset = libclang.position(part.location)
         index = parse.file_index(handle)
         if index is not None:
@@ -47,8 +52,6 @@ def _located(parse: Parse, diagnostic: cindex.Diagnostic) -> Iterator[ParseError
                 span = Span(index, offset, offset)
                 yield ParseError(diagnostic.spelling, span, file.locate(offset))
             return
-    where = diagnostic.location
-    path = Path(where.file.name) if where.file else parse.unit.path
     yield ParseError(diagnostic.spelling, None, Location(path, where.line, where.column))
 
 
@@ -79,12 +82,31 @@ def reject_bad_input(parse: Parse, rules: RuleTable, errors: Sequence[ParseError
     """Raises unless something unsupported, which the parser does not know, explains the errors."""
     headers = [span for _, span in _unsupported_headers(parse, rules)]
     errors = [e for e in errors if not any(e.span and span.holds(e.span) for span in headers)]
+    _reject_wrong_rows(parse, rules, errors)
     missing = [error for error in errors if error.message.endswith("file not found")]
     if missing:
         raise InputError(*(Diagnostic(Code.MISSING_HEADER, e.message, e.location) for e in missing))
     if errors and not headers and not any(_unsupported_name(error, rules) for error in errors):
         found = [Diagnostic(Code.SYNTAX, error.message, error.location) for error in errors]
         raise InputError(*list(dict.fromkeys(found))[:_MOST_REPORTED])
+
+
+def _reject_wrong_rows(parse: Parse, rules: RuleTable, errors: Sequence[ParseError]) -> None:
+    """Raises for errors in what a user's row declares, or at a name that it replaces."""
+    found: dict[Location | None, Diagnostic] = {}
+    for error in errors:
+        rule = parse.user_rows.rows.get(os.path.realpath(error.location.path))
+        if rule is None and error.message.endswith("file not found"):
+            break  # which explains what follows
+        there = error.location.source_line[max(error.location.column - 1, 0) :]
+        name = re.split(r"\W", there)[0]
+        rule = rule or rules.users_row(RuleKind.RUNTIME, name)
+        if rule:
+            where = f" ({error.location.path.name}:{error.location.line})" if error.span else ""
+            message = f"the row for `{rule.name}` does not compile: {error.message}{where}"
+            found.setdefault(rule.origin, Diagnostic(Code.INVALID_RULE, message, rule.origin))
+    if found:
+        raise InputError(*found.values())
 
 
 def blame_unsupported(

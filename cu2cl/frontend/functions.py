@@ -13,6 +13,7 @@ from cu2cl.frontend.items import METHODS, function_role
 from cu2cl.frontend.lambdas import enter_lambda
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.reading import Reading
+from cu2cl.frontend.replaced import replaced_body
 from cu2cl.frontend.types import decayed, is_size_typedef
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node, UntranslatableError
@@ -56,7 +57,8 @@ def read_function(reading: Reading, definition: Cursor, written: Cursor, item: I
             frame.destroyed = frame.this
         if is_lambda:
             enter_lambda(reading, parent, frame.this)
-        body = reading.statement(libclang.body_of(definition))
+        body = replaced_body(reading, definition, parameters)
+        body = body or reading.statement(libclang.body_of(definition))
         if frame.destroyed:  # its derived class is gone, as far as virtual calls can tell
             body = build.with_first(body, *class_numbers.numbering(reading, frame.destroyed))
         tree = build.function(result_type(reading, definition), parameters, body)

@@ -18,6 +18,7 @@ from cu2cl.frontend.items import Relevance, find_items
 from cu2cl.frontend.parsing import Parse, text_for_clang
 from cu2cl.frontend.preprocessing import Preprocessing
 from cu2cl.frontend.program import ProgramReader
+from cu2cl.frontend.replaced import unapplied_rows
 from cu2cl.project.model import Language, Unit
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.edits import Edit
@@ -60,6 +61,7 @@ def load_program(unit: Unit, rules: RuleTable) -> Program:
             found = errors if parse is plain else parse_errors(parse)
             blame_unsupported(program, parse, rules, found)
             report_overlooked(program)
+            program.diagnostics += unapplied_rows(program, rules)
             return program
         regions |= missed
 
@@ -72,7 +74,9 @@ def parse_as_written(unit: Unit, rules: RuleTable) -> Parse:
         # A header can be put right only once it is known to be included.
         found = {f.original.path: f for f in parse.files if f.original.path not in known}
         if not any(
-            text_for_clang(file.parsed) != file.parsed.text or read_saved(path).differs
+            text_for_clang(file.parsed) != file.parsed.text
+            or read_saved(path).differs
+            or rules.users
             for path, file in found.items()
         ):
             return parse

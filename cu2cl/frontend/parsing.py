@@ -9,6 +9,7 @@ from clang.cindex import Cursor, CursorKind, SourceLocation, TranslationUnitLoad
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.frontend import declarations, libclang
+from cu2cl.frontend.user_rows import UserRows
 from cu2cl.project.model import Language, Unit
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.edits import Edit, apply_edits
@@ -74,9 +75,12 @@ class Parse:
     def __init__(self, unit: Unit, rules: RuleTable, known: Mapping[Path, File]) -> None:
         texts = declarations.virtual_headers(rules)
         texts = {name: as_source(text) for name, text in texts.items()}
-        texts |= {str(path): text_for_clang(file.parsed) for path, file in known.items()}
+        self.user_rows = rows = UserRows(unit, rules, known)
+        for path, file in known.items():
+            texts[str(path)] = apply_edits(text_for_clang(file.parsed), rows.edits(file.parsed))
+        texts |= rows.texts
         try:
-            self.clang = libclang.parse(unit.path, clang_arguments(unit), texts)
+            self.clang = libclang.parse(unit.path, clang_arguments(unit) + rows.arguments, texts)
         except TranslationUnitLoadError as error:
             message = "clang cannot parse the file with these options"
             raise InputError(Diagnostic(Code.SYNTAX, message, Location(unit.path))) from error
@@ -130,7 +134,10 @@ class Parse:
         except AssertionError:  # how the bindings report a header that was not found
             return
         includer = self.files[file].parsed.path
-        if included and self._is_project_header(included.name, directive.spelling, includer):
+        if included and (real_path := os.path.realpath(included.name)) in self.user_rows.rows:
+            if substitute := self.user_rows.substitutes.get(real_path):
+                self.includes[file, offset] = self._add_file(self.clang.get_file(str(substitute)))
+        elif included and self._is_project_header(included.name, directive.spelling, includer):
             self.includes[file, offset] = self._add_file(included)
 
     def _is_project_header(self, name: str, as_written: str, includer: Path) -> bool:

@@ -70,7 +70,7 @@ class Preprocessing:
         index = bisect_right(history, time or self._clock, key=lambda entry: entry[0]) - 1
         meaning = history[index][1] if index >= 0 else None
         if meaning is None or isinstance(meaning, Macro):
-            return meaning
+            return None if self._rules.replaces_macro(name) else meaning
         if any(self._rules.find(kind, name) for kind in DEVICE_RULES):
             return None
         macro = system_macro(meaning)

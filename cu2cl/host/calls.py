@@ -6,6 +6,7 @@ Names map one to one, so this needs no tree, and reaches macro bodies and inacti
 from collections.abc import Iterable, Iterator, Sequence
 
 from cu2cl.host.launches import configuration_macros, launch_edits
+from cu2cl.host.wrappers import Wrappers
 from cu2cl.rules.model import Grade, Pass, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, removal
 from cu2cl.text.mapped import credited, edited, written
@@ -34,7 +35,9 @@ class CallRewriter:
         """Launches go first, since their parts move and may hold names of their own."""
         if launches := credited(Pass.LAUNCH, launch_edits(source, self._configurations)):
             source = Source(source.path, edited(source.mapped, launches))
+        self._wrappers = Wrappers(self._rules, source)
         edits = [edit for tokens in _code(source) for edit in self._code_edits(source, tokens)]
+        edits += self._wrappers.edits()
         edits = credited(Pass.HOST_QUALIFIER, edits)  # those that name no rule of their own
         for directive in source.directives:
             if not directive.name.startswith(("include", "error", "warning")):
@@ -47,7 +50,7 @@ class CallRewriter:
             return Edit(
                 token.start, token.end, written(COMPILER_MACROS[token.text][0], Pass.COMPILER_MACRO)
             )
-        rule = self._rules.find(RuleKind.RUNTIME, token.text)
+        rule = self._wrappers.row(token)
         if rule is None or rule.grade is Grade.UNSUPPORTED:
             return None
         self.libraries.update([rule.library] if rule.library else [])

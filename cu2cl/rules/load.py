@@ -11,6 +11,7 @@ from typing import Any
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.rules.model import Rule, RuleKind, RuleTable
 from cu2cl.rules.patterns import RowError, Sets, expand
+from cu2cl.rules.replacements import as_users
 from cu2cl.rules.rows import check_library, is_string_list, read_sets, rules_of_row
 
 VERSION = 1
@@ -18,7 +19,8 @@ VERSION = 1
 _KINDS = {kind.value: kind for kind in RuleKind}
 _OTHER_KEYS = ("version", "sets", "reserved", "feature")
 # Strings and comments are matched so that the brackets inside them are passed over.
-_TOML_TOKEN = re.compile(r'''""".*?"""|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|[][{}]''', re.DOTALL)
+_TOML_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*|[][{}]""")
+_LONG_STRING = re.compile(r"""("{3}|'{3}).*?\1""", re.DOTALL)
 
 # The rules of each name, by parameter types; None stands for a rule without a signature.
 _Overloads = dict[tuple[str, ...] | None, Rule]
@@ -42,12 +44,23 @@ def load_rules(extra: Sequence[Path] = ()) -> RuleTable:
     reserved: set[str] = set()
     for path in shipped:
         _add_file(_RuleFile.read(path), index, reserved)
+    ours = dict(index)
+    problems: list[Diagnostic] = []
     for path in extra:
         overrides: _Index = {}
-        _add_file(_RuleFile.read(path), overrides, reserved)
+        try:
+            _add_file(_RuleFile.read(path), overrides, reserved, _rules(ours))
+        except InputError as error:
+            problems += error.diagnostics
         for key, overloads in overrides.items():
-            index[key] = _override(index.get(key, {}), overloads)
-    return RuleTable((rule for rules in index.values() for rule in rules.values()), reserved)
+            index[key] = _with_shipped(_override(index.get(key, {}), overloads), ours.get(key, {}))
+    if problems:
+        raise InputError(*problems)
+    return RuleTable(_rules(index), reserved)
+
+
+def _rules(index: _Index) -> list[Rule]:
+    return [rule for overloads in index.values() for rule in overloads.values()]
 
 
 @dataclass(frozen=True)
@@ -76,9 +89,14 @@ class _RuleFile:
             raise self.error("not valid TOML: nested too deeply", 0) from None
 
     def error(self, message: str, line: int) -> InputError:
+        return InputError(Diagnostic(Code.INVALID_RULE, message, self.place(line)))
+
+    def place(self, line: int) -> Location:
         source_line = self.text.split("\n")[line - 1] if line else ""
-        location = Location(self.path, line, 1 if line else 0, source_line)
-        return InputError(Diagnostic(Code.INVALID_RULE, message, location))
+        return Location(self.path.absolute(), line, 1 if line else 0, source_line)
+
+    def line(self, key: str, row: int | None) -> int:
+        return self.text.count("\n", 0, self._offset(key, row)) + 1
 
     @contextmanager
     def blaming(self, key: str, row: int | None = None) -> Iterator[None]:
@@ -86,20 +104,20 @@ class _RuleFile:
         try:
             yield
         except RowError as error:
-            line = self.text.count("\n", 0, self._offset(key, row)) + 1
-            raise self.error(str(error), line) from None
+            raise self.error(str(error), self.line(key, row)) from None
 
     def _offset(self, key: str, row: int | None) -> int:
         """Where a key or row is written, which tomllib does not record."""
-        name = re.escape(key)
-        headers = list(re.finditer(rf"^[ \t]*\[\[?\s*{name}\s*\]", self.text, re.MULTILINE))
+        name = f"[\"']?{re.escape(key)}[\"']?"
+        text = _LONG_STRING.sub(lambda match: " " * len(match[0]), self.text)
+        headers = list(re.finditer(rf"^[ \t]*\[\[?\s*{name}\s*\]", text, re.MULTILINE))
         if headers:
             return headers[min(row or 0, len(headers) - 1)].start()
-        assignment = re.search(rf"^[ \t]*{name}\s*=", self.text, re.MULTILINE)
+        assignment = re.search(rf"^[ \t]*{name}\s*=", text, re.MULTILINE)
         if not assignment:
             return 0
         depth = rows_seen = 0
-        for token in _TOML_TOKEN.finditer(self.text, assignment.end()):
+        for token in _TOML_TOKEN.finditer(text, assignment.end()):
             if token[0] == "{" and depth == 1:
                 if rows_seen == row:
                     return token.start()
@@ -110,7 +128,10 @@ class _RuleFile:
         return assignment.start()
 
 
-def _add_file(file: _RuleFile, index: _Index, reserved: set[str]) -> None:
+def _add_file(
+    file: _RuleFile, index: _Index, reserved: set[str], shipped: Sequence[Rule] = ()
+) -> None:
+    """`shipped` is given for a user's file. Raises one InputError for all its wrong rows."""
     document = file.parse()
     with file.blaming("version"):
         version = document.get("version")
@@ -124,6 +145,7 @@ def _add_file(file: _RuleFile, index: _Index, reserved: set[str]) -> None:
         feature = document.get("feature", "")
         if not isinstance(feature, str):
             raise RowError("`feature` must be a string")
+    problems: list[Diagnostic] = []
     for key, rows in document.items():
         if key in _OTHER_KEYS:
             continue
@@ -133,10 +155,15 @@ def _add_file(file: _RuleFile, index: _Index, reserved: set[str]) -> None:
             if not isinstance(rows, list):
                 raise RowError(f"`{key}` must be an array of tables: write [[{key}]]")
         for number, row in enumerate(rows):
-            with file.blaming(key, number):
-                for rule in rules_of_row(_KINDS[key], row, sets):
+            try:
+                for rule in rules_of_row(_KINDS[key], row, sets, feature):
                     check_library(rule)
-                    _add_rule(rule if rule.feature else replace(rule, feature=feature), index)
+                    origin = file.place(file.line(key, number)) if shipped else None
+                    _add_rule(as_users(rule, origin, shipped) if origin else rule, index)
+            except RowError as error:
+                problems += file.error(str(error), file.line(key, number)).diagnostics
+    if problems:
+        raise InputError(*sorted(problems, key=lambda d: d.location.line if d.location else 0))
 
 
 def _reserved_names(patterns: Any, sets: Sets) -> list[str]:
@@ -152,6 +179,13 @@ def _add_rule(rule: Rule, index: _Index) -> None:
         listed = "" if parameters is None else f"({', '.join(parameters)})"
         raise RowError(f"there is already a {rule.kind.value} row for `{rule.name}{listed}`")
     overloads[parameters] = rule
+
+
+def _with_shipped(overloads: _Overloads, ours: _Overloads) -> _Overloads:
+    return {
+        key: replace(rule, shipped=ours.get(key) or ours.get(None)) if rule.origin else rule
+        for key, rule in overloads.items()
+    }
 
 
 def _override(old: _Overloads, new: _Overloads) -> _Overloads:

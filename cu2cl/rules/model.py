@@ -1,10 +1,13 @@
 """A row of the rule table, and the table's look-ups."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum
 
 from cu2cl.diagnostics import Location
+
+ARGUMENT = re.compile(r"\$([1-9]\d{0,2})")  # in a replacement that is an expression
 
 
 class Grade(Enum):
@@ -82,6 +85,9 @@ class Signature:
     parameters: tuple[str, ...]
     variadic: bool = False
 
+    def declaring(self, name: str) -> str:
+        return f"{self.result} {name}({', '.join(self.parameters + ('...',) * self.variadic)})"
+
 
 @dataclass(frozen=True)
 class Rule:
@@ -98,6 +104,8 @@ class Rule:
     feature: str = ""  # under which `scan` counts its uses; empty for what is not worth a line
     prefixes: tuple[str, ...] = ()  # with which the names that a header declares begin
     origin: Location | None = None  # of a user's row; None for a shipped one
+    shipped: "Rule | None" = None  # the row that a user's overrides
+    is_expression: bool = False  # a user's replacement that stands for a function's whole result
 
     @property
     def id(self) -> str:
@@ -115,6 +123,7 @@ class RuleTable:
     def __init__(self, rules: Iterable[Rule], reserved: Iterable[str]) -> None:
         self.rules = tuple(rules)
         self.reserved = frozenset(reserved)  # names that OpenCL C keeps for itself
+        self.users = tuple(rule for rule in self.rules if rule.origin)
         self._rows: dict[tuple[RuleKind, str], list[Rule]] = {}
         for rule in self.rules:
             self._rows.setdefault((rule.kind, rule.name), []).append(rule)
@@ -127,7 +136,31 @@ class RuleTable:
         rows = self._rows.get((kind, name))
         return rows[0] if rows else None
 
+    def users_row(self, kind: RuleKind, name: str) -> Rule | None:
+        """A row of the user's that replaces a name."""
+        rows = self.rows(kind, name)
+        return next((r for r in rows if r.origin and r.grade is not Grade.UNSUPPORTED), None)
+
+    def users_overload(self, name: str, parameters: Sequence[str]) -> Rule | None:
+        """The user's row for a function with these parameters, in which `T &` is given as `T`."""
+        for rule in self.rows(RuleKind.FUNCTION, name):
+            own = rule.signature.parameters if rule.signature else parameters
+            if rule.origin and list(map(_referred, own)) == list(parameters):
+                return rule
+        return None
+
+    def replaces_macro(self, name: str) -> bool:
+        """Whether a macro of this name is taken for a function, with the signature of its row."""
+        rule = self.users_row(RuleKind.FUNCTION, name)
+        return bool(rule and rule.signature and not rule.shipped)
+
     def header(self, name: str) -> Rule | None:
         """The row for an included name, or for the folder that it lies in."""
         folder = name.partition("/")[0] + "/"
         return self.find(RuleKind.HEADER, name) or self.find(RuleKind.HEADER, folder)
+
+
+def _referred(type_: str) -> str:
+    if not type_.endswith("&"):
+        return type_
+    return (type_ if "*" in type_ else type_.removeprefix("const ")).rstrip("& ")

@@ -4,16 +4,26 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from itertools import product
+from math import prod
 
 from cu2cl.rules.model import Signature
 
 # A set maps each member's spelling in a pattern to its spelling in a replacement.
 Sets = Mapping[str, Mapping[str, str]]
 
+_LARGEST_FAMILY = 10_000
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _FUNCTION = re.compile(r"([\w\s*:]+[\s*])(\w+)\s*\(([^()]*)\)")
-_TYPE = re.compile(r"[A-Za-z_][\w\s*:]*")
-_CANONICAL = {"unsigned": "unsigned int", "size_t": "unsigned long"}
+_TYPE = re.compile(r"[A-Za-z_][\w\s*:]*&?")
+_WIDTHS = {8: "char", 16: "short", 32: "int", 64: "long"}
+_CANONICAL = {
+    "unsigned": "unsigned int",
+    "size_t": "unsigned long",
+    **{f"u{name}": f"unsigned {name}" for name in ("short", "int", "long")},
+    **{f"uint{bits}_t": f"unsigned {name}" for bits, name in _WIDTHS.items()},
+    **{f"int{bits}_t": name.replace("char", "signed char") for bits, name in _WIDTHS.items()},
+}
+_KEYWORDS = {"const", "volatile", "signed", "unsigned", "struct", "enum", "long", "short"}
 
 
 class RowError(Exception):
@@ -28,6 +38,8 @@ def expand(pattern: str, sets: Sets) -> Iterator[tuple[str, dict[str, str]]]:
     pieces = _BRACES.split(pattern)
     groups = list(dict.fromkeys(pieces[1::2]))
     choices = [group.split(",") if "," in group else _members(group, sets) for group in groups]
+    if prod(map(len, choices)) > _LARGEST_FAMILY:
+        raise RowError(f"the pattern stands for more than {_LARGEST_FAMILY} names")
     for combination in product(*choices):
         chosen = dict(zip(groups, combination, strict=True))
         text = pieces.copy()
@@ -62,10 +74,15 @@ def canonical_type(spelling: str) -> str:
     """A type as clang prints it: `unsigned*` is `unsigned int *`."""
     if not _TYPE.fullmatch(spelling.strip()):
         raise RowError(f"`{spelling.strip()}` is not a type")
-    base, star, rest = spelling.partition("*")
+    base, *marks = re.split(r"(?=[*&])", spelling)
     words = base.split()
+    is_named = len(words) > 1 and words[-2] not in _KEYWORDS
+    if is_named or re.search(r"\w", "".join(marks)):
+        raise RowError(f"`{spelling.strip()}` is not a type alone: leave out any name or qualifier")
+    if words[-1] == "int" and words[-2:-1] in (["long"], ["short"]):
+        words.pop()
     words[-1] = _CANONICAL.get(words[-1], words[-1])
-    return " ".join([*words, star + rest.replace(" ", "")]).strip()
+    return " ".join([*words, "".join(marks).replace(" ", "")]).strip()
 
 
 @cache
@@ -74,7 +91,11 @@ def _signature(result: str, parameter_list: str) -> Signature:
     variadic = parameters[-1] == "..."
     if variadic or parameters in ([""], ["void"]):
         parameters.pop()
-    return Signature(canonical_type(result), tuple(map(canonical_type, parameters)), variadic)
+    # A function's type drops the const of a parameter that is passed by value.
+    types = (
+        canonical_type(p if re.search("[*&]", p) else p.removeprefix("const ")) for p in parameters
+    )
+    return Signature(canonical_type(result), tuple(types), variadic)
 
 
 def _members(name: str, sets: Sets) -> list[str]:

@@ -29,7 +29,7 @@ _NAME = re.compile(r"[\w.:/+-]+( \w+)*")
 _Choice = TypeVar("_Choice", bound=Enum)
 
 
-def rules_of_row(kind: RuleKind, row: object, file_sets: Sets) -> list[Rule]:
+def rules_of_row(kind: RuleKind, row: object, file_sets: Sets, feature: str) -> list[Rule]:
     """The rules that a row stands for. Raises RowError if it is invalid."""
     fields = _checked_fields(row)
     grade = _choice(Grade, "grade", fields.get("grade", Grade.EXACT.value))
@@ -62,7 +62,7 @@ def rules_of_row(kind: RuleKind, row: object, file_sets: Sets) -> list[Rule]:
                 signature=signature,
                 arguments=arguments,
                 effects=effects,
-                feature=fields.get("feature", ""),
+                feature=fields.get("feature", feature),
                 prefixes=tuple(fields.get("prefixes", ())),
             )
         )

@@ -44,7 +44,8 @@ class _Stretch(NamedTuple):
 
 def take_census(unit: Unit, rules: RuleTable) -> Census:
     found = outline(unit, rules)
-    stretches = [s for index in range(len(found.sources)) for s in _stretches(found, index)]
+    every = (s for file in range(len(found.sources)) for s in _stretches(found, file, rules))
+    stretches = [s for s in every if not _is_replaced(s, rules)]
     mentions: dict[str, set[str]] = {}
     for stretch in stretches:
         words = (token.text for token in stretch.tokens if token.is_word)
@@ -73,7 +74,15 @@ def reached(first: Iterable[str], mentions: Mapping[str, set[str]]) -> set[str]:
     return found
 
 
-def _stretches(found: Outline, file: int) -> Iterator[_Stretch]:
+def _is_replaced(stretch: _Stretch, rules: RuleTable) -> bool:
+    if stretch.function:
+        return bool(rules.users_row(RuleKind.FUNCTION, stretch.holder))
+    return rules.replaces_macro(stretch.holder) or bool(
+        rules.users_row(RuleKind.RUNTIME, stretch.holder)
+    )
+
+
+def _stretches(found: Outline, file: int, rules: RuleTable) -> Iterator[_Stretch]:
     source = found.sources[file]
     on_host: list[Token] = []
     position = 0
@@ -85,7 +94,11 @@ def _stretches(found: Outline, file: int) -> Iterator[_Stretch]:
             is_entry = function.is_kernel and not function.is_template
             holder = function.name if is_called_by_name and not is_entry else ""
             yield _Stretch(source, source.code_in(*function.span[1:]), holder, function)
-    yield _Stretch(source, on_host + source.code_in(position, len(source.text)))
+    on_host += source.code_in(position, len(source.text))
+    for declared in declared_in(source) if rules.users else ():
+        if rules.users_row(RuleKind.RUNTIME, declared.name.text):
+            on_host = [t for t in on_host if not declared.start <= t.start < declared.end]
+    yield _Stretch(source, on_host)
     for directive in source.directives:
         if source.is_active(directive.start) and directive.name == "define":
             yield _Stretch(source, macro_body(directive), directive.subject)

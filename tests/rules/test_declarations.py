@@ -8,7 +8,6 @@ import pytest
 from clang import cindex
 
 from cu2cl.frontend.declarations import INCLUDE_DIR, PRELUDE, virtual_headers
-from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import Grade, RuleKind, RuleTable
 
 from .opencl import LIBRARY_DIR
@@ -130,15 +129,6 @@ def test_unsupported_names_parse(rules: RuleTable) -> None:
     assert len(functions) == 9
     for function in functions:
         assert rules.rows(RuleKind.FUNCTION, function.spelling)[0].grade is Grade.UNSUPPORTED
-
-
-def test_users_rows_add_functions_and_keep_the_runtime_declared(tmp_path: Path) -> None:
-    path = tmp_path / "mine.toml"
-    path.write_text("""version = 1
-        function = [{ pattern = "float mine(float)", replacement = "sign" }]
-        runtime = [{ pattern = "cudaFree", replacement = "myFree" }]""")
-    source = "__global__ void k() { mine(1); } int main() { cudaFree(0); }"
-    assert [f.spelling for f in called(parse(load_rules([path]), source))] == ["mine", "cudaFree"]
 
 
 @pytest.mark.parametrize("flags", [(), ("-Xclang", "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64")])

@@ -52,6 +52,18 @@ def failure(folder: Path, text: str) -> tuple[int, str]:
         ('pattern = "f", replacement = "g{T}"', "`{T}` does not appear"),
         ('pattern = "f{T}", replacement = "g", sets = { T = [] }', "not empty"),
         ('pattern = "int first(unsigned int)", replacement = "g"', "already a function row"),
+        ('pattern = "int f(int x)", replacement = "g"', "leave out any name"),
+        ('pattern = "int f(int *x)", replacement = "g"', "leave out any name"),
+        ('pattern = "f{T", replacement = "g"', "neither a name nor"),
+        ('pattern = "f", replacement = "g{"', "`{` cannot stand"),
+        ('pattern = "f", replacement = "g($1"', "`(` with no partner"),
+        ('pattern = "f", replacement = "g($1);"', "`;` cannot stand"),
+        ('pattern = "f", replacement = "$1 +"', "ends in `+`"),
+        ('pattern = "f", replacement = "$1 // one"', "no comment"),
+        ('pattern = "f", replacement = "g($0)"', "`$0` is not an argument"),
+        ('pattern = "int f(int)", replacement = "g($2)"', "there is no `$2`"),
+        ('pattern = "void f(int)", replacement = "$1 = 2"', "needs a `&`"),
+        ('pattern = "int f(int, ...)", replacement = "$1 + 1"', "only by a name"),
         ('pattern = "first", replacement = "g"', "already a function row"),
     ],
 )
@@ -89,6 +101,19 @@ def test_an_invalid_file_is_reported(tmp_path: Path, text: str, line: int, messa
     found_line, said = failure(tmp_path, text)
     assert found_line == line
     assert message in said
+
+
+def test_every_wrong_row_of_every_file_is_reported(tmp_path: Path) -> None:
+    wrong = '[[type]]\r\npattern = "a"\r\n[[runtime]]\r\npattern = "b"\r\nreplacement = "f($1)"\r\n'
+    with pytest.raises(InputError) as caught:
+        load(tmp_path, f"\ufeffversion = 1\r\n{wrong}", "\nversion = 3\n")
+    places = [(d.location.path.name, d.location.line) for d in caught.value.diagnostics]
+    assert places == [("0.toml", 2), ("0.toml", 4), ("1.toml", 2)]
+
+
+def test_a_header_in_a_note_does_not_shift_the_rows(tmp_path: Path) -> None:
+    note = "note = '''\n[[type]]\n'''\n"
+    assert failure(tmp_path, f"version = 1\n{GOOD_ROW}{note}[[type]]\n")[0] == 8
 
 
 def test_unreadable_files_are_input_errors(tmp_path: Path) -> None:
