@@ -18,7 +18,6 @@ from cu2cl.cli.report import Report, describe_place
 from cu2cl.diagnostics import Location
 from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.translate import default_jobs
-from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import Grade
 from cu2cl.scan.model import Feature, Job, Outlook, Scan
 from cu2cl.scan.project import scan_project
@@ -30,11 +29,10 @@ _GRADES = {Grade.EXACT: "exact", Grade.APPROXIMATE: "approximate", Grade.UNSUPPO
 
 
 def execute(arguments: Namespace, report: Report) -> None:
-    rules = load_rules(arguments.rules)
     project = named_project(arguments)
     with console.progress("Scanning") as on_progress:
-        scan = scan_project(project, rules, arguments.jobs or default_jobs(), on_progress)
-    scan, project = at_real_paths((scan, project), project.view)
+        scan = scan_project(project, arguments.rules, arguments.jobs or default_jobs(), on_progress)
+    project = at_real_paths(project, project.view)
     report.diagnostics += scan.diagnostics  # not shown one by one: the jobs hold them
     report.details.update(_details(scan))
     top = Path(os.path.commonpath(project.folders or [unit.path.parent for unit in project.units]))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cu2cl.diagnostics import Diagnostic, InputError
+from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.frontend import libclang
 from cu2cl.frontend.captures import is_marked
 from cu2cl.frontend.errors import parse_errors, reject_bad_input
@@ -38,6 +38,8 @@ def outline(unit: Unit, rules: RuleTable) -> Outline:
     try:
         reject_bad_input(parse, rules, parse_errors(parse))
     except InputError as error:
+        if any(found.code is Code.INVALID_RULE for found in error.diagnostics):
+            raise
         problems = error.diagnostics
     items = find_items(parse) if unit.language is Language.CUDA else []
     functions = [_function(item) for item in items if item.is_function and _is_for_device(item)]

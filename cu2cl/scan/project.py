@@ -9,21 +9,30 @@ from typing import TypeVar
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Severity
 from cu2cl.isolation import run_isolated
 from cu2cl.output.tree import assemble
-from cu2cl.pipeline import translate_project
+from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.model import Project, Target, Unit
-from cu2cl.rules.model import Grade, RuleTable
+from cu2cl.project.translate import translate_with_rules
+from cu2cl.rules.load import load_rules
+from cu2cl.rules.model import Grade
 from cu2cl.scan.jobs import group, in_order, line_of
 from cu2cl.scan.model import Feature, Outlook, Scan, TargetOutlook, Use
 from cu2cl.scan.uses import Census, reached, take_census
 from cu2cl.translation import OnProgress, Translation
 
 _IDLE = "This has no translation, but nothing that is translated needs it here."
+_OF_ONE_UNIT = (
+    *(Code.UNREADABLE_INPUT, Code.NOT_SOURCE_TEXT, Code.MISSING_HEADER, Code.SYNTAX),
+    Code.PARSER_GAVE_UP,
+)
 _Result = TypeVar("_Result")
 _Unread = dict[Unit, tuple[Diagnostic, ...]]
 
 
-def scan_project(project: Project, rules: RuleTable, jobs: int, on_progress: OnProgress) -> Scan:
+def scan_project(
+    project: Project, rule_files: Sequence[Path], jobs: int, on_progress: OnProgress
+) -> Scan:
     """Raises InputError only for what is no fault of any one unit."""
+    rules = load_rules(rule_files)
     unread: _Unread = {}
 
     def count(part: Project) -> dict[Unit, Census]:
@@ -31,11 +40,11 @@ def scan_project(project: Project, rules: RuleTable, jobs: int, on_progress: OnP
         found = run_isolated(
             work, part.units, jobs, lambda done, total: on_progress(done, 2 * total)
         )
-        return dict(zip(part.units, found, strict=True))
+        return dict(zip(part.units, at_real_paths(found, part.view), strict=True))
 
     def translate(part: Project) -> Translation:
-        translation = translate_project(
-            part, rules, jobs, lambda done, total: on_progress(total + done, 2 * total)
+        translation = translate_with_rules(
+            part, rule_files, jobs, lambda done, total: on_progress(total + done, 2 * total)
         )
         if not unread:
             assemble(part, translation)  # which refuses names that no build can express
@@ -44,7 +53,7 @@ def scan_project(project: Project, rules: RuleTable, jobs: int, on_progress: OnP
     censuses = _with_readable_units(count, project, unread, {}) or {}
     unread |= {unit: found.problems for unit, found in censuses.items() if found.problems}
     translation = _with_readable_units(translate, project, unread, censuses)
-    return _summed_up(project, censuses, unread, translation)
+    return at_real_paths(_summed_up(project, censuses, unread, translation), project.view)
 
 
 def _with_readable_units(
@@ -58,12 +67,11 @@ def _with_readable_units(
         try:
             return work(part)
         except InputError as error:
+            faults = [d for d in error.diagnostics if d.code in _OF_ONE_UNIT]
             blamed = {
-                unit: found
-                for unit in part.units
-                if (found := _within(error.diagnostics, _files(unit, censuses)))
+                u: found for u in part.units if (found := _within(faults, _files(u, censuses)))
             }
-            if not blamed or any(d.code is Code.OUTPUT_REFUSED for d in error.diagnostics):
+            if not blamed:
                 raise
             unread |= blamed
     return None

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cu2cl.rules.load import load_rules
-from cu2cl.rules.model import Grade
+from cu2cl.rules.model import Grade, RuleKind
 
 PLAIN = """\
 #include <cstdio>
@@ -148,4 +148,28 @@ def test_a_flood_is_one_job_within_80_columns(cuda, everything):
 
 def test_whatever_is_not_exact_belongs_to_a_feature():
     rules = (rule for rule in load_rules().rules if rule.grade is not Grade.EXACT)
-    assert [rule.name for rule in rules if not rule.feature] == []
+    assert [
+        rule.name for rule in rules if not rule.feature and rule.kind is not RuleKind.PASS
+    ] == []
+
+
+def test_each_target_of_a_build_has_its_outlook(cuda):
+    makefile = """\
+all: easy hard
+easy: easy.cu size.h
+\tnvcc easy.cu -o easy
+hard: hard.cu size.h
+\tnvcc hard.cu -o hard -lm
+size.h:
+\techo '#define SIZE 4' > size.h
+"""
+    source = '#include "size.h"\n__global__ void k(int *x) {{ *x = {}(SIZE); }}\nint main() {{}}\n'
+    files = {"app/easy.cu": source.format("abs"), "app/hard.cu": source.format("clock() + ")}
+    cuda.write({"app/Makefile": makefile, **files})
+    _, report = scan(cuda, "app")
+    outlooks = {target["name"]: target["outlook"] for target in report["targets"]}
+    assert outlooks == {"easy": "translates", "hard": "needs a person"}
+    assert [(job["codes"], places(job)) for job in report["jobs"]] == [
+        (["E201"], [("app/hard.cu", 2)])
+    ]
+    assert_agrees(cuda, report)
