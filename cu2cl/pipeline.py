@@ -10,7 +10,7 @@ from cu2cl.isolation import run_isolated
 from cu2cl.output.device_files import device_files
 from cu2cl.output.halves import UnitHalves
 from cu2cl.output.host_files import HostFiles
-from cu2cl.output.layout import Layout
+from cu2cl.output.layout import Layout, Naming
 from cu2cl.project.model import Project
 from cu2cl.rules.model import RuleTable
 from cu2cl.translation import Module, OnProgress, TranslatedUnit, Translation
@@ -18,12 +18,12 @@ from cu2cl.unit import translate_unit
 
 
 def translate_project(
-    project: Project, rules: RuleTable, jobs: int, on_progress: OnProgress
+    project: Project, rules: RuleTable, jobs: int, on_progress: OnProgress, naming: Naming = Layout
 ) -> Translation:
     """Raises InputError if a source cannot be read or does not compile."""
     units = run_isolated(partial(translate_unit, rules=rules), project.units, jobs, on_progress)
     _check_instances(units)
-    layout = Layout(units, project.folders)
+    layout = naming(units, project.folders)
     kernel_files, main_files = device_files(units, layout)
     modules = dict(zip((u.unit.path for u in units), _modules(units, main_files), strict=True))
     host = HostFiles(units, layout, rules)

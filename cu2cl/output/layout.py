@@ -1,7 +1,7 @@
 """Chooses the root that the output mirrors, and the name of every file in it."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
 from cu2cl.output.halves import UnitHalves
@@ -42,6 +42,9 @@ class Layout:
                 self._taken.add(str(claimed).lower())
                 break
         return claimed
+
+
+Naming = Callable[[Sequence[UnitHalves], Sequence[Path]], Layout]
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -5,10 +5,16 @@
 
 #include "cu2cl_modules.h"
 
+// A build that reads its .cl files when the program starts, as cu2cl-tool's does, defines these.
+#ifndef CU2CL_LOAD
+#define CU2CL_LOAD(source) source
+#define CU2CL_MORE_OPTIONS ""
+#endif
+
 namespace cu2cl_detail {
 namespace {
 
-constexpr int everyDevice = -1;  // the key of a managed variable's one copy
+constexpr int allDevices = -1;  // the key of a managed variable's one copy
 
 std::string buildOptions(const Module &module, const Device &device) {
     std::string options = "-w -cl-std=CL1.2";
@@ -17,7 +23,7 @@ std::string buildOptions(const Module &module, const Device &device) {
     if (!module.source.fastMath && (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)) {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
-    return options;
+    return options + CU2CL_MORE_OPTIONS;
 }
 
 // The file and line that the embedded source's #line directives give to one of its lines.
@@ -145,7 +151,8 @@ Variable *variableNamed(const char *name) {
 
 }  // namespace
 
-ModuleEntry::ModuleEntry(const Source &source) : module_(new Module{source, {}, {}, {}}) {
+ModuleEntry::ModuleEntry(const Source &source)
+    : module_(new Module{CU2CL_LOAD(source), {}, {}, {}}) {
     Locked locked;
     state().modules.push_back(module_);
 }
@@ -254,7 +261,7 @@ void loadModules(Device &device) {
 }
 
 const AllocationPtr &storageOf(Variable &variable, Device &device) {
-    AllocationPtr &storage = variable.storage[variable.managed ? everyDevice : device.index];
+    AllocationPtr &storage = variable.storage[variable.managed ? allDevices : device.index];
     if (storage) return storage;
     Memory kind = variable.managed ? Memory::Managed : Memory::Device;
     storage = allocate(kind, variable.bytes ? variable.bytes : 1, device);
@@ -266,7 +273,7 @@ const AllocationPtr &storageOf(Variable &variable, Device &device) {
 
 void restoreVariables(Device &device) {
     for (auto &[symbol, variable] : state().variables) {
-        auto found = variable->storage.find(variable->managed ? everyDevice : device.index);
+        auto found = variable->storage.find(variable->managed ? allDevices : device.index);
         if (found == variable->storage.end() || !found->second) continue;
         if (found->second->device == device.index) initialize(*variable, *found->second, device);
     }
@@ -277,7 +284,7 @@ Variable &findVariable(const void *symbol) {
     auto found = state().variables.find(symbol);
     if (found != state().variables.end()) return *found->second;
     for (auto &[host, variable] : state().variables) {
-        auto shared = variable->storage.find(everyDevice);
+        auto shared = variable->storage.find(allDevices);
         if (shared != variable->storage.end() && shared->second->start == symbol) return *variable;
     }
     // Before CUDA 5, a symbol could be given by its name.

@@ -99,7 +99,7 @@ Maker awaiting(cu2clEvent_t event) {
     });
 }
 
-Maker nesting(cu2clGraph_t child) {
+Maker asChild(cu2clGraph_t child) {
     return [=] {
         Work work;
         work.type = cu2clGraphNodeTypeGraph;
@@ -336,12 +336,12 @@ cu2clError_t cu2clGraphExecEventWaitNodeSetEvent(cu2clGraphExec_t exec, cu2clGra
 cu2clError_t cu2clGraphAddChildGraphNode(cu2clGraphNode_t *node, cu2clGraph_t graph,
                                          const cu2clGraphNode_t *after, size_t count,
                                          cu2clGraph_t child) {
-    return add(node, graph, after, count, nesting(child));
+    return add(node, graph, after, count, asChild(child));
 }
 
 cu2clError_t cu2clGraphExecChildGraphNodeSetParams(cu2clGraphExec_t exec, cu2clGraphNode_t node,
                                                    cu2clGraph_t child) {
-    return set(exec, node, nesting(child));
+    return set(exec, node, asChild(child));
 }
 
 cu2clError_t cu2clGraphChildGraphNodeGetGraph(cu2clGraphNode_t node, cu2clGraph_t *child) {
