@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from cu2cl.diagnostics import Diagnostic, exit_status
+from cu2cl.diagnostics import Code, Diagnostic, InputError, exit_status
 from cu2cl.harness.verdict import Stage, VerifyResult
 
 StrPath = str | os.PathLike[str]
@@ -29,7 +29,9 @@ class TranslateResult:
     kernels: int
     failed_kernels: int  # of those, the ones that stop the program when launched
     diagnostics: tuple[Diagnostic, ...]
-    backups: tuple[Path, ...]  # of the files that `force` replaced
+    backups: tuple[Path, ...]  # of the files that `force` replaced, or `merge` could not merge
+    carried: tuple[Path, ...]  # the files that needed no translation
+    merged: tuple[Path, ...]  # the files whose hand edits were kept
 
     @property
     def status(self) -> int:
@@ -53,6 +55,7 @@ def translate(
     instantiate: Iterable[str] = (),
     jobs: int | None = None,
     force: bool = False,
+    merge: bool = False,
     on_progress: Callable[[int, int], object] | None = None,
 ) -> TranslateResult:
     """Writes the OpenCL project for a CUDA project, as `cu2cl translate` does.
@@ -62,12 +65,13 @@ def translate(
     `on_progress` is told how many sources are done, and of how many.
     Raises `InputError`, having written nothing, where the command would exit with status 2.
     """
-    from cu2cl.output.tree import assemble
-    from cu2cl.output.write import occupied_names, write_tree
+    from cu2cl.output.write import write_project
     from cu2cl.project.discover import find_project
     from cu2cl.project.instances import with_instances
     from cu2cl.project.translate import translate_with_rules
 
+    if force and merge:
+        raise InputError(Diagnostic(Code.USAGE, "force and merge exclude each other"))
     project = find_project(
         paths,
         include_dirs=include_dirs,
@@ -83,8 +87,7 @@ def translate(
     project = with_instances(project, instantiate)
     translation = translate_with_rules(project, list(map(Path, rules)), jobs, on_progress)
     folder = Path(os.path.realpath(output))
-    tree = assemble(project, translation, occupied_names(folder))
-    backups = write_tree(tree, folder, force=force)
+    tree, written = write_project(project, translation, folder, force=force, merge=merge)
     kernels = [kernel for u in translation.units if u.module for kernel in u.module.kernels]
     programs = tuple(folder / file for file in tree.plan.programs)
     return TranslateResult(
@@ -97,8 +100,10 @@ def translate(
         files=tuple(folder / file.path for file in translation.files),
         kernels=len(kernels),
         failed_kernels=sum(kernel.failure is not None for kernel in kernels),
-        diagnostics=translation.diagnostics,
-        backups=tuple(backups),
+        diagnostics=translation.diagnostics + written.diagnostics,
+        backups=written.backups,
+        carried=written.carried,
+        merged=written.merged,
     )
 
 

@@ -44,7 +44,7 @@ class Code(Enum):
     OUTPUT_REFUSED = (
         "E107",
         "the output cannot be written",
-        "Choose another folder with -o, or pass --force to replace edited files (with a backup).",
+        "Choose another folder with -o, or pass --merge or --force if files were edited.",
     )
     INVALID_RULE = ("E108", "invalid rule", "Correct the row; docs/rules.md gives the format.")
     INTERNAL = ("E109", "a fault in cu2cl", "Please report it, with the input that causes it.")
@@ -52,6 +52,11 @@ class Code(Enum):
         "E110",
         "the build cannot be followed",
         "Correct it, or pass --no-build and give the flags with -I, -D or --nvcc-flags.",
+    )
+    UNRESOLVED_CONFLICT = (
+        "E111",
+        "the output holds a conflict from an earlier merge",
+        "Resolve it and remove its markers, then merge again.",
     )
     WHICH_TARGET = ("E114", "a target must be chosen", "Name one with --target.")
 
@@ -89,6 +94,11 @@ class Code(Enum):
         "E207",
         "the translated program does not build",
         "Read the compiler's messages above; `cu2cl translate` writes the files that they name.",
+    )
+    MERGE_CONFLICT = (
+        "E208",
+        "a hand edit could not be merged",
+        "Keep what should stay of the three versions, and remove the markers.",
     )
 
     NO_REFERENCE = (
@@ -128,6 +138,11 @@ class Code(Enum):
         "part of the build was not followed",
         "Mend the build, choose a part with --target or --build-flags, or pass --no-build.",
     )
+    NOT_AS_IT_WAS = (
+        "W307",
+        "a file was left out, renamed or restored",
+        "Check that the program still finds what it needs.",
+    )
     UNAPPLIED_RULE = (
         "W309",
         "a rule does not fit the function or macro that it names",
@@ -153,6 +168,11 @@ class Code(Enum):
         "N404",
         "a source is saved in a way that compilers misread",
         "Nothing needs doing. Saving the original as plain UTF-8 silences this note.",
+    )
+    NOT_TRANSLATED = (
+        "N405",
+        "a CUDA file is carried along untranslated",
+        "To translate it, add it to the build, or name it among the sources.",
     )
 
     def __init__(self, number: str, title: str, advice: str) -> None:

@@ -51,6 +51,7 @@ CC = Tool("C compiler", "CC", ("cc", "gcc", "clang"), "gcc")
 MAKE = Tool("GNU make", "MAKE", ("gmake", "make"), "make")
 NM = Tool("symbol lister (nm)", "NM", ("nm",), "binutils")
 CMAKE = Tool("CMake", "CMAKE", ("cmake",), "cmake")
+GIT = Tool("Git", "GIT", ("git",), "git")
 
 
 def install_advice(package: str) -> str:

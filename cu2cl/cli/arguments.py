@@ -96,7 +96,11 @@ def _add_translate_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=as_path, required=True, metavar="OUT", help="the folder to write"
     )
-    parser.add_argument(
+    edits = parser.add_mutually_exclusive_group()
+    edits.add_argument(
+        "--merge", action="store_true", help="keep hand edits in OUT, by a three-way merge"
+    )
+    edits.add_argument(
         "--force", action="store_true", help="replace edited files in OUT, keeping backups"
     )
     parser.add_argument(

@@ -14,6 +14,10 @@ from cu2cl.cli.report import Report
 from cu2cl.diagnostics import Code, Diagnostic
 
 _PROBE_SECONDS = 120
+_OPTIONAL = {
+    toolchain.CMAKE: "make builds the output as well",
+    toolchain.GIT: "only --merge needs it",
+}
 _REINSTALL = "Install cu2cl again, in a virtual environment with no other libclang package."
 _DEVICE_ADVICE = "Install your GPU's OpenCL driver, or PoCL for the CPU. " + (
     toolchain.install_advice("pocl-opencl-icd")
@@ -62,12 +66,12 @@ def _tool_checks() -> Iterator[Check]:
         yield Check("libclang", True, _probe("libclang"))
     except _ProbeError as error:
         yield Check("libclang", False, str(error), _REINSTALL)
-    for tool in (toolchain.CXX, toolchain.CC, toolchain.MAKE, toolchain.CMAKE):
-        required = tool is not toolchain.CMAKE
+    for tool in (toolchain.CXX, toolchain.CC, toolchain.MAKE, *_OPTIONAL):
+        required = tool not in _OPTIONAL
         if command := tool.command():
             yield Check(tool.title, True, toolchain.version(command), required=required)
         else:
-            detail = "not found" if required else "not found; make builds the output as well"
+            detail = "not found" if required else f"not found; {_OPTIONAL[tool]}"
             yield Check(tool.title, False, detail, tool.advice, required)
     compiler = toolchain.CXX.command()
     problem = toolchain.opencl_problem(compiler) if compiler else "not tried, with no compiler"

@@ -21,6 +21,7 @@ def execute(arguments: Namespace, report: Report) -> None:
             instantiate=arguments.instantiate,
             on_progress=on_progress,
             force=arguments.force,
+            merge=arguments.merge,
         )
     report.add(*result.diagnostics)
     report.details.update(
@@ -30,6 +31,8 @@ def execute(arguments: Namespace, report: Report) -> None:
         libraries=[console.short_path(path) for path in result.libraries],
         files=[console.short_path(path) for path in result.files],
         backups=[console.short_path(path) for path in result.backups],
+        carried=[console.short_path(path) for path in result.carried],
+        merged=[console.short_path(path) for path in result.merged],
         kernels=result.kernels,
         failed_kernels=result.failed_kernels,
     )
@@ -37,6 +40,8 @@ def execute(arguments: Namespace, report: Report) -> None:
 
 
 def _summarise(result: TranslateResult) -> None:
+    for merged in result.merged:
+        console.err(f"Kept your edits: {console.short_path(merged)}")
     for backup in result.backups:
         console.err(f"Kept a backup: {console.short_path(backup)}")
     output = console.short_path(result.output)
@@ -44,6 +49,8 @@ def _summarise(result: TranslateResult) -> None:
     if result.failed_kernels:
         kernels = f"{result.kernels - result.failed_kernels} of {kernels}"
     summary = f"Translated {kernels} into {output}"
+    if result.carried:
+        summary += f" and carried {console.counted(len(result.carried), 'file')} along"
     if errors := sum(found.code.severity is Severity.ERROR for found in result.diagnostics):
         summary += f", with {console.counted(errors, 'error')}: search there for CU2CL"
     console.err((f"{summary}.", "bold red" if errors else "bold green"))

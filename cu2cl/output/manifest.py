@@ -1,6 +1,5 @@
 """The output's record of itself: which files cu2cl wrote, and how each kernel is called."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -8,6 +7,7 @@ from enum import Enum
 from pathlib import Path, PurePath, PurePosixPath
 
 from cu2cl import __version__
+from cu2cl.output.entries import Copy, Link, digest, escapes
 from cu2cl.output.plan import BuildPlan, Goal
 from cu2cl.project.sources import MANIFEST_NAME
 from cu2cl.translation import TranslatedUnit, Translation
@@ -21,11 +21,10 @@ class Record:
     """What an earlier translation left in a folder."""
 
     targets: Mapping[str, PurePosixPath]  # what each is built as, by its name in the original
-    hashes: Mapping[PurePosixPath, str]
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    hashes: Mapping[PurePosixPath, str]  # of carried files too
+    sources: Mapping[PurePosixPath, PurePosixPath]  # the original of each translated file
+    carried: frozenset[PurePosixPath]
+    executables: frozenset[PurePosixPath]
 
 
 def to_json(document: object) -> str:
@@ -59,21 +58,46 @@ def render_manifest(
     return to_json(document).encode()
 
 
+def with_carried(
+    manifest: bytes,
+    entries: Mapping[PurePosixPath, Copy | Link],
+    sources: Mapping[PurePosixPath, PurePosixPath],
+) -> bytes:
+    """Adds the files that need no translation. `sources` has those that were renamed."""
+
+    def described(entry: Copy | Link) -> dict[str, object]:
+        if isinstance(entry, Link):
+            return {"link": entry.target}
+        return {"sha256": entry.sha256, "executable": entry.is_executable}
+
+    carried = [
+        {"path": path, "source": sources.get(path, path), **described(entries[path])}
+        for path in sorted(entries)
+    ]
+    return to_json(json.loads(manifest) | {"carried": carried}).encode()
+
+
 def read_manifest(folder: Path) -> Record | None:
     """The folder's record, or None if it has none that this version can trust."""
     try:
         document = json.loads((folder / MANIFEST).read_bytes())
-        hashes = {PurePosixPath(file["path"]): str(file["sha256"]) for file in document["files"]}
-        if document["version"] != VERSION or any(_escapes(path) for path in hashes):
+        written = {PurePosixPath(file["path"]): file for file in document["files"]}
+        carried = {PurePosixPath(file["path"]): file for file in document.get("carried", ())}
+        if document["version"] != VERSION or any(map(escapes, written | carried)):
             return None
-        targets = {str(each["name"]): PurePosixPath(each["file"]) for each in document["targets"]}
-        return Record(targets, hashes)
+        return Record(
+            {str(each["name"]): PurePosixPath(each["file"]) for each in document["targets"]},
+            {path: _digest(file) for path, file in (written | carried).items()},
+            {p: PurePosixPath(file["source"]) for p, file in written.items() if file.get("source")},
+            frozenset(carried),
+            frozenset(path for path, file in carried.items() if file.get("executable")),
+        )
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
 
-def _escapes(path: PurePosixPath) -> bool:
-    return path.is_absolute() or ".." in path.parts
+def _digest(file: Mapping[str, str]) -> str:
+    return digest(Link(file["link"])) if "link" in file else str(file["sha256"])
 
 
 def _target(goal: Goal) -> dict[str, object]:

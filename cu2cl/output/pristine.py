@@ -7,15 +7,32 @@ import contextlib
 import io
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
+from cu2cl.output.entries import Copy, Link, digest
 from cu2cl.output.library import LIBRARY_FOLDER
-from cu2cl.output.manifest import digest, read_manifest
+from cu2cl.output.manifest import read_manifest
+from cu2cl.text.reading import narrowed
 
 PRISTINE = LIBRARY_FOLDER / "merge-base"
 _VERSION = b"cu2cl merge base, version 1"
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_LARGEST_CARRIED = 1 << 20
+_ALL_CARRIED = 8 << 20
+
+
+def mergeable(carried: Mapping[PurePosixPath, Copy | Link]) -> dict[PurePosixPath, bytes]:
+    """The carried texts that there is room for. Many files of one kind are data, and come last."""
+    small = {n: e for n, e in carried.items() if isinstance(e, Copy) and e.size <= _LARGEST_CARRIED}
+    kinds = Counter(name.suffix for name in small)
+    texts, room = {}, _ALL_CARRIED
+    for name in sorted(small, key=lambda name: (kinds[name.suffix], small[name].size, name)):
+        if small[name].size <= room and narrowed(content := small[name].origin.read_bytes()):
+            texts[name] = content
+            room -= len(content)
+    return texts
 
 
 def render_pristine(contents: Iterable[bytes]) -> bytes:

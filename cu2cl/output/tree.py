@@ -26,6 +26,7 @@ class Tree:
     files: dict[PurePosixPath, bytes]
     plan: BuildPlan
     inputs: frozenset[Path]  # the files that it was translated from
+    sources: dict[PurePosixPath, PurePosixPath]  # the original of each translated file
     fresh_files: dict[PurePosixPath, bytes] | None = None  # if `files` are an edited output's
 
 
@@ -46,8 +47,9 @@ def assemble(project: Project, translation: Translation, occupied: Collection[st
         raise InputError(*problems)
     files = translated | added
     files[MANIFEST] = render_manifest(translation, plan, files)
-    inputs = {translation.root / file.source for file in translation.files}
-    return Tree(files, plan, frozenset(inputs | {unit.path for unit in project.units}))
+    sources = {file.path: file.source for file in translation.files}
+    inputs = {translation.root / source for source in sources.values()}
+    return Tree(files, plan, frozenset(inputs | {unit.path for unit in project.units}), sources)
 
 
 def _target_files(

@@ -21,7 +21,7 @@ LANGUAGES = {
     ".cc": Language.CXX,
     ".cxx": Language.CXX,
 }
-_GENERATED_FOLDER_MARKS = (MANIFEST_NAME, "CMakeCache.txt", "pyvenv.cfg")
+GENERATED_FOLDER_MARKS = (MANIFEST_NAME, "CMakeCache.txt", "pyvenv.cfg")
 
 
 def one_program(paths: Sequence[Path], options: CompilerOptions) -> Project:
@@ -72,7 +72,7 @@ def _walk(top: Path) -> Iterator[Path]:
         raise unreadable(Path(error.filename), error.strerror) from error
 
     for folder, subfolders, names in os.walk(top, onerror=fail):
-        if Path(folder) != top and any(mark in names for mark in _GENERATED_FOLDER_MARKS):
+        if Path(folder) != top and any(mark in names for mark in GENERATED_FOLDER_MARKS):
             subfolders.clear()
             continue
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))

@@ -46,19 +46,20 @@ def survey(path: Path) -> Survey:
     """Looks through a file, or raises `InputError` if it is not readable source text."""
     saved = read_saved(path)
     text = saved.text.replace(BOM, " " * len(BOM), 1).encode("latin-1")
-    uncommented = _COMMENT_OR_LITERAL.sub(_blank_comment, text)
     code = _COMMENT_OR_LITERAL.sub(_blank, text)
     mains = {match.start(): _is_conditional(code, match.start()) for match in _MAIN.finditer(code)}
     main = min(mains, key=mains.__getitem__, default=None)
     return Survey(
-        includes=tuple(
-            Include(os.fsdecode(quoted or angled), angled=bool(angled))
-            for quoted, angled in _INCLUDE.findall(uncommented)
-        ),
+        includes=includes_in(text),
         has_kernel_syntax=bool(_KERNEL_SYNTAX.search(code)),
         main=None if main is None else saved.locate(main),
         main_is_conditional=main is not None and mains[main],
     )
+
+
+def includes_in(text: bytes) -> tuple[Include, ...]:
+    found = _INCLUDE.findall(_COMMENT_OR_LITERAL.sub(_blank_comment, text))
+    return tuple(Include(os.fsdecode(quoted or angled), bool(angled)) for quoted, angled in found)
 
 
 def _blank(match: re.Match[bytes]) -> bytes:

@@ -1,6 +1,5 @@
 """The one place that reads a source file, however an editor saved it."""
 
-import codecs
 import re
 import stat
 from dataclasses import dataclass
@@ -11,12 +10,7 @@ from cu2cl.text.edits import Edit, apply_edits
 from cu2cl.text.encodings import disarming
 from cu2cl.text.source import Source, locate
 
-_WIDE = {  # the little-endian mark of UTF-16 begins that of UTF-32
-    codecs.BOM_UTF32_LE: "UTF-32",
-    codecs.BOM_UTF32_BE: "UTF-32",
-    codecs.BOM_UTF16_LE: "UTF-16",
-    codecs.BOM_UTF16_BE: "UTF-16",
-}
+_WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")  # the first mark begins as the third
 _LONE_CR = re.compile(r"\r(?!\n)")
 _END_MARK = re.compile(r"\x1a[\x1a\s]*\Z")
 
@@ -59,23 +53,23 @@ def unreadable(path: Path, reason: str | None) -> InputError:
     return InputError(Diagnostic(Code.UNREADABLE_INPUT, message, Location(path)))
 
 
-def wide_mark(content: bytes) -> bytes:
-    """The byte order mark with which UTF-16 or UTF-32 begins, or nothing."""
-    return next((mark for mark in _WIDE if content.startswith(mark)), b"")
+def wide_codec(content: bytes) -> str:
+    """The form of UTF-16 or UTF-32 that a byte order mark names, or nothing."""
+    return next((codec for codec in _WIDE if content.startswith("\ufeff".encode(codec))), "")
 
 
 def narrowed(content: bytes) -> bytes | None:
     """Text in an encoding that extends ASCII, or None if the content is no text."""
-    if mark := wide_mark(content):
+    if codec := wide_codec(content):
         try:
-            content = content.decode(_WIDE[mark]).encode()
+            content = content.decode(codec)[1:].encode()
         except UnicodeError:
             return None
     return None if b"\0" in content else content
 
 
 def _as_saved(path: Path, raw: bytes) -> Saved:
-    content, wide = narrowed(raw), _WIDE.get(wide_mark(raw))
+    content, wide = narrowed(raw), wide_codec(raw).rpartition("-")[0].upper()
     if content is None:
         message = "this is a binary file, or UTF-16 with no byte order mark"
         message = f"the file begins as {wide}, but is not text in it" if wide else message

@@ -7,7 +7,7 @@ import pytest
 
 from cu2cl.output import library
 from cu2cl.output.tree import Tree, assemble
-from cu2cl.output.write import occupied_names, write_tree
+from cu2cl.output.write import Written, occupied_names, write_tree
 from cu2cl.project.model import Flags, Language, Project, Target, Unit
 from cu2cl.translation import Module, TranslatedFile, TranslatedUnit, Translation
 
@@ -92,8 +92,8 @@ class HandMade:
         translation = Translation(self.root, contents, tuple(translated), frozenset(parts), ())
         return assemble(project, translation, occupied_names(self.out))
 
-    def write(self, *arguments, force: bool = False, **keywords) -> list[Path]:
-        return write_tree(self.tree(*arguments, **keywords), self.out, force=force)
+    def write(self, *arguments, force=False, merge=False, **keywords) -> Written:
+        return write_tree(self.tree(*arguments, **keywords), self.out, force=force, merge=merge)
 
     def snapshot(self) -> dict[Path, bytes]:
         return {path: path.read_bytes() for path in self.out.rglob("*") if path.is_file()}

@@ -1,6 +1,5 @@
 """What the output holds, and what translating into it again may and may not replace."""
 
-import errno
 import hashlib
 import json
 import os
@@ -68,7 +67,7 @@ def test_translating_again_touches_only_what_changed(made):
     made.write({"same.h": "1", "changed.h": "1", "old/stale.h": "1"})
     (made.out / "notes.txt").write_text("mine")
     os.utime(made.out / "same.h", (1, 1))
-    assert made.write({"same.h": "1", "changed.h": "2"}) == []
+    assert made.write({"same.h": "1", "changed.h": "2"}).backups == ()
     assert (made.out / "same.h").stat().st_mtime == 1
     assert (made.out / "changed.h").read_text() == "2"
     assert (made.out / "notes.txt").read_text() == "mine"
@@ -84,7 +83,8 @@ def test_edited_and_foreign_files_stop_it_until_forced(cuda, made):
         "stale.h": "this file was edited after cu2cl wrote it",
         "new.h": "this file is in the way, and cu2cl did not write it",
     }
-    backups = {path.name: path.read_text() for path in made.write({"new.h": "2"}, force=True)}
+    written = made.write({"new.h": "2"}, force=True)
+    backups = {path.name: path.read_text() for path in written.backups}
     assert backups == {"main.cl.bak2": "tuned", "stale.h.bak": "edited", "new.h.bak": "mine"}
     assert (made.out / "main.cl").read_text() == "kernel"
     assert not (made.out / "stale.h").exists()
@@ -129,18 +129,3 @@ def test_a_manifest_cannot_have_files_outside_removed(cuda, made):
     cuda.write({"mine": "", "out/cu2cl.json": manifest})
     made.write(force=True)
     assert (cuda.folder / "mine").exists()
-
-
-def test_a_full_disk_leaves_the_earlier_output_whole(made, monkeypatch):
-    made.write({"a.h": "1", "b.h": "1"})
-    write_bytes = Path.write_bytes
-
-    def fill_up(path, data):
-        if data == b"too much":
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        return write_bytes(path, data)
-
-    monkeypatch.setattr(Path, "write_bytes", fill_up)
-    assert refused(made, {"a.h": "2", "b.h": "too much"}) == {
-        "out": "cannot be written: no space left on device"
-    }

@@ -1,7 +1,9 @@
 """Builds a translation with the probe in it. An existing output is built in a copy."""
 
 import os
+import re
 import shutil
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -11,7 +13,13 @@ from cu2cl.harness.running.one_file import in_one_file
 from cu2cl.output.cache import built_program
 from cu2cl.output.manifest import read_manifest
 from cu2cl.output.plan import OBJECT_FOLDER, SUPPORT_FILES
+from cu2cl.output.switch import WORK
 from cu2cl.output.tree import Tree
+
+_MAKEFILE = re.compile(r"(GNUm|[Mm])akefile.*|.*\.mk")
+_CODE = re.compile(rf"{_MAKEFILE.pattern}|.*\.([ch](c|h|pp|xx)?|cl|inl|inc)")
+_DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(?:include|define).*", re.MULTILINE)
+_LARGEST_NAMED = 64 << 20  # a larger file is data that a macro names
 
 
 def build_translated(tree: Tree, jobs: int, folder: Path) -> Path:
@@ -31,13 +39,8 @@ def as_edited(fresh: Tree, output: Path) -> Tree:
         raise InputError(Diagnostic(Code.USAGE, message, Location(output), "Translate again."))
     goals = (replace(goal, file=record.targets[goal.target.name]) for goal in fresh.plan.goals)
     built = {*record.targets.values(), *map(PurePosixPath, SUPPORT_FILES.values())}
-    files = {}
-    for parent, folders, names in os.walk(output):
-        here = PurePosixPath(Path(parent).relative_to(output))
-        folders[:] = [name for name in folders if not _is_generated(output, here / name)]
-        for path in sorted(here / name for name in names):
-            if path not in built and (output / path).is_file():
-                files[path] = _read(output / path)
+    present = {name: output / name for name in _walk(output) if name not in built}
+    files = _needed(present, {*fresh.files, *record.hashes.keys() - record.carried})
     return replace(
         fresh,
         files=files,
@@ -46,9 +49,40 @@ def as_edited(fresh: Tree, output: Path) -> Tree:
     )
 
 
+def _walk(output: Path) -> Iterator[PurePosixPath]:
+    for parent, folders, names in os.walk(output):
+        here = PurePosixPath(Path(parent).relative_to(output))
+        folders[:] = sorted(name for name in folders if not _is_generated(output, here / name))
+        yield from (here / name for name in sorted(names) if Path(parent, name).is_file())
+
+
+def _needed(
+    present: Mapping[PurePosixPath, Path], written: Collection[PurePosixPath]
+) -> dict[PurePosixPath, bytes]:
+    """What the build may read: code, and what a makefile or a directive names. Not the data."""
+    files: dict[PurePosixPath, bytes] = {}
+    found = [name for name in present if name in written or _CODE.fullmatch(name.name)]
+    while found:
+        files |= {name: _read(present[name]) for name in found}
+        lines = (
+            [files[name]] if _MAKEFILE.fullmatch(name.name) else _DIRECTIVE.findall(files[name])
+            for name in found
+        )
+        naming = os.fsdecode(b"\n".join(line for each in lines for line in each))
+        stems = {f"lib{name}" for name in re.findall(r"-l(\S+)", naming)}
+        names = set(re.findall(r"[^\s\"'<>/=]+", naming)) | set(re.findall(r'([^"/]+)"', naming))
+        found = [
+            name
+            for name, path in present.items()
+            if name not in files and (name.name in names or name.stem in stems)
+            if path.stat().st_size <= _LARGEST_NAMED
+        ]
+    return files
+
+
 def _is_generated(output: Path, folder: PurePosixPath) -> bool:
     is_build = (output / folder / "CMakeCache.txt").exists() or folder.name == "CMakeFiles"
-    return folder == OBJECT_FOLDER or folder.name == ".git" or is_build
+    return folder in (OBJECT_FOLDER, WORK) or folder.name == ".git" or is_build
 
 
 def _read(path: Path) -> bytes:

@@ -42,6 +42,13 @@ string realPath(const string &path) {
     return result;
 }
 
+// The same, but a link keeps its own name, since what it includes lies beside the link.
+string located(const string &path) {
+    size_t name = path.rfind('/') + 1;
+    if (realPath(path).empty()) return "";
+    return realPath(name ? path.substr(0, name) : ".") + "/" + path.substr(name);
+}
+
 // The text with plain line ends, a final one, and no byte order mark.
 string readText(const string &path) {
     std::FILE *file = std::fopen(path.c_str(), "rb");
@@ -55,6 +62,7 @@ string readText(const string &path) {
     std::fclose(file);
     if (startsWith(text, "\xef\xbb\xbf")) text.erase(0, 3);
     if (text.empty() || text.back() != '\n') text += '\n';
+    if (("\n" + text).find("\n<<<<<<< ") != string::npos) fail(path + " has a merge conflict");
     return text;
 }
 
@@ -220,7 +228,7 @@ private:
 
     File &load(const string &path) {
         for (File *file : files_) {
-            if (file->path == path) return *file;
+            if (realPath(file->path) == realPath(path)) return *file;
         }
         File &file = *files_.emplace_back(new File);
         file.path = path;
@@ -260,8 +268,8 @@ private:
     }
 
     void include(const File &from, const string &name, bool certain) {
-        string path = realPath(from.path.substr(0, from.path.rfind('/') + 1) + name);
-        if (path.empty()) path = realPath(startsWith(name, "/") ? name : root_ + "/" + name);
+        string path = located(from.path.substr(0, from.path.rfind('/') + 1) + name);
+        if (path.empty()) path = located(startsWith(name, "/") ? name : root_ + "/" + name);
         if (path.empty()) {
             out += "#error " + quoted("cannot find the included file " + name) + "\n";
         } else {
@@ -412,7 +420,7 @@ void write(const Options &options, const string &name, const string &source) {
 int main(int count, char **arguments) {
     Options options = parseArguments(count, arguments);
     if (!options.fixed.empty()) checkFixedMacros(options);
-    string input = realPath(options.input);
+    string input = located(options.input);
     if (input.empty()) fail("cannot read " + options.input);
     Inliner inliner(options.root);
     inliner.out = definitions(options.macros);
