@@ -40,3 +40,6 @@ def test_installed_cu2cl_runs_a_program(cuda, package):
     shutil.rmtree(cuda.folder / "copy")
     printed = succeed(cuda, cuda.folder / "venv/bin/cu2cl", "run", SAMPLE)
     assert printed == (SAMPLE / "expected.txt").read_text()
+    cuda.write({"a.cu": "__global__ void k() {}\n"})
+    succeed(cuda, cuda.folder / "venv/bin/cu2cl-tool", "a.cu", "--")
+    assert "__kernel void k()" in (cuda.folder / "a.cu-cl.cl").read_text()

@@ -28,7 +28,7 @@ _LARGEST_AMOUNT = 1e6
 _SOURCE_SUFFIXES = (".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cl", ".toml")
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         advice = f"Run `{self.prog} --help` for the usage."
         raise InputError(Diagnostic(Code.USAGE, message, advice=advice))
@@ -53,7 +53,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
 
 
 def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
-    top = _Parser(
+    top = Parser(
         prog="cu2cl",
         description="Translates a CUDA project into an OpenCL project.",
         epilog="Exit status: 0 all translated or matched; 1 something was not, or differs; "

@@ -5,17 +5,26 @@ import os
 import signal
 import sys
 import traceback
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from cu2cl.cli.arguments import parse_arguments
 from cu2cl.cli.report import Report
+from cu2cl.cli.tool_arguments import parse_tool_arguments
 from cu2cl.diagnostics import Code, Diagnostic, InputError
 
+_Parse = Callable[[Sequence[str]], Namespace]
 
-def main(argv: Sequence[str] | None = None) -> int:
+
+def tool() -> int:
+    """The command `cu2cl-tool`."""
+    return main(parse=parse_tool_arguments)
+
+
+def main(argv: Sequence[str] | None = None, parse: _Parse = parse_arguments) -> int:
     try:
-        status = _run(sys.argv[1:] if argv is None else argv)
+        status = _run(sys.argv[1:] if argv is None else argv, parse)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
@@ -27,10 +36,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _run(argv: Sequence[str]) -> int:
+def _run(argv: Sequence[str], parse: _Parse) -> int:
     report = Report()
     try:
-        arguments = parse_arguments(argv)
+        arguments = parse(argv)
         report = Report(arguments.command, arguments.json)
         importlib.import_module(f"cu2cl.cli.{arguments.command}").execute(arguments, report)
     except SystemExit as done:  # --help and --version

@@ -201,6 +201,7 @@ public:
     }
 
     string out;
+    std::vector<string> folders;  // searched after the includer's and the root
 
 private:
     struct File {
@@ -270,6 +271,9 @@ private:
     void include(const File &from, const string &name, bool certain) {
         string path = located(from.path.substr(0, from.path.rfind('/') + 1) + name);
         if (path.empty()) path = located(startsWith(name, "/") ? name : root_ + "/" + name);
+        for (const string &folder : folders) {
+            if (path.empty()) path = located(folder + "/" + name);
+        }
         if (path.empty()) {
             out += "#error " + quoted("cannot find the included file " + name) + "\n";
         } else {
@@ -426,4 +430,5 @@ int main(int count, char **arguments) {
     inliner.out = definitions(options.macros);
     inliner.add(input, true);
     write(options, inliner.shownName(input), inliner.out);
+    return 0;
 }
