@@ -88,7 +88,7 @@ def read_placement_new(reading: Reading, cursor: Cursor, node: Node) -> Node:
     parts, tokens = operands(cursor), list(cursor.get_tokens())
     texts = [token.spelling for token in tokens]
     is_placed = bool(parts) and parts[0].type.get_canonical().spelling == "void *"
-    if not is_placed or "new" not in texts or texts[texts.index("new") + 1] != "(":
+    if not is_placed or "new" not in texts or texts[texts.index("new") + 1 :][:1] != ["("]:
         raise UntranslatableError("'new' in device code is not supported", node.span)
     type_ = node.type.element.unqualified
     starts = {part.extent.start.offset for part in parts[1:]}

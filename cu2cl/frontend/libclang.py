@@ -43,7 +43,7 @@ def _allow_any_bytes() -> None:
 
 _allow_any_bytes()
 
-_MOST_SECONDS = 15
+_MOST_SECONDS = 180  # a source that uses much of Boost takes 15
 _KEEP_GOING = 0x200
 _IMPLICIT_ATTRIBUTES = 0x2000
 _EVALUATED_INTEGER, _EVALUATED_FLOAT = 1, 2
@@ -97,7 +97,8 @@ def parse(path: Path, arguments: Sequence[str], texts: Mapping[str, str]) -> Tra
 
     A parse that takes too much processor time ends the process, as a crash would.
     """
-    signal.setitimer(signal.ITIMER_PROF, _MOST_SECONDS)
+    chosen = os.environ.get("CU2CL_PARSE_SECONDS", "")
+    signal.setitimer(signal.ITIMER_PROF, int(chosen[:9]) if chosen.isdecimal() else _MOST_SECONDS)
     try:
         return cindex.Index.create().parse(
             str(path),

@@ -91,7 +91,8 @@ def test_an_unsupported_runtime_call_is_marked_on_its_line(cuda):
 @pytest.mark.slow
 @pytest.mark.parametrize("qualifier", ["", "__global__"], ids=["host", "device"])
 @pytest.mark.parametrize("shape", DEEP)
-def test_deep_nesting_is_translated_or_named(cuda, qualifier, shape):
+def test_deep_nesting_is_translated_or_named(cuda, monkeypatch, qualifier, shape):
+    monkeypatch.setenv("CU2CL_PARSE_SECONDS", "5")
     source = f"{qualifier} void f(int x) {{ {DEEP[shape]} }}\n{MAIN}"
     translated = cuda.translate(source)
     assert "Traceback" not in translated.stderr

@@ -135,3 +135,9 @@ def test_a_named_source_picks_its_target(read, cuda):
 def test_a_faulty_database_is_refused(read, text, message):
     with pytest.raises(InputError, match=f"E110.*{message}"):
         read({"app/a.cu": MAIN, "app/compile_commands.json": text})
+
+
+def test_a_target_left_out_for_a_missing_package_is_explained(read):
+    lists = START + 'project(a NONE)\nmessage(STATUS "Qt not found, so no viewer")\n'
+    [warning] = read({"app/CMakeLists.txt": lists, "app/a.cu": MAIN}).diagnostics
+    assert warning.message.endswith("CMake says: Qt not found, so no viewer")

@@ -95,6 +95,13 @@ def test_a_tree_that_was_built_is_read_whole(read, outline, cuda):
     assert outline(read({})) == {"a": ["main.cu", "util.c"]}
 
 
+def test_lists_of_dependencies_need_no_toolkit(read, outline):
+    text = "a: io.o\n>nvcc main.cu io.o -o a\ninclude io.d\nio.d: ; g++ -M io.cpp > $@"
+    files = {"app/io.cpp": "#include <cuda_fp16.h>\n", "app/io.d": "io.o: io.cpp /gone/cuda.h\n"}
+    project = read(makefile(text) | files)
+    assert (outline(project), project.diagnostics) == ({"a": ["main.cu", "io.cpp"]}, ())
+
+
 def test_machine_code_that_is_shipped_is_run_and_linked(read, cuda):
     cuda.write(makefile("a: vendor.o\n>./tool && nvcc main.cu vendor.o -o a"))
     for name in ("tool", "vendor.o"):

@@ -32,7 +32,7 @@ def with_generated_files(project: Project, mirror: Mirror | None = None) -> Proj
     has_pre_includes = any(unit.flags.pre_includes for unit in project.units)
     reached = set(_reached(project, root)) if made or has_pre_includes else set()
     kept = {path for path in made if path in reached or path.suffix in _HEADERS}  # a macro's, too
-    contents = {path: _within(root, path).read_bytes().replace(bytes(root), b"") for path in kept}
+    contents = {path: _content(path, mirror) for path in kept if mirror}
     message = "the build generates this file; the output has it as it is now"
     notes = [Diagnostic(Code.GENERATED_FILE, message, Location(p)) for p in sorted(made & reached)]
     project = project.with_units(lambda unit: with_wrapper(unit, contents))
@@ -61,6 +61,10 @@ def at_real_paths(value: Value, view: Path | None) -> Value:
     Mover(stream).dump(value)
     moved: Value = pickle.loads(stream.getvalue())
     return moved
+
+
+def _content(path: Path, mirror: Mirror) -> bytes:
+    return os.fsencode(mirror.outside(os.fsdecode(mirror.of(path).read_bytes())))
 
 
 def _is_new(path: Path, real: Path) -> bool:

@@ -1,8 +1,8 @@
 """A copy of the file system as a build sees it, in which the build may write.
 
 Everything starts as a link to the real thing. The project's folder is copied whole, but for large
-files. Anything else is copied when a command names it. Machine code is left out, so that what an
-earlier build made is made again.
+files. Anything else is copied when a command names it. Machine code and lists of dependencies are
+left out, so that what an earlier build made is made again.
 """
 
 import contextlib
@@ -34,13 +34,18 @@ class Mirror:
     def origin(self, path: Path) -> Path:
         return origin(path, self.root)
 
+    def outside(self, text: str) -> str:
+        """The text as a real build would have written it."""
+        return text.replace(str(self.root), "").replace(str(self.toolkit), "/usr/local/cuda")
+
     def start(self, project: Path) -> Path:
         """Copies the project at every depth, less hidden folders and CMake's build folders."""
         self.root.symlink_to("/")
         for folder in reversed(project.parents):
             self._take_over(self.of(folder), copies=False)
         for name, subfolders, files in os.walk(project):
-            if "CMakeCache.txt" in files and Path(name) != project:
+            is_built = "CMakeCache.txt" in files and Path(name) != project
+            if is_built or Path(name) == self.root.parent:
                 subfolders.clear()
                 continue
             self._take_over(self.of(Path(name)))
@@ -102,7 +107,7 @@ class Mirror:
             place.symlink_to(self.of(target) if target.is_absolute() else target)
         elif not copies or not real.is_file():
             place.symlink_to(real)
-        elif _is_machine_code(real):
+        elif _is_machine_code(real) or _lists_dependencies(real):
             return
         elif real.stat().st_size > _LARGEST_COPY:
             place.symlink_to(real)
@@ -122,6 +127,11 @@ class Mirror:
         status = real.stat()
         place.chmod(status.st_mode | 0o600)
         os.utime(place, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def _lists_dependencies(path: Path) -> bool:
+    """Such a list names the headers of a toolkit that may not be here."""
+    return path.suffix == ".d" and bool(re.match(rb"\S+\.o ?:", path.read_bytes()))
 
 
 def _is_machine_code(path: Path) -> bool:

@@ -32,12 +32,11 @@ def read_builds(builds: Sequence[Build], reading: Reading) -> Project:
     with rehearsal(reading.folder) as stage:
         failures = [failure for build in builds if (failure := _rehearse(stage, build, reading))]
         products = stage.products()
-        root = str(stage.mirror.root)
         reader = TargetReader(
             reading.folder,
             builds[0].file,
             reading.options,
-            lambda text: text.replace(root, ""),
+            stage.mirror.outside,
             _names(products, stage),
         )
         links = [made for made in products.values() if made["kind"] != "object"]

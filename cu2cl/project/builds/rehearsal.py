@@ -18,6 +18,7 @@ from cu2cl.project.builds.products import Product, read_product
 
 _SECONDS = 1800
 _COMPLAINT = re.compile(r"error\b|\*\*\*|not found|denied|no such file|can't", re.IGNORECASE)
+_NOT_FOUND = re.compile(r"^-- (Could NOT find .*|.* not found\b.+)", re.MULTILINE)
 _LONGEST_COMPLAINT = 300
 
 
@@ -55,7 +56,11 @@ class Rehearsal:
             return self._complaint(log)
         part = build / folder.relative_to(top)
         self._build_folders |= dict.fromkeys([part, build], folder.relative_to(self._project))
-        return self.make(part, [f"-j{jobs}"]) if part.is_dir() else None
+        missing = _NOT_FOUND.findall((self._scratch / "output").read_text(errors="replace"))
+        failure = self.make(part, [f"-j{jobs}"]) if part.is_dir() else None
+        if missing and not failure and not self.products():
+            return self._complaint(f"it has no target, and CMake says: {missing[-1]}")
+        return failure
 
     def name_of(self, path: Path) -> str:
         """A product's path from the project, as if CMake had built it there."""
@@ -74,13 +79,14 @@ class Rehearsal:
         with (
             writing_only_to([self._scratch, *shared]) as confine,
             (self._scratch / "log").open("w+", errors="replace") as log,
+            (self._scratch / "output").open("w") as output,
         ):
             process = subprocess.Popen(
                 command,
                 cwd=folder,
                 env={**self._environment, "PWD": str(folder), **variables},
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
+                stdout=output,
                 stderr=log,
                 start_new_session=True,
                 preexec_fn=confine,  # noqa: PLW1509 (it makes two system calls and takes no lock)
@@ -98,7 +104,7 @@ class Rehearsal:
             return log.read() or "it gave no reason"
 
     def _complaint(self, log: str) -> str:
-        text = log.replace(str(self.mirror.root), "").replace(f"{self.mirror.toolkit}/bin/", "")
+        text = self.mirror.outside(log)
         text = re.sub(r"\S*/recipe\.sh: (line )?\d+: (eval: )?", "", text)
         lines = re.sub(r"\n+  +", " ", text).splitlines()  # CMake indents what an error says
         line = next((e for e in lines if _COMPLAINT.search(e) and "Warning" not in e), lines[-1])

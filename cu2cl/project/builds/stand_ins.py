@@ -78,7 +78,8 @@ def _compile(tool: str, words: Sequence[str], mirror: Mirror) -> int:
     output = last_value(options, "-o")
     is_trial = "CU2CL_CONFIGURING" in os.environ or any(map(_TRIAL.fullmatch, files))
     if is_trial or not files or names & _NO_MACHINE_CODE or ("-c" in names and not objects):
-        if tool == "nvcc" or any(map(nvcc.is_own_trial, files)):
+        only_lists = names & {"-M", "-MM"} and "-MG" not in names  # and CUDA's headers are absent
+        if tool == "nvcc" or only_lists or any(map(nvcc.is_own_trial, files)):
             return nvcc.answer(options, mirror.toolkit)
         return _real(tool, words)
     for source in objects:
