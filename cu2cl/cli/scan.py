@@ -23,6 +23,7 @@ from cu2cl.scan.model import Feature, Job, Outlook, Scan
 from cu2cl.scan.project import scan_project
 
 _PIPE_WIDTH, _NARROWEST, _WIDEST = 80, 40, 120
+_NARROWEST_NAME, _NARROWEST_PLACE = 18, 12
 _MOST_FILES, _MOST_MESSAGES, _MOST_NAMES, _FIRST_PLACES = 8, 3, 6, 10
 _OUTLOOKS = {Outlook.TRANSLATES: "green", Outlook.NEEDS_A_PERSON: "red", Outlook.NOT_READ: "red"}
 _GRADES = {Grade.EXACT: "exact", Grade.APPROXIMATE: "approximate", Grade.UNSUPPORTED: "none"}
@@ -52,8 +53,9 @@ class _Page:
         where = "" if self._top == Path.cwd() else f" in {console.short_path(self._top)}"
         self._paragraph(f"Scanned {size}{where}.")
         self._targets(scan)
-        self._features("Feature", [f for f in scan.features if not f.is_library])
-        self._features("Library", [f for f in scan.features if f.is_library])
+        width = max([_NARROWEST_NAME, *(cell_len(feature.name) for feature in scan.features)])
+        self._features("Feature", [f for f in scan.features if not f.is_library], width)
+        self._features("Library", [f for f in scan.features if f.is_library], width)
         if scan.other_libraries:
             console.out()
             self._paragraph(f"Kept as they are: {', '.join(scan.other_libraries)}")
@@ -67,7 +69,7 @@ class _Page:
 
     def _targets(self, scan: Scan) -> None:
         width = max(cell_len(each.target.name) for each in scan.targets)
-        width = min(max(width, 30), self._width - 43)
+        width = min(max(width, _NARROWEST_NAME), self._width - 43)
         console.out()
         console.out((f"{'Target':{width + 2}} {'Kind':14} Sources  Outlook", "bold"))
         for each in scan.targets:
@@ -75,15 +77,15 @@ class _Page:
             facts = f" {target.kind.value:14} {len(target.units):7}  "
             console.out(f"  {_padded(target.name, width)}", facts, outlook)
 
-    def _features(self, heading: str, features: Sequence[Feature]) -> None:
+    def _features(self, heading: str, features: Sequence[Feature], width: int) -> None:
         if features:
             console.out()
-            console.out((f"{heading:32} {'Uses':>5}  Translation  First use", "bold"))
+            console.out((f"{heading:{width + 2}} {'Uses':>5}  Translation  First use", "bold"))
         for feature in features:
             grade = (f"{_GRADES[feature.grade]:11}", GRADE_STYLES[feature.grade])
-            first = _cut(self._place(feature.uses[0].location), self._width - 53)
+            first = self._place(feature.uses[0].location, self._width - width - 23)
             console.out(
-                f"  {_padded(feature.name, 30)} {len(feature.uses):5}  ", grade, f"  {first}"
+                f"  {_padded(feature.name, width)} {len(feature.uses):5}  ", grade, f"  {first}"
             )
             if feature.grade is not Grade.EXACT or self._shows_all:
                 names = Counter(use.name for use in feature.uses).most_common()
@@ -130,11 +132,16 @@ class _Page:
         return [*texts[:most], f"and {len(texts) - most} {more}"]
 
     def _path(self, path: Path) -> str:
-        is_inside = path.is_relative_to(self._top)
-        return str(path.relative_to(self._top)) if is_inside else console.short_path(path)
+        return min(os.path.relpath(path, self._top), str(path), key=len)
 
-    def _place(self, location: Location) -> str:
-        return f"{self._path(location.path)}:{location.line}"
+    def _place(self, location: Location, width: int) -> str:
+        """Its folder is left out if need be, and then the start of its name."""
+        whole, short = (
+            f"{p}:{location.line}" for p in (self._path(location.path), location.path.name)
+        )
+        if len(whole) <= width or width < _NARROWEST_PLACE:
+            return whole
+        return f".../{short}" if len(short) + 4 <= width else f"...{short[3 - width :]}"
 
     def _paragraph(self, text: str, indent: int = 0, style: str = "", hanging: int = 0) -> None:
         wrapper = textwrap.TextWrapper(
@@ -150,11 +157,6 @@ class _Page:
 
 def _padded(text: str, width: int) -> str:
     return text + " " * (width - cell_len(text))
-
-
-def _cut(text: str, width: int) -> str:
-    """The end of a place, which says more than its start."""
-    return text if len(text) <= width or width < 12 else f"...{text[3 - width :]}"
 
 
 def _verdict(scan: Scan, status: int) -> str:

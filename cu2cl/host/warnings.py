@@ -1,12 +1,15 @@
 """Remarks that need only a unit's tokens: unchecked arms, approximate calls, split launches."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from cu2cl.diagnostics import Code
 from cu2cl.host.launches import split_launches
-from cu2cl.rules.model import RuleKind, RuleTable
+from cu2cl.host.wrappers import Wrappers
+from cu2cl.native import NATIVE
+from cu2cl.rules.model import Grade, RuleKind, RuleTable
 from cu2cl.text.source import Span
-from cu2cl.text.tokens import lex
+from cu2cl.text.tokens import lex, words
 from cu2cl.tree.program import Program, Remark, Role
 
 # No -D can switch on an arm that these rule out.
@@ -30,11 +33,32 @@ def token_warnings(program: Program, rules: RuleTable) -> Iterator[Remark]:
                 yield Remark(
                     Code.UNSUPPORTED_CONSTRUCT, message, Span(index, token.start, token.end)
                 )
-        for token in source.code:
-            rule = rules.find(RuleKind.RUNTIME, token.text)
-            if rule and rule.warn:
-                message = f"'{rule.name}': {rule.note}"
-                yield Remark(Code.APPROXIMATE, message, Span(index, token.start, token.end))
+        yield from _runtime_names(program, rules, index)
+
+
+def _runtime_names(program: Program, rules: RuleTable, file: int) -> Iterator[Remark]:
+    source = program.files[file].parsed
+    wrappers = Wrappers(rules, source)
+    for token in source.code:
+        rule = rules.find(RuleKind.RUNTIME, token.text)
+        if rule is None or wrappers.is_set_aside(token):
+            continue
+        place = Span(file, token.start, token.end)
+        if rule.warn:
+            yield Remark(Code.APPROXIMATE, f"'{rule.name}': {rule.note}", place)
+        elif (
+            rule.grade is Grade.UNSUPPORTED
+            and (rule.origin or rule.name in _declared_for_device_code())
+            and not any(item.span.holds(place) for item in program.items)
+        ):
+            message = f"'{rule.name}' is not supported: {rule.note}"
+            yield Remark(Code.UNSUPPORTED_NAME, message, place)
+
+
+@cache
+def _declared_for_device_code() -> frozenset[str]:
+    """The parser accepts these in host code too, where nothing else would report them."""
+    return frozenset(words((NATIVE / "cuda" / "cu2cl_unsupported.h").read_text(encoding="utf-8")))
 
 
 def _holds_cuda(program: Program, rules: RuleTable, arm: Span) -> bool:

@@ -27,6 +27,11 @@ class Wrappers:
                 return rule.shipped  # or the replacement would call itself
         return rule
 
+    def is_set_aside(self, token: Token) -> bool:
+        """Whether it lies in a declaration that a row replaces."""
+        holders = (each for each in self._declared if each.start <= token.start < each.end)
+        return any(self._rules.users_row(RuleKind.RUNTIME, each.name.text) for each in holders)
+
     def edits(self) -> Iterator[Edit]:
         """Sets a replaced function aside, since its body may be what has no translation."""
         text, newline = self._source.text, self._source.newline

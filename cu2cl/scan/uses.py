@@ -6,11 +6,13 @@ has nothing to say of a unit that does not parse.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
 from cu2cl.diagnostics import Diagnostic
 from cu2cl.frontend.outline import DeviceFunction, Outline, outline
+from cu2cl.host.wrappers import Wrappers
 from cu2cl.project.model import Unit
 from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
 from cu2cl.scan.model import Use
@@ -95,10 +97,7 @@ def _stretches(found: Outline, file: int, rules: RuleTable) -> Iterator[_Stretch
             holder = function.name if is_called_by_name and not is_entry else ""
             yield _Stretch(source, source.code_in(*function.span[1:]), holder, function)
     on_host += source.code_in(position, len(source.text))
-    for declared in declared_in(source) if rules.users else ():
-        if rules.users_row(RuleKind.RUNTIME, declared.name.text):
-            on_host = [t for t in on_host if not declared.start <= t.start < declared.end]
-    yield _Stretch(source, on_host)
+    yield _Stretch(source, list(filterfalse(Wrappers(rules, source).is_set_aside, on_host)))
     for directive in source.directives:
         if source.is_active(directive.start) and directive.name == "define":
             yield _Stretch(source, macro_body(directive), directive.subject)
