@@ -41,12 +41,21 @@ def find_carried(folders: Iterable[Path], translation: Translation, output: Path
     """Its links are still as they were in the input."""
     root, carried = translation.root, Carried(sorted(folders))
     seen = {root / file.source for file in translation.files}
+    translated = {folder for path in seen for folder in path.parents}
     for folder in carried.folders if output != root else ():
         for path in _walk(folder, output, carried):
             if path not in seen:
                 seen.add(path)
                 _add(path, PurePosixPath(path.relative_to(root)), carried)
+                if path.is_symlink() and (target := Path(os.path.realpath(path))) in translated:
+                    _mirror_too(target, carried)
     return carried
+
+
+def _mirror_too(folder: Path, carried: Carried) -> None:
+    """A linked folder with sources in it is part of the project."""
+    if not any(f.is_relative_to(folder) or folder.is_relative_to(f) for f in carried.folders):
+        carried.folders.append(folder)
 
 
 def _walk(top: Path, output: Path, carried: Carried) -> Iterator[Path]:

@@ -40,7 +40,7 @@ class Changes:
             return
         self.made[name] = Change(entry, before)
         if not versions:
-            self.deleted += [name] if was else []
+            self.deleted += [name] if was and entry is not None else []
         elif was not in digests and not (self.record and name in (MANIFEST, PRISTINE)):
             (self.edited if was else self.foreign)[name] = versions[0]
 
@@ -50,9 +50,9 @@ class Changes:
 
     def back_up(self, name: PurePosixPath) -> Path:
         taken = {path.name for path in (self.folder / name.parent).iterdir()}
-        taken |= {path.name for path in self.made if path.parent == name.parent}
-        backup = name.with_name(free_name(name.name, taken, ".bak"))
-        self.put(backup, (self.edited | self.foreign)[name])
+        while (backup := name.with_name(free_name(name.name, taken, ".bak"))) in self.wanted:
+            taken.add(backup.name)
+        self.put(backup, self.edited.get(name) or self.foreign[name])
         self.backups.append(self.folder / backup)
         return self.folder / backup
 

@@ -98,8 +98,9 @@ class Merge:
 
     def _is_new(self, name: PurePosixPath) -> bool:
         record = self._changes.record
-        is_known = record and name in record.hashes
-        return not (record and is_known) or record.sources.get(name) != self._sources.get(name)
+        if record is None or name not in record.hashes:
+            return True
+        return record.sources.get(name) != self._sources.get(name)
 
     def _keep_deletions(self) -> None:
         deleted = [name for name in self._changes.deleted if self._folder / name not in self.merged]

@@ -89,19 +89,21 @@ def _write(tree: Tree, folder: Path, carried: Carried, *, force: bool, merge: bo
     wanted[MANIFEST] = with_carried(tree.files[MANIFEST], carried.entries, carried.sources)
     wanted[PRISTINE] = render_pristine(texts.values())
     changes = find_changes(folder, wanted, read_manifest(folder))
-    problems = list(_obstacles(changes, tree, carried))
-    if problems := problems or ([] if force else list(_precious(changes, merge=merge))):
+    if problems := list(_obstacles(changes, tree, carried)):
         raise InputError(*dict.fromkeys(problems))
-    merging = Merge(changes, texts, tree.sources) if merge else None
-    if merging:
+    written = Written()
+    if force:
+        for name in [*changes.edited, *changes.foreign]:
+            changes.back_up(name)
+    elif problems := list(_precious(changes, merge=merge)):
+        raise InputError(*problems)
+    elif merge:
+        merging = Merge(changes, texts, tree.sources)
         merging.run()
-    for name in [*changes.foreign, *(() if merging else changes.edited)]:
-        changes.back_up(name)
+        written = Written(merged=tuple(merging.merged), diagnostics=tuple(merging.diagnostics))
     if changes.made:
         switch(folder, changes.made)
-    if merging:
-        return Written(tuple(changes.backups), tuple(merging.merged), tuple(merging.diagnostics))
-    return Written(tuple(changes.backups))
+    return replace(written, backups=tuple(changes.backups))
 
 
 def _refusal(message: str, path: Path, advice: str = _ELSEWHERE) -> Diagnostic:

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.project.includes import IncludeGraph, normalise
+from cu2cl.project.linked import linked_folders, without_aliases
 from cu2cl.project.model import Language, Project, Target, Unit
 from cu2cl.project.options import CompilerOptions
 from cu2cl.project.survey import Survey, survey
@@ -29,7 +30,8 @@ def one_program(paths: Sequence[Path], options: CompilerOptions) -> Project:
     folders = [path.resolve() for path in paths if os.path.isdir(path)]  # noqa: PTH112
     named = [normalise(path) for path in paths if not os.path.isdir(path)]  # noqa: PTH112
     files = [file for folder in folders for file in _with_sources(folder)]
-    sources = list(dict.fromkeys([*named, *(file for file in files if file.suffix in LANGUAGES)]))
+    found = without_aliases([file for file in files if file.suffix in LANGUAGES])
+    sources = list(dict.fromkeys([*named, *found]))
     surveys = _survey_all(sources, options)
     flags = options.flags(sources)
     graph = IncludeGraph(surveys, flags, files)
@@ -58,6 +60,7 @@ def folder_files(folder: Path) -> list[Path]:
 
 def _with_sources(folder: Path) -> list[Path]:
     files = folder_files(folder)
+    files += (f for other in linked_folders(folder, GENERATED_FOLDER_MARKS) for f in _walk(other))
     if not any(file.suffix in LANGUAGES for file in files):
         message = f"the folder holds no source ({', '.join(LANGUAGES)})"
         advice = "Name the folder of a CUDA program, or its source files."

@@ -71,7 +71,7 @@ def narrowed(content: bytes) -> bytes | None:
 def _as_saved(path: Path, raw: bytes) -> Saved:
     content, wide = narrowed(raw), wide_codec(raw).rpartition("-")[0].upper()
     if content is None:
-        message = "this is a binary file, or UTF-16 with no byte order mark"
+        message = "it holds NUL bytes: this is a binary file, or UTF-16 with no byte order mark"
         message = f"the file begins as {wide}, but is not text in it" if wide else message
         raise InputError(Diagnostic(Code.NOT_SOURCE_TEXT, message, Location(path)))
     text = _LONE_CR.sub("\n", content.decode("latin-1"))

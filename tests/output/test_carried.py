@@ -117,6 +117,17 @@ def test_links(cuda, app):
     assert (cuda.folder / "elsewhere/b.txt").read_text() == "b"
 
 
+def test_a_linked_folder_of_sources_is_part_of_the_project(cuda, app):
+    cuda.write({"lib/k.cu": "__global__ void k() {}\n", "lib/table.txt": "1"})
+    (app / "kernels").symlink_to("../lib")
+    (app / "alias.cu").symlink_to("main.cu")
+    (cuda.folder / "lib/back").symlink_to("../app")
+    result = translate(app)
+    assert {path.name for path in result.files} == {"main.cpp", "k.cpp", "k.cl"}
+    assert str((result.output / "app/kernels").readlink()) == "../lib"
+    assert (result.output / "app/kernels/table.txt").read_text() == "1"
+
+
 def test_nothing_is_changed_behind_a_link_that_a_person_made(cuda, app):
     cuda.write({"app/data/a.txt": "a"})
     out = translate(app).output
