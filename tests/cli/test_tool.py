@@ -73,6 +73,7 @@ def edit(path, old, new):
     path.write_text(path.read_text().replace(old, new))
 
 
+@pytest.mark.slow
 def test_an_old_script_builds_and_runs_and_edits_need_no_new_build(cuda):
     cuda.write(PROJECT)
     flags = ["-Dnesting=5", "-I", "inc"]  # `nesting` is also a name in the support library

@@ -147,6 +147,7 @@ def test_scan_and_explain_know_the_rows(cuda):
     assert "ones  ->  popcount  [exact]  rules.toml:4" in explained
 
 
+@pytest.mark.slow
 def test_verify_holds_a_replacement_against_the_original(cuda):
     source = """\
 #include <cstdio>
