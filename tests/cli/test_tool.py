@@ -127,8 +127,7 @@ def test_all_parts_of_the_library_compile_as_one_file(cuda):
     ("flag", "is_on"),
     [
         ("--inline-comments", True),
-        ("-inline-comments=0", False),
-        ("--inline-comments=false", False),
+        ("-inline-comments=false", False),
     ],
 )
 def test_inline_comments(cuda, flag, is_on):

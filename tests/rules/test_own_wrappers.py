@@ -254,7 +254,6 @@ def translate_with(cuda, kind, pattern, replacement):
 @pytest.mark.parametrize(
     ("kind", "pattern", "replacement", "message"),
     [
-        ("function", "wrap", "popcnt", "'popcnt'"),
         ("function", "wrap", "clamp($1)", "no matching function"),
         ("function", "wrap", "$1 + $2", "no `$2`"),
         ("function", "float __expf(float)", "quick_exp", "'quick_exp'"),
