@@ -52,6 +52,7 @@ class Merge:
             else:
                 self._merge(name, self._successor(name))
         self._keep_deletions()
+        self._report_variants()
 
     def _is_unchanged(self, name: PurePosixPath) -> bool:
         entry = self._changes.wanted.get(name)
@@ -101,6 +102,15 @@ class Merge:
         if record is None or name not in record.hashes:
             return True
         return record.sources.get(name) != self._sources.get(name)
+
+    def _report_variants(self) -> None:
+        """A header may come to have a second .cl file, for sources that need it differently."""
+        kinds = {name: (source, name.suffix) for name, source in self._sources.items()}
+        edited = {kind: name for name, kind in kinds.items() if self._folder / name in self.merged}
+        for name, kind in kinds.items():
+            if kind in edited and self._is_new(name) and self._folder / name not in self.merged:
+                message = f"this further translation of {kind[0]} lacks the edits of {edited[kind]}"
+                self._report(Code.NOT_AS_IT_WAS, message, name, "Repeat them here if they apply.")
 
     def _keep_deletions(self) -> None:
         deleted = [name for name in self._changes.deleted if self._folder / name not in self.merged]

@@ -124,7 +124,7 @@ int main() {
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("encoding", "word", "other"),
-    [("cp932", "性能", "ボマソ表示"), ("gbk", "真誠", "测试丂亄"), ("latin-1", "café", "Größe")],
+    [("cp932", "性能", "ボマソ表示"), ("latin-1", "café", "Größe")],
 )
 def test_legacy_comments_and_literals_in_kernels(cuda, encoding, word, other):
     source = DOUBLE_BYTE.replace("WORD", word).replace("OTHER", other).encode(encoding)

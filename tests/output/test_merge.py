@@ -1,11 +1,13 @@
 """`--merge` keeps what a person did to the output while the input moves on."""
 
 import json
+from pathlib import PurePosixPath
 
 import pytest
 
 from cu2cl.diagnostics import InputError
 from cu2cl.output.merge_text import merge_text
+from cu2cl.output.write import write_tree
 
 TEXT = "".join(f"line {number}\n" for number in range(1, 13))
 PROGRAM = """\
@@ -89,6 +91,14 @@ def test_edits_follow_a_renamed_file(made):
     assert findings(written) == [("W307", "new.h", 0)]
     assert (made.out / "sub/new.h").read_text() == TEXT.replace("line 2\n", "mine\n") + "more\n"
     assert not (made.out / "old.h").exists()
+
+
+def test_a_second_translation_of_an_edited_file_is_pointed_out(made):
+    made.write()
+    edit(made.out / "main.cl", "kernel", "tuned")
+    tree = made.tree({"main.other.cl": "kernel"})
+    tree.sources[PurePosixPath("main.other.cl")] = PurePosixPath("main.cu")
+    assert findings(write_tree(tree, made.out, merge=True)) == [("W307", "main.other.cl", 0)]
 
 
 @pytest.mark.parametrize("case", ["removed", "binary", "no base"])
