@@ -82,8 +82,8 @@ class Code(Enum):
     )
     UNDEFINED_ON_DEVICE = (
         "E205",
-        "device code needs a definition that its source file lacks",
-        "Include the definition in the file whose kernels use it.",
+        "device code needs a definition that the program lacks",
+        "Translate the source that defines it along with this one.",
     )
     CONFLICTING_USES = (
         "E206",
@@ -99,6 +99,11 @@ class Code(Enum):
         "E208",
         "a hand edit could not be merged",
         "Keep what should stay of the three versions, and remove the markers.",
+    )
+    CANNOT_LINK = (
+        "E209",
+        "device code cannot be linked with another source's",
+        "Rename or move what the message names, so that it means one thing in the whole program.",
     )
 
     NO_REFERENCE = (
@@ -173,6 +178,11 @@ class Code(Enum):
         "N405",
         "a CUDA file is carried along untranslated",
         "To translate it, add it to the build, or name it among the sources.",
+    )
+    SEVERAL_TRANSLATIONS = (
+        "N406",
+        "shared device code has several translations",
+        "Nothing needs doing now. When you edit one of them, edit the others too.",
     )
 
     def __init__(self, number: str, title: str, advice: str) -> None:

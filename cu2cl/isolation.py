@@ -11,6 +11,7 @@ import threading
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
@@ -30,19 +31,40 @@ class _Child:
     process: BaseProcess
 
 
+class Stages:
+    """Runs one list of tasks after another, and counts their progress as one."""
+
+    def __init__(self, jobs: int, on_progress: OnProgress) -> None:
+        self._jobs = jobs
+        self._on_progress = on_progress
+        self._done = 0
+
+    def run(self, tasks: Sequence[tuple[Unit, Callable[[], Result]]]) -> list[Result]:
+        """A task's unit is what a crash is blamed on."""
+        before, self._done = self._done, self._done + len(tasks)
+        return _run(tasks, self._jobs, lambda done, _: self._on_progress(before + done, self._done))
+
+
 def run_isolated(
     work: Callable[[Unit], Result], units: Sequence[Unit], jobs: int, on_progress: OnProgress
 ) -> list[Result]:
+    return _run([(unit, partial(work, unit)) for unit in units], jobs, on_progress)
+
+
+def _run(
+    tasks: Sequence[tuple[Unit, Callable[[], Result]]], jobs: int, on_progress: OnProgress
+) -> list[Result]:
     """Raises one InputError for all the units that could not be read."""
+    units = [unit for unit, _ in tasks]
     context = multiprocessing.get_context("fork")
     outcomes: dict[int, Result | Exception] = {}
     running: dict[Connection, _Child] = {}
-    waiting = list(enumerate(units))
+    waiting = list(enumerate(tasks))
     try:
         while waiting or running:
             on_progress(len(outcomes), len(units))
             while waiting and len(running) < jobs:
-                index, unit = waiting.pop(0)
+                index, (unit, work) = waiting.pop(0)
                 receiver, sender = context.Pipe(duplex=False)
                 process = context.Process(target=_serve, args=(work, unit, sender), daemon=True)
                 process.start()
@@ -84,12 +106,12 @@ def _too_deep(unit: Unit, what: str) -> InputError:
     return InputError(Diagnostic(Code.PARSER_GAVE_UP, message, Location(unit.path)))
 
 
-def _serve(work: Callable[[Unit], object], unit: Unit, sender: Connection) -> None:
+def _serve(work: Callable[[], object], unit: Unit, sender: Connection) -> None:
     """The child. Its work runs on a thread, because only a thread's stack can be chosen."""
 
     def run() -> None:
         try:
-            sender.send(work(unit))
+            sender.send(work())
         except Exception as error:
             # Ctypes reports a RecursionError as an ArgumentError, with only its name left.
             if isinstance(error, RecursionError) or (

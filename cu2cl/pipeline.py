@@ -1,19 +1,22 @@
-"""The order of the stages: project, front end, device and host, output."""
+"""The order of the stages: project, front end, linking, device and host, output."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from pathlib import PurePosixPath
+from itertools import chain
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError
-from cu2cl.isolation import run_isolated
-from cu2cl.output.device_files import device_files
+from cu2cl.isolation import Stages
+from cu2cl.link.plan import plan_links
+from cu2cl.link.translate import read_for_linking, translate_link
+from cu2cl.output.device_files import DeviceFiles
 from cu2cl.output.halves import UnitHalves
 from cu2cl.output.host_files import HostFiles
 from cu2cl.output.layout import Layout, Naming
-from cu2cl.project.model import Project
+from cu2cl.output.symbols import Symbols
+from cu2cl.project.model import Language, Project
 from cu2cl.rules.model import RuleTable
-from cu2cl.translation import Module, OnProgress, TranslatedUnit, Translation
+from cu2cl.translation import OnProgress, TranslatedUnit, Translation
+from cu2cl.tree.linkage import ALONE, UNKNOWN
 from cu2cl.unit import translate_unit
 
 
@@ -21,26 +24,57 @@ def translate_project(
     project: Project, rules: RuleTable, jobs: int, on_progress: OnProgress, naming: Naming = Layout
 ) -> Translation:
     """Raises InputError if a source cannot be read or does not compile."""
-    units = run_isolated(partial(translate_unit, rules=rules), project.units, jobs, on_progress)
+    units = _translate_units(project, rules, jobs, on_progress)
     _check_instances(units)
     layout = naming(units, project.folders)
-    kernel_files, main_files = device_files(units, layout)
-    modules = dict(zip((u.unit.path for u in units), _modules(units, main_files), strict=True))
+    device = DeviceFiles(units, layout)
+    kernel_files = device.write()
+    symbols = Symbols(project, units, layout, device.main)
     host = HostFiles(units, layout, rules)
-    host_files = host.write(modules)
+    host_files = host.write(symbols)
+    diagnostics = (
+        each for each in (*host.diagnostics, *device.notes) if not device.is_outdated(each)
+    )
+    libraries = (unit.device.libraries for unit in units if unit.device)
     return Translation(
         layout.root,
         (*host_files, *kernel_files),
         tuple(
             TranslatedUnit(
-                u.unit, layout.host[u.unit.path], modules[u.unit.path], tuple(u.profiles)
+                u.unit,
+                host.paths[u.unit],
+                symbols.modules.get(u.unit),
+                tuple(u.device.profiles if u.device else ()),
             )
             for u in units
         ),
-        frozenset(host.libraries.union(*(unit.libraries for unit in units))),
-        tuple(sorted(host.diagnostics, key=_place)),
+        frozenset(host.libraries.union(*libraries)),
+        tuple(sorted(dict.fromkeys(diagnostics), key=_place)),
         rules.rules,
     )
+
+
+def _translate_units(
+    project: Project, rules: RuleTable, jobs: int, on_progress: OnProgress
+) -> list[UnitHalves]:
+    """Each is first taken alone. That shows which need others, and only those are read again."""
+    stages = Stages(jobs, on_progress)
+    guess = UNKNOWN if sum(u.language is Language.CUDA for u in project.units) > 1 else ALONE
+    first = stages.run([(u, partial(translate_unit, u, rules, guess)) for u in project.units])
+    plan = plan_links(project, {halves.unit: halves.interface for halves in first})
+    again = stages.run([(u, partial(translate_unit, u, rules, s)) for u, s in plan.again.items()])
+    wanted = [(unit, link.surroundings) for link in plan.links for unit in link.units]
+    read = iter(stages.run([(u, partial(read_for_linking, u, rules, s)) for u, s in wanted]))
+    linked = stages.run(
+        [
+            (
+                link.members[-1],
+                partial(translate_link, link, rules, [next(read) for _ in link.units]),
+            )
+            for link in plan.links
+        ]
+    )
+    return list({halves.unit: halves for halves in chain(first, again, *linked)}.values())
 
 
 def _check_instances(units: Sequence[UnitHalves]) -> None:
@@ -51,21 +85,6 @@ def _check_instances(units: Sequence[UnitHalves]) -> None:
             "Give all its arguments, and for an overloaded kernel its parameters: k<int>(int *)."
         )
         raise InputError(Diagnostic(Code.USAGE, message, advice=advice))
-
-
-def _modules(
-    units: Sequence[UnitHalves], paths: Sequence[PurePosixPath | None]
-) -> Iterator[Module | None]:
-    symbols: set[str] = set()
-    for unit, path in zip(units, paths, strict=True):
-        if path is None or not unit.registration:
-            yield None
-            continue
-        symbol = "cu2cl_" + re.sub(r"[^A-Za-z0-9]", "_", str(path))
-        while symbol in symbols:
-            symbol += "_"
-        symbols.add(symbol)
-        yield Module(path, symbol, tuple(unit.kernels), unit.fixed_macros)
 
 
 def _place(diagnostic: Diagnostic) -> tuple[str, int, int]:

@@ -1,10 +1,12 @@
 """Builds each .cl file from its pieces and the directives that they depend on."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cu2cl.device.context import Context, Instance
+from cu2cl.device.macro_uses import is_include_guard
 from cu2cl.device.origins import as_declaration, as_instance
 from cu2cl.device.placement import Piece
 from cu2cl.rules.model import Pass
@@ -30,6 +32,7 @@ class Include(NamedTuple):
 
     file: int
     origin: Origin | None
+    position: int  # in the original
 
 
 Chunk = Piece | Include
@@ -39,6 +42,7 @@ Chunk = Piece | Include
 class Assembly:
     files: dict[int, list[Chunk]]  # without the library's includes
     libraries: list[str]
+    library_names: dict[str, str]  # the part that defines each name that is used of it
     conditionals: list[tuple[int, Conditional]]  # those outside declarations that were kept
 
 
@@ -85,11 +89,26 @@ class _Assembler:
         if definitions:
             lines = "".join(text for _, text in sorted(definitions.items())) + "\n"
             files[0].insert(0, Piece(written(lines, Pass.OUTSIDE_MACRO)))
-        libraries = {self._lexicon.libraries.get(name) for name in self._names}
-        if any(name.startswith(_TAGGED_WORDS) for name in self._names):
-            libraries.add("tagged")
-        ordered = ["core", *sorted(name for name in libraries if name and name != "core")]
-        return Assembly(files, ordered + ["aliasing"] * self._lexicon.may_alias, self._conditionals)
+        for file in files.keys() & self._unguarded_shared_files():
+            files[file].insert(0, Piece(written("#pragma once\n", Pass.LINK)))
+        parts = {
+            name: part for name, part in self._lexicon.libraries.items() if name in self._names
+        }
+        parts |= {name: "tagged" for name in self._names if name.startswith(_TAGGED_WORDS)}
+        ordered = ["core", *sorted(set(parts.values()) - {"core"})]
+        libraries = ordered + ["aliasing"] * self._lexicon.may_alias
+        return Assembly(files, libraries, parts, self._conditionals)
+
+    def _unguarded_shared_files(self) -> Iterator[int]:
+        """Those that linked units each include once, and so need no guard in CUDA."""
+        joints = self._program.joints
+        readers = Counter(file for files in (joints.files if joints else ()) for file in files)
+        for file in (file for file, count in readers.items() if count > 1):
+            source = self._sources[file]
+            guards = (group for group in source.conditionals if is_include_guard(source, group))
+            is_enclosed = any(source.code == source.code_in(g.start, g.end) for g in guards)
+            if not is_enclosed and all(each.subject != "once" for each in self._kept[file]):
+                yield file
 
     def _directives_outside_items(self, file: int) -> list[Directive]:
         source = self._sources[file]
@@ -183,7 +202,9 @@ class _Assembler:
         if item.is_member:
             before = respaced(dedented(before), r"[ \t]+\Z", "")
         pieces = [replace(each, text=self._traced(item, each)) for each in self._pieces[item]]
-        return _Segment(start, end, list(_joined(before, pieces, after)))
+        position = self._program.files[item.span.file].to_original(item.span.start)
+        placed = (replace(each, position=position) for each in _joined(before, pieces, after))
+        return _Segment(start, end, list(placed))
 
     def _traced(self, item: Item, piece: Piece) -> str:
         if isinstance(piece.owner, Instance):
@@ -196,12 +217,13 @@ class _Assembler:
         if directive.name == "define":
             start = source.with_comments(start, directive.end)[0]
         included = self._program.includes.get((file, directive.start))
+        position = self._program.files[file].to_original(directive.start)
         if included is not None:
             origin = self._program.origin(Span(file, directive.start, directive.end))
-            return _Segment(start, directive.end, [Include(included, origin)])
+            return _Segment(start, directive.end, [Include(included, origin, position)])
         above = excerpt(self._program.files[file].mapped, start, directive.start)
         text = concatenated(above, self._rewritten(file, directive))
-        return _Segment(start, directive.end, [Piece(text)])
+        return _Segment(start, directive.end, [Piece(text, position=position)])
 
 
 def _joined(before: str, pieces: Sequence[Piece], after: str) -> Iterator[Piece]:

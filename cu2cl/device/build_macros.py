@@ -35,6 +35,10 @@ def fixed_macros(
     reasons: dict[str, str] = {}
     for names, reason in (
         (respelled_options(context), "its value had to be translated"),
+        (
+            program.joints.fixed_macros if program.joints else (),
+            "linked sources each have their own",
+        ),
         *finder.in_values(lowered),
         *finder.in_types(),
         *finder.in_conditionals(),

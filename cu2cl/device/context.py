@@ -102,7 +102,9 @@ class Scope:
         floating = {
             n.name for n in tree.walk() if n.kind is Kind.RECORD and floats(n, self.program)
         }
-        self._unspellable = set(outer | floating) - self._spellable
+        joints = self.program.joints  # one unit's macro may be another's type
+        clashing = joints.clashing_macros & context.names.entities if joints else set()
+        self._unspellable = set(outer | floating | clashing) - self._spellable
         for argument in function.template_arguments if function else ():
             name, type_ = argument.parameter, argument.type
             if argument.value is not None:

@@ -6,14 +6,14 @@ from dataclasses import replace
 from cu2cl.device.context import ATTRIBUTES, Scope
 from cu2cl.device.declarators import STORAGE_WORDS, Declarator, DeclaratorLowering
 from cu2cl.device.flow import home_of
-from cu2cl.device.names import can_be_named, entity_key, floats, restates_builtin
+from cu2cl.device.names import can_be_named, floats, restates_builtin
 from cu2cl.device.spaces import Inference
 from cu2cl.device.structs import struct_definition
 from cu2cl.text.edits import Edit, indentation
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import partner, text_at
 from cu2cl.tree.nodes import Kind, Node, Part, Storage, compose
-from cu2cl.tree.program import Form
+from cu2cl.tree.program import Form, entity_key
 from cu2cl.tree.types import GLOBAL, VOID
 
 _TAGS = (Kind.RECORD, Kind.ENUM)

@@ -14,7 +14,7 @@ from cu2cl.tree.types import GLOBAL, PRIVATE, Spaces, Type
 
 STORAGE_WORDS = frozenset({"static", "extern", "inline", "__inline", "__inline__", "mutable"})
 _STARS = ("*", "&", "&&")
-_QUALIFIERS = ("const", "volatile", "__restrict__", "__restrict")
+_QUALIFIERS = ("const", "volatile", "__restrict__", "__restrict", "__device__", "__host__")
 _KEPT_WHEN_REPRINTED = ("typedef", "static", "inline", "__global__")
 
 

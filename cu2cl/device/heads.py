@@ -58,9 +58,11 @@ def lower_head(scope: Scope, function: Node, signature: Signature) -> Node:
     else:
         parameters = [_parameter(scope, p, i, signature) for i, p in enumerate(parameters)]
         end = tokens[closing - 1].end
-        edits += (
-            [Edit(end, end, separated(", ", ["", *signature.added]))] if signature.added else []
-        )
+        added = [Edit(end, end, separated(", ", ["", *signature.added]))] if signature.added else []
+        if parameters[-1].form is None and any(e.start == end for e in parameters[-1].edits):
+            parameters[-1] = parameters[-1].edited(*added)  # after the name that it was given
+        else:
+            edits += added
     tail = [t for t in tokens[closing + 1 : -1] if not body or t.start < body[0].text_span.start]
     edits += [Edit(tokens[closing].end, tail[-1].end)] if tail else []
     if body and signature.prologue:

@@ -93,7 +93,7 @@ class HiddenVariables:
             is_free &= not self._is_opaque(variable)  # its name goes to the typed pointer
             keeps = is_free or key in self._in_place
             own_name = self._context.lexicon.own_name(variable.name)
-            names[key] = own_name if keeps else self._context.names.fresh(variable.name)
+            names[key] = own_name if keeps else self._context.names.spare(key, variable.name)
             owners[variable.name].add(key)
         return names
 

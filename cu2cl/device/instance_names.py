@@ -1,5 +1,6 @@
 """Names instances. One that is alone keeps its function's name; the rest say how they differ."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from cu2cl.device.context import Context, Instance
@@ -91,11 +92,12 @@ def _operator_prefix(context: Context, instance: Instance) -> str:
 
 
 def _suffixes(context: Context, group: Sequence[Instance]) -> list[list[str]]:
-    """Adds template arguments, parameter types, then address spaces, until the names differ."""
+    """Adds template arguments, parameter types, units, then spaces, until the names differ."""
     suffixes = [_template_arguments(context, instance) for instance in group]
     describers: tuple[Callable[[Context, Instance], list[str]], ...] = (
         _parameter_bases,
         _parameter_types,
+        _unit,
         _spaces,
     )
     for describe in describers:
@@ -143,6 +145,10 @@ def _parameter_types(context: Context, instance: Instance) -> list[str]:
         records = context.program.records
         return [records[t.key].name if t.is_record else _type_word(context, t) for t in types]
     return [_type_word(context, type_) for type_ in types]
+
+
+def _unit(_: Context, instance: Instance) -> list[str]:
+    return [re.sub(r"[^A-Za-z0-9]", "_", instance.function.unit)]
 
 
 def _spaces(_: Context, instance: Instance) -> list[str]:

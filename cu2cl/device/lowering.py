@@ -36,6 +36,7 @@ class Lowered:
     kernel: Kernel | None
     variables: tuple[Variable, ...]  # that it receives or declares for its callees
     wrote_a_size: bool
+    announcement: str  # a prototype, for a linked unit that comes earlier and has none
 
 
 class Lowering:
@@ -85,13 +86,25 @@ class Lowering:
             )
             for item in self._prototypes.get(instance.function.item.key, ())
             if item.head and kernel is None and instance.tree.span and not instance.function.copy
+            if _agrees(item, instance.function.item)
         }
         definition = separated(
             "\n", [*signature.preamble, written(_choose_form(instance, texts), Pass.CONVERGENCE)]
         )
         variables = tuple(hidden.needs.variables.values())
         wrote_a_size = self._context.printer.wrote_a_size
-        return Lowered(definition, prototypes, kernel, variables, wrote_a_size)
+        announcement = (
+            self._announcement(instance, signature) if self._context.program.joints else ""
+        )
+        return Lowered(definition, prototypes, kernel, variables, wrote_a_size, announcement)
+
+    def _announcement(self, instance: Instance, signature: Signature) -> str:
+        """It is static, which suits a definition that says so and one that does not."""
+        declare = self._context.printer.declare
+        parameters = [*(declare(p.type) for p in instance.tree.children[:-1]), *signature.added]
+        head = f"{instance.name}({', '.join(parameters) or 'void'})"
+        text = written(f"static {declare(instance.tree.type.unqualified, head)};", Pass.LINK)
+        return as_instance(self._context, instance, text, "prototype")
 
     def _outdented(self, instance: Instance, text: str) -> str:
         """A member or a lambda leaves the indentation of its class or function behind."""
@@ -122,6 +135,16 @@ class Lowering:
     def _as_c(self, scope: Scope, tree: Node) -> Node:
         tree = tree.rewrite(ExpressionLowering(scope).lower)
         return DeclarationLowering(scope, self._inference).lower(tree)
+
+
+def _agrees(prototype: Item, definition: Item) -> bool:
+    """Another unit's `extern "C"` declaration may be close enough only for a linker."""
+
+    def types(item: Item) -> list[object]:
+        nodes = (item.head, *item.head.children) if item.head else ()
+        return [(n.type.base.name, [t.const for t in n.type.layers()][1:]) for n in nodes]
+
+    return definition.is_template or types(prototype) == types(definition)
 
 
 def _with_types(prototype: Node, definition: Node) -> Node:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from cu2cl.device.assembly import Assembly, assemble
+from cu2cl.device.blocks import blocks_of
 from cu2cl.device.build_macros import fixed_macros
 from cu2cl.device.by_value import pass_numbers_by_value
 from cu2cl.device.check import Compiler, find_invalid
@@ -15,17 +16,21 @@ from cu2cl.device.instance_names import name_instances
 from cu2cl.device.intrinsics import warn_of_replaced_calls
 from cu2cl.device.lockstep import warn_of_lockstep
 from cu2cl.device.lowering import Lowered, Lowering
+from cu2cl.device.macro_uses import MacroUses
 from cu2cl.device.placement import Piece, Placement
 from cu2cl.device.recursion import bound_recursion
 from cu2cl.device.recursion_text import fold_copies
 from cu2cl.device.spaces import Inference, host_visible_records, infer_address_spaces
 from cu2cl.device.uniformity import Summaries
 from cu2cl.diagnostics import Code, Diagnostic
+from cu2cl.output.halves import Block
 from cu2cl.rules.model import Pass, RuleTable
 from cu2cl.text.edits import Edit
 from cu2cl.text.mapped import concatenated, excerpt, written
 from cu2cl.text.source import comment
+from cu2cl.text.tokens import words
 from cu2cl.translation import FixedMacro, Kernel
+from cu2cl.tree.dispatch import add_targets
 from cu2cl.tree.nodes import UntranslatableError
 from cu2cl.tree.program import Form, Function, Item, Program, Record, Remark, Role
 
@@ -33,6 +38,7 @@ from cu2cl.tree.program import Form, Function, Item, Program, Record, Remark, Ro
 @dataclass(frozen=True)
 class DeviceHalf:
     assembly: Assembly
+    files: dict[int, tuple[Block, ...]]
     kernels: list[tuple[Function, Kernel]]
     shared_records: list[Record]  # whose size both halves assert
     fixed_macros: tuple[FixedMacro, ...]
@@ -43,6 +49,7 @@ def translate_device(
     program: Program, rules: RuleTable, remarks: Sequence[Remark], compile_: Compiler
 ) -> DeviceHalf:
     """`remarks` are warnings from elsewhere, to be marked in the .cl files too."""
+    add_targets(program.functions, program.pointers.targets)
     pass_numbers_by_value(program)
     context = Context.create(program, rules)
     limits = bound_recursion(context)
@@ -68,6 +75,7 @@ def translate_device(
     assembly = module.assemble_what_compiles(compile_)
     return DeviceHalf(
         assembly,
+        {file: tuple(blocks_of(context, chunks)) for file, chunks in assembly.files.items()},
         list(module.kernels()),
         [record for _, record in module.shared_records()],
         (*fixed_macros(context, module.lowered, assembly), *limits),
@@ -122,12 +130,30 @@ class _Module:
                     self._declarations[item] = self._lowering.declaration(item.head)
 
     def assemble_what_compiles(self, compile_: Compiler) -> Assembly:
+        self._refuse_strays()
         while True:
             assembly = assemble(self._context, self._pieces())
             invalid = find_invalid(self._context, assembly, compile_) if self.lowered else {}
             if not invalid:
                 return assembly
             self._give_up_on(invalid)
+
+    def _refuse_strays(self) -> None:
+        """Among another unit's text, a function would get that one's macros."""
+        joints = self._program.joints
+        if not joints or not joints.clashing_macros:
+            return
+        uses = MacroUses(self._program)
+        for stray in Placement(self._context, self._inference, self.lowered).strays():
+            span = stray.function.span or stray.function.item.span
+            used = uses.in_expansions(words(self._program.written(span)))
+            if clashing := sorted(used & joints.clashing_macros):
+                message = (
+                    f"it needs a type of another source, where the macro '{clashing[0]}' differs"
+                )
+                self._failures.add(
+                    stray.function, UntranslatableError(message, span, Code.CANNOT_LINK)
+                )
 
     def _give_up_on(self, invalid: Mapping[Instance | Item | None, UntranslatableError]) -> None:
         """Drops declarations first, since a faulty one causes errors in all that follows."""
@@ -182,9 +208,13 @@ class _Module:
             Pass.INACTIVE if is_unused else Pass.UNTRANSLATED,
         )
         if finding is None:
-            return Piece(text)
+            return Piece(text, is_inactive=True)
         note = comment(f"CU2CL {finding.code.number}: {finding.message} ({short_place(finding)})")
-        return Piece(concatenated(written(note, Pass.MARK), "\n", text))
+        return Piece(
+            concatenated(written(note, Pass.MARK), "\n", text),
+            is_inactive=True,
+            finding=finding,
+        )
 
     def kernels(self) -> Iterator[tuple[Function, Kernel]]:
         instances = self._context.instances

@@ -8,7 +8,7 @@ from cu2cl.device.lexicon import Lexicon
 from cu2cl.rules.model import RuleKind, RuleTable
 from cu2cl.text.tokens import words
 from cu2cl.tree.nodes import Kind, Node, Storage
-from cu2cl.tree.program import Form, Program, Record, Role
+from cu2cl.tree.program import Form, Program, Record, Role, entity_key
 from cu2cl.tree.types import Category, Type, system_name
 
 _LONGEST_NAME = 48
@@ -43,12 +43,6 @@ def type_words(name: str) -> str:
     return "_".join(re.findall(r"\w+", name))[:_LONGEST_NAME].rstrip("_")
 
 
-def entity_key(node: Node) -> str:
-    """What a declaration names. In `typedef struct S S`, that is the struct itself."""
-    is_namesake = node.kind is Kind.TYPEDEF and node.type.name.rpartition("::")[2] == node.name
-    return node.type.key if is_namesake and node.type.key else node.key
-
-
 def can_be_named(type_: Type) -> bool:
     return all(t.category not in (Category.REFERENCE, Category.OTHER) for t in type_.layers())
 
@@ -80,6 +74,7 @@ class Names:
         self._lexicon = lexicon
         self._taken = set(taken)
         self._names: dict[str, str] = {}
+        self._spares: dict[str, str] = {}
         self.newly_tagged: set[str] = set()
         self.spellable: set[str] = set()  # names that mean in the output what they meant in CUDA
         self.contested = set(program.macros) | _hidden_by_locals(program)
@@ -96,7 +91,8 @@ class Names:
                     self.spellable.add(name)
                 else:
                     self._names[key] = self.fresh(prefix + name)
-        self.contested |= set(entities)
+        self.entities = set(entities)
+        self.contested |= self.entities
 
     def of(self, key: str, name: str) -> str:
         """The name of a record, an enum, an enumerator or a constant."""
@@ -117,6 +113,12 @@ class Names:
             self.newly_tagged.add(key)
             self._names[key] = self.of(key, name) or self.fresh("cu2cl_struct")
         return self._names[key]
+
+    def spare(self, key: str, name: str) -> str:
+        """What a variable is called in the functions where its own name is taken."""
+        if key not in self._spares:
+            self._spares[key] = self.fresh(name)
+        return self._spares[key]
 
     def fresh(self, wanted: str) -> str:
         """A name that nothing else in the unit has."""

@@ -2,7 +2,7 @@
 
 An instance replaces its function, unless it needs a type or a callee from further down. What has no
 place of its own floats: a template's struct, a lambda or an implicit member goes ahead of its first
-user.
+user. Among linked units, a function stays in its own: a callee from a later one gets a prototype.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,10 +13,11 @@ from cu2cl.device.lowering import Lowered
 from cu2cl.device.origins import as_declaration
 from cu2cl.device.spaces import Inference
 from cu2cl.device.structs import comments_around, forward_declaration, struct_definition
+from cu2cl.diagnostics import Diagnostic
 from cu2cl.rules.model import Pass
 from cu2cl.text.mapped import separated, written
 from cu2cl.tree.nodes import Kind, Node, UntranslatableError
-from cu2cl.tree.program import Form, Item, Record
+from cu2cl.tree.program import Form, Function, Item, Record
 from cu2cl.tree.types import Type
 
 _DEFINING = (Kind.RECORD, Kind.VARIABLE, Kind.ENUMERATOR)
@@ -29,6 +30,10 @@ class Piece:
     text: str
     owner: Instance | Item | None = None  # None for text that is never compiled
     floats: bool = False  # so the item's comments are not about it
+    name: str = ""  # that it declares, if that is not its owner's
+    position: int = -1  # in the original, once it has its place in a file
+    is_inactive: bool = False
+    finding: Diagnostic | None = None  # why it is inactive
 
 
 class Placement:
@@ -48,9 +53,14 @@ class Placement:
         }
         self._written: set[str] = set()  # floating records and instances
         self._declared: set[str] = set()  # floating records, and those that they point to
+        self._homes: dict[str, int] = {}
+        self._declared_at: dict[str, int] = {}
+        self._anchored: set[str] = set()  # parts that do not float, as other units call them
+        self._announced: set[str] = set()  # instances that got a prototype of ours
+        self._find_homes()
 
     def pieces(self, declarations: Mapping[Item, str]) -> dict[Item, list[Piece]]:
-        own = self._homes()
+        own = self._texts()
         placed: dict[Item, list[Piece]] = {}
         for item in self._context.program.items:
             pieces: list[Piece] = []
@@ -58,8 +68,8 @@ class Placement:
                 pieces += self._structs(self._types_of_data(item.head), item)
                 pieces.append(Piece(declarations[item], item))
             for instance, text, is_definition in own.get(item, ()):
-                pieces += self._ahead_of(instance, is_definition=is_definition)
-                pieces.append(Piece(text, instance))
+                pieces += self._ahead_of(instance, item.order, is_definition=is_definition)
+                pieces.append(Piece(text, instance, floats=instance.function.is_part))
             if pieces:
                 placed[item] = pieces
         return placed
@@ -67,30 +77,68 @@ class Placement:
     def _floats(self, node: Node) -> bool:
         return node.kind is Kind.RECORD and self._records[node.key].form is Form.FLOATING
 
-    def _homes(self) -> dict[Item, list[tuple[Instance, str, bool]]]:
+    def strays(self) -> Iterator[Instance]:
+        """Those that had to go among the text of a unit which does not read their own."""
+        program = self._context.program
+        for key, home in self._homes.items():
+            instance = self._context.instances[key]
+            span = instance.function.span
+            if (
+                program.joints
+                and span
+                and span.file not in program.joints.files[self._section(home)]
+            ):
+                yield instance
+
+    def _section(self, order: int) -> int:
+        program = self._context.program
+        return program.joints.sections[program.items[order].span.file] if program.joints else 0
+
+    def _find_homes(self) -> None:
+        heads: dict[str, int] = {}
+        for key, text in self._lowered.items():
+            instance = self._context.instances[key]
+            function, nodes = instance.function, list(instance.tree.walk())
+            heads[key] = self._after(self._head_types(instance))
+            constants = (self._defined_at.get(n.key, 0) for n in nodes if n.kind is Kind.NAME)
+            start = function.item.order if function.span else 0
+            own = home = max(start, heads[key], self._after(n.type for n in nodes), *constants)
+            for callee in instance.callees():
+                there = self._declared_at[callee]
+                is_far = function.span is not None and self._section(there) > self._section(own)
+                home = max(home, heads[callee] if is_far else there)
+                if self._must_stay(
+                    self._context.instances[callee].function, function, is_far=is_far
+                ):
+                    self._anchored.add(callee)
+            usable = (item.order for item in text.prototypes if item.order >= heads[key])
+            self._homes[key] = home
+            self._declared_at[key] = home if function.is_part else min([home, *usable])
+        self._written |= self._anchored
+
+    def _must_stay(self, callee: Function, caller: Function, *, is_far: bool) -> bool:
+        """Whether a part could otherwise float into another unit's text."""
+        if not callee.is_part or not self._context.program.joints:
+            return False
+        is_elsewhere = callee.span and (not caller.span or caller.span.file != callee.span.file)
+        return is_far or bool(is_elsewhere)
+
+    def _texts(self) -> dict[Item, list[tuple[Instance, str, bool]]]:
         """Each item's prototypes, and then its definitions."""
         items = self._context.program.items
         prototypes: dict[Item, list[tuple[Instance, str, bool]]] = {}
         definitions: dict[Item, list[tuple[Instance, str, bool]]] = {}
-        declared_at: dict[str, int] = {}
         for key, text in self._lowered.items():
-            instance = self._context.instances[key]
-            function, nodes = instance.function, list(instance.tree.walk())
-            head = self._after(self._head_types(instance))
-            constants = (self._defined_at.get(n.key, 0) for n in nodes if n.kind is Kind.NAME)
-            callees = (declared_at[callee] for callee in instance.callees())
-            start = function.item.order if function.span else 0
-            home = max(start, head, self._after(n.type for n in nodes), *constants, *callees)
-            usable = {item: line for item, line in text.prototypes.items() if item.order >= head}
-            declared_at[key] = min([home, *(item.order for item in usable)])
-            if function.is_part:
+            instance, home = self._context.instances[key], self._homes[key]
+            function, definition = instance.function, text.definition
+            if function.is_part and key not in self._anchored:
                 continue
-            definition = text.definition
-            if home != function.item.order:
+            if home != function.item.order and not function.is_part:
                 definition = comments_around(self._context, function.item.span, definition)
             definitions.setdefault(items[home], []).append((instance, definition, True))
-            for item, line in usable.items():
-                prototypes.setdefault(item, []).append((instance, line, False))
+            for item, line in text.prototypes.items():
+                if item.order >= self._after(self._head_types(instance)) and not function.is_part:
+                    prototypes.setdefault(item, []).append((instance, line, False))
         return {i: prototypes.get(i, []) + definitions.get(i, []) for i in prototypes | definitions}
 
     def _head_types(self, instance: Instance) -> list[Type]:
@@ -116,13 +164,17 @@ class Placement:
         fields = (type_ for n in records for type_ in self._member_types(self._records[n.key]))
         return [*(n.type for n in head.walk() if n.kind is not Kind.RECORD), *fields]
 
-    def _ahead_of(self, instance: Instance, *, is_definition: bool) -> Iterator[Piece]:
+    def _ahead_of(self, instance: Instance, here: int, *, is_definition: bool) -> Iterator[Piece]:
         for key in instance.callees() if is_definition else ():
             callee = self._context.instances[key]
             if callee.function.is_part and key not in self._written:
                 self._written.add(key)
-                yield from self._ahead_of(callee, is_definition=True)
+                yield from self._ahead_of(callee, here, is_definition=True)
                 yield Piece(self._lowered[key].definition, callee, floats=True)
+            elif self._declared_at[key] > here and key not in self._announced:
+                self._announced.add(key)
+                yield from self._ahead_of(callee, here, is_definition=False)
+                yield Piece(self._lowered[key].announcement, callee, floats=True)
         types = [node.type for node in instance.nodes()] if is_definition else []
         yield from self._structs([*self._head_types(instance), *types], instance)
 
@@ -140,7 +192,7 @@ class Placement:
             yield from self._structs((t for t in members if not t.pointers()), user)
             for target in (t.base for t in members if t.pointers() and t.base.is_record):
                 yield from self._forward(self._records[target.key], user)
-            yield Piece(self._struct(record), user, floats=True)
+            yield Piece(self._struct(record), user, floats=True, name=self._name(record))
 
     def _member_types(self, record: Record) -> Iterator[Type]:
         for field in record.fields:
@@ -159,7 +211,15 @@ class Placement:
         if not is_known and is_tagged and record.key not in self._declared:
             self._declared.add(record.key)
             text = forward_declaration(self._context, record)
-            yield Piece(as_declaration(self._context, None, text), user, floats=True)
+            yield Piece(
+                as_declaration(self._context, None, text),
+                user,
+                floats=True,
+                name=self._name(record),
+            )
+
+    def _name(self, record: Record) -> str:
+        return self._context.printer.base_name(record.type)
 
     def _has_tag(self, record: Record) -> bool:
         """`typedef struct { ... } name` has none, and cannot be declared ahead."""

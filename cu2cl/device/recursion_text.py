@@ -59,7 +59,7 @@ def _folded(context: Context, pieces: Sequence[Piece], taken: Counter[str]) -> I
 def _pattern(context: Context, piece: Piece) -> tuple[_Pattern, list[str]] | None:
     """With the names that this copy has for the parameters. A macro can hold no directive."""
     owner = piece.owner
-    if not isinstance(owner, Instance) or not owner.function.copy:
+    if not isinstance(owner, Instance) or not owner.function.copy or piece.text.endswith(");"):
         return None
     if "#" in piece.text or "\\\n" in piece.text or "__LINE__" in piece.text:
         return None

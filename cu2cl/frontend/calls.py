@@ -116,8 +116,7 @@ def _function(reading: Reading, cursor: Cursor, callee: Cursor, node: Node) -> N
 def missing(reading: Reading, callee: Cursor, node: Node) -> UntranslatableError:
     name = libclang.name_of(callee)
     if reading.parse.name_span(callee):
-        message = f"'{name}' has no definition for the device in this source file"
-        return UntranslatableError(message, node.span, Code.UNDEFINED_ON_DEVICE)
+        return reading.symbols.undefined(callee, node.span)
     return UntranslatableError(f"'{name}' has no translation", node.span, Code.UNSUPPORTED_NAME)
 
 

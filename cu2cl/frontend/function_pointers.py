@@ -1,6 +1,7 @@
 """A function pointer is a number. A call through one goes to a switch over the known targets."""
 
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -187,7 +188,9 @@ def _key(reading: Reading, function: Cursor, node: Node) -> str:
     is_ours = reading.parse.name_span(function) is not None
     key = reading.function(function) if is_ours else None
     if key is None or function_role(function) is Role.KERNEL:
-        message = f"the address of '{name}' is taken, but this file defines no such device function"
+        message = (
+            f"the address of '{name}' is taken, but no device function of that name is defined"
+        )
         raise UntranslatableError(message, node.span)
     return key
 
@@ -197,9 +200,9 @@ def _target(reading: Reading, function: Cursor, node: Node) -> Target:
     name = libclang.name_of(function)
     reading.pointers.names.add(name)
     label = name if name.isidentifier() else "lambda" if name == "operator()" else "operator"
-    return reading.pointers.targets.setdefault(
-        key, Target(key, label, function_type(function.type))
-    )
+    number = zlib.crc32(key.encode()) or 1
+    target = Target(key, label, function_type(function.type), number)
+    return reading.pointers.targets.setdefault(key, target)
 
 
 def _number(reading: Reading, function: Cursor, node: Node) -> Node:

@@ -9,6 +9,7 @@ from cu2cl.frontend.items import FUNCTIONS, RECORDS, Found, function_role
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
 from cu2cl.frontend.preprocessing import Preprocessing
+from cu2cl.frontend.symbols import is_linkable
 from cu2cl.text.edits import Edit
 from cu2cl.text.source import Source, Span
 from cu2cl.text.tokens import Token, angle_partner, lex, partner, text_at
@@ -17,6 +18,7 @@ from cu2cl.tree.program import Role
 K = CursorKind
 _REFERENCES = frozenset({K.DECL_REF_EXPR, K.MEMBER_REF_EXPR, K.CALL_EXPR})
 _WANTED = "cu2cl_wanted_"
+_PROBE = "cu2cl_probe_"
 
 
 def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[Cursor]:
@@ -39,16 +41,33 @@ def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[Cursor]:
                 pending.append(target)
 
 
+def explicit_instances(items: Sequence[Found]) -> Iterator[Cursor]:
+    """The device functions that are instantiated by name, or with their class, for other units."""
+    for cursor in (c for item in items for c in item.cursors):
+        found = []
+        if cursor.spelling.startswith(_PROBE):
+            parts = libclang.descendants(cursor)
+            found = [c.referenced for c in parts if kind_of(c) is K.DECL_REF_EXPR]
+            if kind_of(cursor) is K.TYPEDEF_DECL:
+                found = list(cursor.underlying_typedef_type.get_canonical().get_methods())
+        elif kind_of(cursor) in RECORDS and cursor.specialized_template:
+            found = list(cursor.type.get_methods())
+        for function in (each for each in found if each and kind_of(each) in FUNCTIONS):
+            is_on_device = function_role(function) in (Role.DEVICE, Role.BOTH)
+            if is_on_device and function.get_definition() and is_linkable(function):
+                yield function
+
+
 def probes(
     parse: Parse, preprocessing: Preprocessing, items: Sequence[Found], file: int
 ) -> list[Edit]:
     """Insertions, for the parser alone, that bring out the instances that libclang hides."""
     source = parse.files[file].parsed
     kernels = {name for item in items if item.is_kernel_template for name in item.names}
-    on_device = (i for i in items if i.is_template and i.role in (Role.DEVICE, Role.BOTH))
+    on_device = [i for i in items if i.is_template and i.role in (Role.DEVICE, Role.BOTH)]
     templates = kernels.union(*(item.names for item in on_device))
     edits = list(_resolved_in_lists(source.code, templates))
-    if not kernels:
+    if not kernels and all(item.is_nested for item in on_device):
         return edits
     spans = sorted(item.span for item in items if item.span.file == file and not item.is_nested)
     starts = [0, *(span.end for span in spans)]
@@ -121,14 +140,26 @@ def _statements(
 def _probe(tokens: Sequence[Token], suffix: str) -> str:
     """Declares a pointer to what `template R f<A>(P)` instantiates, which has no cursor."""
     texts = [token.text for token in tokens]
-    if "template" not in texts or "extern" in texts or texts[-1] != ")":
+    closing = len(texts) - 1 - (texts[-1:] == ["const"])
+    if "template" not in texts or "extern" in texts or texts[closing] != ")":
         return ""
-    first, opening = texts.index("template") + 1, partner(tokens, len(tokens) - 1) or 0
-    name = opening - 1
-    if text_at(tokens, name) in (">", ">>", ">>>"):
-        name = (angle_partner(tokens, name) or 0) - 1
+    first, opening = texts.index("template") + 1, partner(tokens, closing) or 0
+    own = texts.index("operator") if "operator" in texts else _name_start(tokens, opening - 1)
+    name = own = own - (text_at(tokens, own - 1) == "~")
     while text_at(tokens, name - 1) == "::":
-        name -= 2
+        name = _name_start(tokens, name - 2)
     result = " ".join(text for text in texts[first:name] if not text.startswith("__"))
     parameters, function = " ".join(texts[opening:]), " ".join(texts[name:opening])
-    return f" static {result} (*cu2cl_probe_{suffix}) {parameters} = {function};"
+    probe = f" static {result} (*{_PROBE}{suffix}) {parameters} = {function};"
+    if name == own or "__global__" in texts:
+        return probe
+    # It may be a member. The probes that do not compile are passed over.
+    scope = " ".join(texts[name : own - 1])
+    probe += f" static {result} ({scope}::*{_PROBE}{suffix}m) {parameters} = &{function};"
+    return f"{probe} typedef {scope} {_PROBE}{suffix}c;"
+
+
+def _name_start(tokens: Sequence[Token], last: int) -> int:
+    """Where `f` or `f<A>` starts."""
+    has_arguments = text_at(tokens, last) in (">", ">>", ">>>")
+    return (angle_partner(tokens, last) or 0) - 1 if has_arguments else last

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.diagnostics import Code
 from cu2cl.frontend import libclang
 from cu2cl.frontend.captures import is_closure, uses_this
 from cu2cl.frontend.items import METHODS
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.reading import Reading
+from cu2cl.frontend.symbols import is_linkable
 from cu2cl.text.source import Span
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Node, UntranslatableError
@@ -21,12 +21,13 @@ K = CursorKind
 
 
 def this_type(reading: Reading, method: Cursor) -> Type | None:
-    """The type of the first parameter. An object with no data is passed only if it is used."""
+    """The type of the first parameter. An object with no data is passed only if it may be used."""
     if kind_of(method) not in METHODS - {K.CONSTRUCTOR} or method.is_static_method():
         return None
     parent = method.semantic_parent
     owner = reading.types.read(parent.type)
-    if not reading.types.records[owner.key].fields and kind_of(method) is not K.DESTRUCTOR:
+    is_empty = not reading.types.records[owner.key].fields
+    if is_empty and kind_of(method) is not K.DESTRUCTOR and not is_linkable(method):
         parts = (
             () if is_closure(parent) else libclang.descendants(method.get_definition() or method)
         )
@@ -63,10 +64,7 @@ def invoke(
     dispatches = callee.is_virtual_method() and not is_direct
     key = reading.dispatcher(callee) if dispatches else reading.function(callee)
     if key is None:
-        message = (
-            f"'{libclang.name_of(callee)}' has no definition for the device in this source file"
-        )
-        raise UntranslatableError(message, span, Code.UNDEFINED_ON_DEVICE)
+        raise reading.symbols.undefined(callee, span)
     parameters = list(map(reading.types.read, callee.type.get_canonical().argument_types()))
     values = [*values, *(_default(reading, callee, i) for i in range(len(values), len(parameters)))]
     this = dispatched_this(reading, callee) if dispatches else this_type(reading, callee)

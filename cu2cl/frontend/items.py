@@ -84,7 +84,8 @@ def declared_storage(variable: Cursor) -> Storage | None:
         return Storage.MANAGED
     on_device = [_is_written(found.get(kind)) for kind in (K.CUDACONSTANT_ATTR, K.CUDADEVICE_ATTR)]
     # A constant number may be an array's size, so the device needs it when it is compiled.
-    if not any(on_device) or (is_constant(variable) and libclang.evaluate(variable) is not None):
+    is_number = is_constant(variable) and libclang.evaluate(variable) is not None
+    if not any(on_device) or (is_number and variable.canonical.storage_class.name != "EXTERN"):
         return None
     return Storage.CONSTANT if on_device[0] else Storage.DEVICE
 
@@ -127,7 +128,8 @@ def _classify(item: Found) -> None:
             item.role = role
             item.is_member = any(kind_of(scope) in CLASSES for scope in libclang.scopes(cursor))
             written = _is_written(attributes(cursor).get(K.CUDADEVICE_ATTR))
-            item.is_implicit = role is Role.BOTH and (not written or item.is_member)
+            is_inline_member = item.is_member and (libclang.is_inline(cursor) or item.is_template)
+            item.is_implicit = role is Role.BOTH and (not written or is_inline_member)
             item.names.update([] if item.is_member else [libclang.name_of(cursor)])
         elif kind is K.VAR_DECL and (storage := declared_storage(cursor)):
             item.has_device_variable = True

@@ -68,6 +68,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "getFileLocation": (None, [SourceLocation, *_POSITION_OUTPUTS]),
     "getSkippedRanges": (POINTER(_RangeList), [TranslationUnit, cindex.File]),
     "disposeSourceRangeList": (None, [POINTER(_RangeList)]),
+    "Cursor_isFunctionInlined": (c_uint, [Cursor]),
     "Cursor_isDynamicCall": (c_int, [Cursor]),
     "getOverriddenCursors": (None, [Cursor, POINTER(POINTER(Cursor)), POINTER(c_uint)]),
     "disposeOverriddenCursors": (None, [POINTER(Cursor)]),
@@ -198,6 +199,10 @@ def initialiser(variable: Cursor) -> Cursor | None:
 def unary_operator(cursor: Cursor) -> str:
     kind = _function("getCursorUnaryOperatorKind")(cursor)
     return UNARY_OPERATORS[kind] if kind < len(UNARY_OPERATORS) else ""
+
+
+def is_inline(function: Cursor) -> bool:
+    return bool(_function("Cursor_isFunctionInlined")(function))
 
 
 def is_dynamic_call(access: Cursor) -> bool:

@@ -4,7 +4,7 @@ A tree node that comes out of a macro has no text of its own to edit. So the mac
 device code are expanded, and the unit is parsed again; rendering puts the uses back.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from cu2cl.frontend.errors import (
@@ -25,10 +25,11 @@ from cu2cl.text.edits import Edit
 from cu2cl.text.expansions import File, expand_file
 from cu2cl.text.reading import read_saved, read_source
 from cu2cl.text.source import Span
-from cu2cl.tree.program import Program
+from cu2cl.tree.linkage import ALONE, Surroundings
+from cu2cl.tree.program import Program, Role
 
 
-def load_program(unit: Unit, rules: RuleTable) -> Program:
+def load_program(unit: Unit, rules: RuleTable, surroundings: Surroundings = ALONE) -> Program:
     """Raises InputError if the unit does not compile."""
     plain = parse_as_written(unit, rules)
     errors = parse_errors(plain)
@@ -42,6 +43,9 @@ def load_program(unit: Unit, rules: RuleTable) -> Program:
     items = find_items(plain)
     regions = {found.span for found in Relevance(plain, preprocessing, items).items}
     indexes = range(len(plain.files))
+    for index in indexes[1:]:  # linked units can share a header only if they expand it alike
+        others = (surroundings.regions or {}).get(plain.files[index].original.path, ())
+        regions.update(Span(index, start, end) for _, start, end in others)
     extra = [probes(plain, preprocessing, items, i) for i in indexes]
     while True:
         files = [_expand(plain, preprocessing, i, regions, extra[i]) for i in indexes]
@@ -49,19 +53,28 @@ def load_program(unit: Unit, rules: RuleTable) -> Program:
         if any(file.expansions for file in files):
             parse = Parse(unit, rules, {file.original.path: file for file in files})
         reader = (
-            ProgramReader(plain, preprocessing, rules, items)
+            ProgramReader(plain, preprocessing, rules, items, surroundings)
             if parse is plain
-            else ProgramReader(parse, Preprocessing(parse, rules), rules, find_items(parse))
+            else ProgramReader(
+                parse, Preprocessing(parse, rules), rules, find_items(parse), surroundings
+            )
         )
         program = reader.read()
         # The tree can lead to a type that no device code names, such as a template's argument.
-        missed = {_in_original(parse, item.span) for item in program.items}
+        missed = {_in_original(parse.files, item.span) for item in program.items}
         missed = {span for span in missed if not any(done.holds(span) for done in regions)}
         if not any(True for span in missed for _ in preprocessing.uses_in(span)):
             found = errors if parse is plain else parse_errors(parse)
             blame_unsupported(program, parse, rules, found)
             report_overlooked(program)
             program.diagnostics += unapplied_rows(program, rules)
+            program.interface.regions = {
+                (plain.files[file].original.path, start, end)
+                for file, start, end in regions
+                if file
+            }
+            if surroundings.regions is not None:
+                _note_meanings(program, preprocessing)
             return program
         regions |= missed
 
@@ -100,6 +113,16 @@ def _expand(
     return expand_file(parse.files[file].original, uses, extra)
 
 
-def _in_original(parse: Parse, span: Span) -> Span:
-    file = parse.files[span.file]
+def _note_meanings(program: Program, preprocessing: Preprocessing) -> None:
+    program.meanings = [
+        preprocessing.meanings(Span(index, 0, len(file.original.text)))
+        for index, file in enumerate(program.files)
+    ]
+    for item in program.items:
+        if item.role is Role.DATA:
+            item.meanings = preprocessing.meanings(_in_original(program.files, item.span))
+
+
+def _in_original(files: Sequence[File], span: Span) -> Span:
+    file = files[span.file]
     return Span(span.file, file.to_original(span.start), file.to_original(span.end, is_end=True))

@@ -25,6 +25,7 @@ _LENIENCE = ("-w", "-Wno-everything", "-fbracket-depth=2048")
 _CUDA = (
     *("-x", "cuda", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent"),
     *("--cuda-device-only", "--cuda-gpu-arch=sm_70", "-Xclang", "-fcuda-allow-variadic-functions"),
+    "-fgpu-rdc",  # so that an `extern __shared__` variable may have a size
 )
 
 

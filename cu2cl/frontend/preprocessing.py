@@ -10,6 +10,7 @@ from cu2cl.rules.model import DEVICE_RULES, RuleTable
 from cu2cl.text.macros import Expanded, Expander, Macro, MalformedUseError, parse_macro
 from cu2cl.text.source import Span, as_source
 from cu2cl.text.tokens import words
+from cu2cl.tree.linkage import Meanings
 
 
 class Preprocessing:
@@ -98,6 +99,22 @@ class Preprocessing:
             )
         except MalformedUseError:  # clang has reported it
             return None
+
+    def meanings(self, span: Span) -> Meanings:
+        """What each macro stands for where a stretch of a file, as written, uses or tests it."""
+        source = self._parse.files[span.file].parsed
+        tests = (d for d in source.directives_in(*span[1:]) if d.name not in ("define", "undef"))
+        found = set()
+        for token in [*source.code_in(*span[1:]), *(t for test in tests for t in test.operands)]:
+            pending, seen = [token.text], set()
+            while pending:
+                name = pending.pop()
+                if name in self._history and name not in seen:
+                    seen.add(name)
+                    if macro := self.macro(name, self.time(span.file, token.start)):
+                        found.add((token.start - span.start, macro.text))
+                        pending += words(macro.text)
+        return frozenset(found)
 
     def through_macros(self, names: Iterable[str], known: set[str]) -> set[str]:
         """Adds to `known` the names, and those in the macros among them; returns what was new."""

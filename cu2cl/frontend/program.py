@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from clang.cindex import Cursor, CursorKind
@@ -13,7 +14,7 @@ from cu2cl.frontend.expressions import ExpressionReader
 from cu2cl.frontend.function_pointers import read_initial_values
 from cu2cl.frontend.functions import read_function, read_head
 from cu2cl.frontend.host_lambdas import HostLambdas, extended_lambdas, is_callable
-from cu2cl.frontend.instantiations import instantiated, kernel_instances
+from cu2cl.frontend.instantiations import explicit_instances, instantiated, kernel_instances
 from cu2cl.frontend.items import METHODS, Found, Relevance, declared_storage, function_role
 from cu2cl.frontend.kernel_names import name_kernels
 from cu2cl.frontend.layouts import LayoutLowering
@@ -27,7 +28,8 @@ from cu2cl.frontend.tables import with_tables
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import angle_partner, lex, partner, words
-from cu2cl.tree.dispatch import DISPATCHER, add_targets
+from cu2cl.tree.dispatch import DISPATCHER
+from cu2cl.tree.linkage import Surroundings
 from cu2cl.tree.nodes import Node, UntranslatableError
 from cu2cl.tree.program import Function, Item, Member, Program, Role
 from cu2cl.tree.types import Type, system_name
@@ -39,9 +41,14 @@ _MEMBERS = {K.CONSTRUCTOR: Member.CONSTRUCTOR, K.DESTRUCTOR: Member.DESTRUCTOR}
 
 class ProgramReader(Reading):
     def __init__(
-        self, parse: Parse, preprocessing: Preprocessing, rules: RuleTable, found: Sequence[Found]
+        self,
+        parse: Parse,
+        preprocessing: Preprocessing,
+        rules: RuleTable,
+        found: Sequence[Found],
+        surroundings: Surroundings,
     ) -> None:
-        super().__init__(parse, rules)
+        super().__init__(parse, rules, surroundings)
         self._preprocessing = preprocessing
         self._found = found
         self._by_position = sorted((f for f in found if not f.is_nested), key=lambda f: f.span)
@@ -67,6 +74,8 @@ class ProgramReader(Reading):
         if any(found.is_kernel_template for found in self._found):
             for instance in kernel_instances(self.parse, self._found):
                 self.function(instance)
+        for instance in explicit_instances(self._found):
+            self._explicit_instance(instance)
         for expression in extended_lambdas(self._found):
             if not is_callable(expression):
                 self._host_item(expression, expression)
@@ -75,7 +84,7 @@ class ProgramReader(Reading):
             pass
         name_kernels(self._kernels, self.types, self._lambdas)
         self._fit_layouts()
-        add_targets(self._functions, self.pointers.targets)
+        self.symbols.note_indirect_calls(self._functions, self.pointers, self.types.records)
         items = sorted(self._items.values(), key=self._rank)
         for order, item in enumerate(items):
             item.order = order
@@ -94,7 +103,13 @@ class ProgramReader(Reading):
             pointers=self.pointers,
             lambdas=list(self._lambdas.replaced.values()),
             instantiated=instantiated(self.parse, self._found),
+            interface=self.symbols.interface,
         )
+
+    def _explicit_instance(self, instance: Cursor) -> None:
+        """One that cannot be read is missed only if it is called."""
+        with suppress(UntranslatableError):
+            self.function(instance)
 
     def _names_in_conditions(self) -> list[str]:
         names = set(self.relevance.names)
@@ -125,10 +140,21 @@ class ProgramReader(Reading):
         known = self._classes_dispatched
         self._classes_dispatched = sum(r.is_polymorphic for r in self.types.records.values())
         if self._classes_dispatched > known:
+            self._dispatch_for_others()
             self._unread += [
                 (self._functions[key], make) for key, make in self._dispatchers.items()
             ]
         return bool(self._unread)
+
+    def _dispatch_for_others(self) -> None:
+        """Another unit's virtual call may reach a class that only this one knows."""
+        wanted = self.symbols.surroundings.dispatchers
+        self._current = next(iter(self._items.values()), None)
+        for record in [r for r in self.types.records.values() if r.is_polymorphic and wanted]:
+            for method in self.types.definitions[record.key].type.get_methods():
+                if method.get_usr() + DISPATCHER in wanted:
+                    self.dispatcher(method)
+        self._current = None
 
     def _fit_layouts(self) -> None:
         layouts = LayoutLowering(self)
@@ -173,13 +199,13 @@ class ProgramReader(Reading):
 
     def _read_data_item(self, found: Found, item: Item) -> None:
         for cursor in found.cursors:
-            if (
-                kind_of(cursor) is K.VAR_DECL
-                and cursor.is_definition()
-                and declared_storage(cursor)
-            ):
+            if kind_of(cursor) is not K.VAR_DECL or not declared_storage(cursor):
+                continue
+            if cursor.is_definition():
                 self.variables.declare(cursor)
                 read_initial_values(self, cursor)
+            else:
+                self.symbols.announce(cursor)
         if not all(kind_of(c) is K.VAR_DECL and declared_storage(c) for c in found.cursors):
             item.head = self._statements.declarations.read(found.cursors, found.span)
 
@@ -229,7 +255,9 @@ class ProgramReader(Reading):
             return key
         definition = declaration.get_definition()
         body = libclang.body_of(definition) if definition else None
-        if body is None or function_role(definition) is Role.HOST:
+        if body is None:
+            return key if self.symbols.import_function(key, declaration) else None
+        if function_role(definition) is Role.HOST:
             return None
         span = self.parse.span(body)
         found = self._holder(span) if span else None
@@ -299,6 +327,8 @@ class ProgramReader(Reading):
         )
         if function.is_kernel:
             self._kernels[function] = definition
+        if written:
+            self.symbols.export_function(key, definition)
         if function.span is None and not is_member and function.name.isidentifier():
             function.name = system_name(reference, function.name)
 

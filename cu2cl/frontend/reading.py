@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from clang.cindex import Cursor
 
 from cu2cl.frontend.parsing import Parse
+from cu2cl.frontend.symbols import Symbols
 from cu2cl.frontend.types import TypeReader
 from cu2cl.frontend.variables import VariableReader
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Span
 from cu2cl.tree import build
+from cu2cl.tree.linkage import Surroundings
 from cu2cl.tree.nodes import Node
 from cu2cl.tree.program import FunctionPointers
 from cu2cl.tree.types import Type
@@ -46,11 +48,12 @@ class Frame:
 
 
 class Reading(ABC):
-    def __init__(self, parse: Parse, rules: RuleTable) -> None:
+    def __init__(self, parse: Parse, rules: RuleTable, surroundings: Surroundings) -> None:
         self.parse = parse
         self.rules = rules
         self.types = TypeReader(parse)
-        self.variables = VariableReader(parse, self.types)
+        self.symbols = Symbols(parse, surroundings)
+        self.variables = VariableReader(parse, self.types, self.symbols)
         self.pointers = FunctionPointers()
         self.frame = Frame()
 
@@ -74,7 +77,7 @@ class Reading(ABC):
 
     @abstractmethod
     def function(self, declaration: Cursor) -> str | None:
-        """Queues a function for reading, and gives its key, if the device can have it."""
+        """Queues a function for reading, or imports it. Gives its key, if the device has it."""
 
     @abstractmethod
     def dispatcher(self, method: Cursor) -> str:

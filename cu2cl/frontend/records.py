@@ -12,6 +12,7 @@ from cu2cl.frontend.captures import captures, enclosing_class, is_closure, lambd
 from cu2cl.frontend.items import FUNCTIONS, RECORDS
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
+from cu2cl.frontend.symbols import is_linkable
 from cu2cl.tree import layout
 from cu2cl.tree.program import Field, Form, Record
 from cu2cl.tree.types import Category, Type, pointer_to
@@ -173,7 +174,8 @@ def _note_method(record: Record, method: Cursor) -> None:
     if method.is_default_method() or method.is_deleted_method():
         return
     if kind is K.DESTRUCTOR:
-        body = libclang.body_of(method.get_definition() or method)
+        # Units must agree on this, and only one may see an empty body.
+        body = None if is_linkable(method) else libclang.body_of(method.get_definition() or method)
         record.needs_destruction |= body is None or bool(libclang.children(body))
     elif kind is K.CONSTRUCTOR:
         record.needs_construction |= method.is_default_constructor()

@@ -2,15 +2,15 @@
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.diagnostics import Code
 from cu2cl.frontend import libclang
 from cu2cl.frontend.items import CLASSES, FUNCTIONS, attributes, declared_storage, is_constant
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
+from cu2cl.frontend.symbols import Symbols, is_external
 from cu2cl.frontend.types import TypeReader, decayed
 from cu2cl.text.mangling import demangled
 from cu2cl.text.source import Span
-from cu2cl.text.tokens import lex, text_at
+from cu2cl.text.tokens import lex, text_at, words
 from cu2cl.tree.nodes import Storage, UntranslatableError
 from cu2cl.tree.program import Form, Variable, records_in
 from cu2cl.tree.types import Type
@@ -21,7 +21,8 @@ _WIDEST_ALIGNMENT = 16
 
 
 class VariableReader:
-    def __init__(self, parse: Parse, types: TypeReader) -> None:
+    def __init__(self, parse: Parse, types: TypeReader, symbols: Symbols) -> None:
+        self._symbols = symbols
         self._parse = parse
         self._types = types
         self._known: dict[str, tuple[str, Storage, Type] | None] = {}
@@ -86,11 +87,7 @@ class VariableReader:
                 else storage
             )
         if storage:
-            if storage is not Storage.DYNAMIC_SHARED and not declaration.is_definition():
-                message = f"'{declaration.spelling}' is not defined in this source file"
-                span = self._parse.name_span(declaration)
-                raise UntranslatableError(message, span, Code.UNDEFINED_ON_DEVICE)
-            return storage
+            return storage if declaration.is_definition() else self._imported(declaration, storage)
         if _is_local(declaration):
             is_static = declaration.storage_class.name == "STATIC" and not is_constant(declaration)
             return Storage.DEVICE if is_static else Storage.AUTOMATIC
@@ -98,6 +95,16 @@ class VariableReader:
         return (
             Storage.FILE_CONSTANT if has_value and not self._is_constructed(declaration) else None
         )
+
+    def _imported(self, declaration: Cursor, storage: Storage) -> Storage:
+        """An `extern __shared__` array with no size is the memory that a launch asks for."""
+        type_, is_shared = self._type(declaration), storage is Storage.DYNAMIC_SHARED
+        is_unsized = is_shared and type_.is_array and type_.count is None
+        if not is_unsized and self._symbols.import_(self.key(declaration), declaration):
+            return Storage.SHARED if is_shared else storage
+        if is_shared:
+            return storage
+        raise self._symbols.undefined(declaration, self._parse.name_span(declaration))
 
     def _is_constructed(self, declaration: Cursor) -> bool:
         """Whether its value takes a function to compute, which C's constants cannot call."""
@@ -140,6 +147,10 @@ class VariableReader:
         if is_local and is_given and number is None:
             message = "a static variable in device code must start as a number, or as zero"
             raise UntranslatableError(message, name)
+        is_common = storage is Storage.DYNAMIC_SHARED or self._is_common(declaration)
+        is_announced = declaration.is_definition() and self._symbols.export_variable(
+            key, declaration, is_common=is_common
+        )
         return Variable(
             key,
             libclang.name_of(declaration),
@@ -151,7 +162,20 @@ class VariableReader:
             alignment=_alignment(declaration),
             holds_addresses=bool(parts),
             initial_value=number,
+            is_imported=key in self._symbols.interface.imports,
+            is_announced=is_announced,
+            is_common=is_common,
         )
+
+    def _is_common(self, declaration: Cursor) -> bool:
+        """Whether it is inline or a template's instance, or lies in a function that is."""
+        if not _is_local(declaration):
+            is_inline = "inline" in words(libclang.pretty_printed(declaration).partition("=")[0])
+            is_repeated = is_inline or libclang.is_variable_instance(declaration)
+            return is_repeated and is_external(declaration)
+        function = declaration.semantic_parent
+        is_repeated = libclang.is_inline(function) or function.specialized_template is not None
+        return is_repeated and is_external(function)
 
 
 def _is_local(declaration: Cursor) -> bool:

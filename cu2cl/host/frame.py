@@ -1,13 +1,13 @@
 """What is added around the host text of a .cu file: nvcc's prelude, and the module's block."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from cu2cl.host.calls import COMPILER_MACROS
 from cu2cl.host.instances import LISTING
 from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit
 from cu2cl.text.mapped import edited, written
-from cu2cl.text.source import Source, as_source
+from cu2cl.text.source import Source, as_source, string_literal
 from cu2cl.translation import Module
 
 _SUPPORT_HEADER = "cu2cl.h"
@@ -54,16 +54,29 @@ def _names_a_builtin(source: Source) -> bool:
     )
 
 
-def module_block(module: Module, statements: Sequence[str], *, is_included: bool) -> Iterator[str]:
-    """The lines that register a unit's kernels. A unit that includes this one has its own."""
+def module_block(
+    module: Module, links: Mapping[str, str], statements: Sequence[str]
+) -> Iterator[str]:
+    """The lines that register a unit's kernels. `links` are blocks of variables, with prefixes."""
     name = as_source(module.path.name).replace("\n", " ")
-    if is_included:
-        yield "#if __INCLUDE_LEVEL__ == 0"
     yield f"// The kernels and device variables of {name}."
-    yield f"CU2CL_MODULE({module.symbol}) {{"
+    linking = [
+        f"CU2CL_LINK_AS({symbol}, {string_literal(prefix)});"
+        if prefix
+        else f"CU2CL_LINK({symbol});"
+        for symbol, prefix in links.items()
+    ]
     inner = (line for line in statements if not line.startswith(LISTING))
-    yield from (line if line.startswith("#") else f"    {line}" for line in inner)
-    yield "}"
+    yield from _block(f"CU2CL_MODULE({module.symbol})", [*linking, *inner])
     yield from (line for line in statements if line.startswith(LISTING))
-    if is_included:
-        yield "#endif"
+
+
+def variables_block(symbol: str, statements: Sequence[str]) -> Iterator[str]:
+    yield "// The device variables of this source, for the kernels of all that are linked with it."
+    yield from _block(f"CU2CL_VARIABLES({symbol})", statements)
+
+
+def _block(head: str, statements: Sequence[str]) -> Iterator[str]:
+    yield f"{head} {{"
+    yield from (line if line.startswith("#") else f"    {line}" for line in statements)
+    yield "}"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from cu2cl.host.placeholders import members_left_behind
 from cu2cl.text.edits import Edit, indentation, line_start
 from cu2cl.text.tokens import Token, text_at, top_level
 from cu2cl.tree.program import Item, Member, Program, Role
@@ -21,6 +22,7 @@ class Members:
         self._virtual = {item.name for item in program.items if item.member is Member.VIRTUAL}
         self.whole = {item for item in device if item.is_member and self._stays_whole(item)}
         self._named: set[str] = set()
+        self._instantiated = members_left_behind(program) if device else set()
         for code in self._host_code() if device else ():
             self._note_names(code)
 
@@ -60,7 +62,7 @@ class Members:
 
     def placeholder(self, item: Item, removal: Edit) -> Iterator[Edit]:
         """An edit of its own, so that units which do not need it agree on the removal."""
-        ending = self._ending(item) if item.is_nested else ""
+        ending = self._ending(item) if item.is_nested else self._ending_outside(item)
         head = self._head(item)
         if not ending or any(token.text == "friend" for token in head):
             return
@@ -86,6 +88,12 @@ class Members:
         is_named = ("operator" if is_operator else item.name) in self._named
         shapes_class = item.member is Member.CONSTRUCTOR or item.name == "operator="
         return ";" if (is_named or shapes_class) and not item.failure else ""
+
+    def _ending_outside(self, item: Item) -> str:
+        """A member that is explicitly instantiated needs a definition."""
+        name = "operator" if item.name.startswith("operator") else item.name.partition("<")[0]
+        is_instantiated = item.is_template and item.body and name in self._instantiated
+        return " { abort(); }" if is_instantiated else ""
 
     def _head(self, item: Item) -> list[Token]:
         """Up to a constructor's initialisers, the body or the `;`."""

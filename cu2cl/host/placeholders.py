@@ -1,6 +1,7 @@
 """Keeps a device function declared on the host where host text still names it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from cu2cl.text.tokens import Token, partner, text_at
 from cu2cl.tree.program import Item, Program, Role
@@ -8,7 +9,16 @@ from cu2cl.tree.program import Item, Program, Role
 
 def names_left_behind(program: Program) -> set[str]:
     """The names in using-declarations, explicit instantiations and decltype, on the host."""
-    names: set[str] = set()
+    return {token.text for mention in _left_behind(program) for token in mention}
+
+
+def members_left_behind(program: Program) -> set[str]:
+    """The names that follow a `::` in explicit instantiations."""
+    mentions = (mention for mention in _left_behind(program) if mention[0].text == "template")
+    return {b.text for mention in mentions for a, b in pairwise(mention) if a.text == "::"}
+
+
+def _left_behind(program: Program) -> Iterator[Sequence[Token]]:
     for index, file in enumerate(program.files):
         moved = [
             span
@@ -18,8 +28,7 @@ def names_left_behind(program: Program) -> set[str]:
         ]
         for mention in _mentions(file.parsed.code):
             if not any(span.start <= mention[0].start < span.end for span in moved):
-                names.update(token.text for token in mention)
-    return names
+                yield mention
 
 
 def _mentions(code: Sequence[Token]) -> Iterator[Sequence[Token]]:

@@ -1,8 +1,7 @@
 """Describes each original kernel for the harness: its types, and where it writes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from cu2cl.host.registration import variable_names
 from cu2cl.translation import Kernel, Profile, Store
 from cu2cl.tree.nodes import ACCESSES, Kind, Node
 from cu2cl.tree.program import Function, Program, parameter_name
@@ -13,11 +12,12 @@ _ARITHMETIC = ("+", "-", "*", "/", "+=", "-=", "*=", "/=")
 _EXACT = ("min", "max", "abs", "fminf", "fmaxf", "fabsf", "fmin", "fmax", "fabs", "__ldg")
 
 
-def profile(program: Program, function: Function, kernel: Kernel) -> Profile:
-    """The kernel's `variables` are still keys."""
+def profile(
+    program: Program, function: Function, kernel: Kernel, known: Mapping[str, str]
+) -> Profile:
+    """The kernel's `variables` are still keys, and `known` has their names."""
     head = function.tree or function.item.head
     parameters = _parameters(function)
-    known = variable_names(program)
     names = {p.key: parameter_name(p, i) for i, p in enumerate(parameters)}
     names |= {key: known[key] for key in kernel.variables}
     nodes = list(_reachable_nodes(program, function))

@@ -1,7 +1,7 @@
 """Writes the block that tells the support library about a unit's kernels and variables."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from cu2cl.host.instances import listings
@@ -28,36 +28,42 @@ def variable_names(program: Program) -> dict[str, str]:
     names = {}
     seen: Counter[str] = Counter()
     for key, variable in program.variables.items():
-        if variable.storage in IN_DEVICE_MEMORY:
+        if variable.storage in IN_DEVICE_MEMORY and not variable.is_imported:
             name = variable.reference or f"cu2cl_static_{variable.name}"
             seen[name] += 1
             names[key] = name if seen[name] == 1 else f"{name}_{seen[name]}"
     return names
 
 
-def with_variable_names(program: Program, kernel: Kernel) -> Kernel:
-    names = variable_names(program)
+def with_variable_names(kernel: Kernel, names: Mapping[str, str]) -> Kernel:
     return replace(kernel, variables=tuple(names[key] for key in kernel.variables))
 
 
-def registration(
+def variable_statements(program: Program) -> list[str]:
+    names = variable_names(program).items()
+    return _unhidden(
+        program, [s for key, name in names for s in _variable(program.variables[key], name)]
+    )
+
+
+def kernel_statements(
     program: Program, kernels: Sequence[tuple[Function, Kernel]], records: Sequence[Record]
 ) -> list[str]:
-    """The statements of the CU2CL_MODULE block; none if the unit needs no module."""
-    lines: list[str] = []
-    for key, name in variable_names(program).items():
-        lines += _variable(program.variables[key], name)
+    """`records` are those that both halves see."""
     named = {f: kernel for f, kernel in kernels if f.item.head and f.is_nameable}
-    lines += [_kernel(function, kernel) for function, kernel in named.items()]
-    lines += listings(named)
-    sizes = [
+    lines = [
         f'static_assert(sizeof({r.reference}) == {r.type.size}, "the kernels assume this size");'
         for r in records
         if r.reference and "(lambda" not in r.reference
     ]
-    # The block ends the file, where a macro may have taken over one of the names in it.
-    hidden = program.macros.keys() & words("\n".join(sizes + lines))
-    return [*(f"#undef {name}" for name in sorted(hidden)), *sizes, *lines] if lines else []
+    lines += [_kernel(function, kernel) for function, kernel in named.items()]
+    return _unhidden(program, lines + listings(named))
+
+
+def _unhidden(program: Program, lines: list[str]) -> list[str]:
+    """The block ends the file, where a macro may have taken over one of the names in it."""
+    hidden = program.macros.keys() & words("\n".join(lines))
+    return [*(f"#undef {name}" for name in sorted(hidden)), *lines]
 
 
 def _variable(variable: Variable, name: str) -> Iterator[str]:

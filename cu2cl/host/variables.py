@@ -22,7 +22,9 @@ def variable_edits(program: Program) -> Iterator[tuple[int, Edit]]:
     """Each edit with its file."""
     declarations = [item for item in program.items if item.has_device_variable]
     variables = [
-        v for v in program.variables.values() if v.storage in IN_DEVICE_MEMORY and v.reference
+        v
+        for v in program.variables.values()
+        if v.storage in IN_DEVICE_MEMORY and v.reference and not v.is_imported
     ]
     extern = {
         token.text
@@ -32,7 +34,7 @@ def variable_edits(program: Program) -> Iterator[tuple[int, Edit]]:
     }
     for item in declarations:
         defined = [variable for variable in variables if item.span.holds(variable.name_span)]
-        is_private = bool(defined) and not any(variable.name in extern for variable in defined)
+        is_private = bool(defined) and not any(v.is_announced or v.name in extern for v in defined)
         edits = _definition(program, item, defined, is_private=is_private)
         if not defined and {"extern", "__managed__"} <= _words(program, item):
             edits = _managed_declaration(program.tokens(item.span), variables)
@@ -46,7 +48,7 @@ def _words(program: Program, item: Item) -> set[str]:
 def _definition(
     program: Program, item: Item, variables: Sequence[Variable], *, is_private: bool
 ) -> Iterator[Edit]:
-    """As under nvcc, each unit has its own variable, even if another has one of that name."""
+    """As under nvcc, each unit has its own variable, unless that is declared `extern` somewhere."""
     if not variables:
         return
     head = program.source(item.span).code_in(item.span.start, variables[0].name_span.start)

@@ -1,81 +1,238 @@
-"""Writes the .cl files. Units share a header's file when they need the same from it."""
+"""Writes the .cl files. What several OpenCL programs include is one file for them all."""
 
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from cu2cl.output.halves import FileHalves, Included, UnitHalves
-from cu2cl.output.layout import Layout, path_from
+from cu2cl.diagnostics import Code, Diagnostic
+from cu2cl.output.guards import Guards, Vocabulary, drop_needless_guards
+from cu2cl.output.halves import INCLUDE, Block, DeviceCode, DeviceFile, UnitHalves
+from cu2cl.output.layout import Layout, identifier, path_from
+from cu2cl.output.versions import Part, merged
+from cu2cl.project.model import Unit
 from cu2cl.rules.model import Pass
-from cu2cl.text.mapped import concatenated, excerpt, respaced, separated, written
+from cu2cl.text.edits import Edit
+from cu2cl.text.mapped import concatenated, edited, excerpt, respaced, separated, written
 from cu2cl.text.source import Source, as_source
 from cu2cl.translation import TranslatedFile
 
-
-def device_files(
-    units: Sequence[UnitHalves], layout: Layout
-) -> tuple[list[TranslatedFile], list[PurePosixPath | None]]:
-    """All .cl files, and the main one of each unit."""
-    names: dict[Hashable, PurePosixPath] = {}
-    named: set[Path] = set()
-    by_unit = [{f.path: f for f in unit.files if f.device is not None} for unit in units]
-    identities = [{path: _identity(path, files, ()) for path in files} for files in by_unit]
-    for index, unit in enumerate(units):  # a unit's own file has the first claim to its name
-        if unit.unit.path in identities[index]:
-            identities[index][unit.unit.path] = index
-            names[index] = layout.claim(unit.unit.path, ".cl")
-            named.add(unit.unit.path)
-    made: dict[PurePosixPath, TranslatedFile] = {}
-    for unit, files, identity in zip(units, by_unit, identities, strict=True):
-        for path in files:
-            if identity[path] not in names:
-                variant = f".{unit.unit.path.stem}" if path in named else ""
-                names[identity[path]] = layout.claim(path, ".cl", variant)
-                named.add(path)
-        own_names = {path: names[identity[path]] for path in files}
-        for path, file in files.items():
-            text = _text(file, own_names, unit.libraries if path == unit.unit.path else [])
-            made[own_names[path]] = TranslatedFile.of(
-                own_names[path], layout.relative(path), file.text, text
-            )
-    return list(made.values()), [names.get(index) for index in range(len(units))]
+_LINKING_NOTE = "// One OpenCL program, of the sources that use each other's device code."
+_CHOICES_NOTE = "// What this program takes from the files that it shares with others."
 
 
-def _identity(path: Path, files: dict[Path, FileHalves], within: tuple[Path, ...]) -> Hashable:
-    """Equal for two units' versions of a file if the text and all that it includes are."""
-    if path in within:
-        return path
-    parts = files[path].device or ()
-    inner = (
-        _identity(p.path, files, (*within, path)) if isinstance(p, Included) else p for p in parts
-    )
-    return path, hash(tuple(inner))
+@dataclass(eq=False)
+class _Shared:
+    """A file that is included."""
+
+    name: PurePosixPath
+    place: int  # among all such
+    original: DeviceFile
+    versions: dict[int, list[Block]] = field(default_factory=dict)  # by program
+    parts: list[Part] = field(default_factory=list)
 
 
-def _text(file: FileHalves, names: dict[Path, PurePosixPath], libraries: Sequence[str]) -> str:
-    source = Source(file.path, file.text)
-    body = concatenated(
-        *(
-            written(
-                f'#include "{as_source(path_from(names[file.path], names[part.path]))}"',
-                Pass.INCLUDE,
-                part.origin,
-            )
-            if isinstance(part, Included)
-            else part
-            for part in file.device or ()
+class DeviceFiles:
+    def __init__(self, units: Sequence[UnitHalves], layout: Layout) -> None:
+        self._layout = layout
+        programs = _worth_writing(units)
+        self._units, self._programs = list(programs), list(programs.values())
+        self._shared: dict[tuple[Path, int], _Shared] = {}  # by original, and which copy it is
+        self._guards = Guards([identifier(unit.path.stem) for unit in self._units])
+        self._compiled = {unit.unit.path for unit in units}
+        self._used = {place for code in self._programs for place in code.used_templates}
+        self.main: dict[Unit, PurePosixPath] = {}
+        self.notes: list[Diagnostic] = []
+
+    def write(self) -> list[TranslatedFile]:
+        # A unit's own file has the first claim to its name.
+        sources = dict.fromkeys(map(self._source, range(len(self._programs))))
+        names = {source: self._claim_main(*source) for source in sources}
+        for code in self._programs:
+            for file in list(code.files.values())[1:]:
+                if file.path in self._compiled:
+                    self._file_for(file, 0)
+        mains = [self._sort(user, names[self._source(user)]) for user in range(len(self._programs))]
+        for shared in self._shared.values():
+            shared.parts = self._without_needless(merged(shared.versions))
+        self._drop_needless_guards(mains)
+        included = [self._included(shared) for shared in self._shared.values()]
+        return [*self._mains(mains, names), *included]
+
+    def _source(self, user: int) -> tuple[Path, str]:
+        """What a program's main file is named after."""
+        return self._units[user].path, ".linked" * self._programs[user].is_linked
+
+    def _claim_main(self, path: Path, variant: str) -> PurePosixPath:
+        return self._layout.claim(path, ".cl", variant)
+
+    def _sort(self, user: int, main: PurePosixPath) -> list[Block]:
+        """Files each of a program's included files under its name, and gives the main one."""
+        code = self._programs[user]
+        copies: Counter[Path] = Counter()
+        own: dict[int, _Shared] = {}
+        for index, file in list(code.files.items())[1:]:
+            own[index] = self._file_for(file, copies[file.path])
+            copies[file.path] += 1
+        names = {0: (main, -1)} | {
+            index: (shared.name, shared.place) for index, shared in own.items()
+        }
+        for index, shared in own.items():
+            shared.versions[user] = [
+                _spelled(b, shared.name, names) for b in code.files[index].blocks
+            ]
+        return [_spelled(block, main, names) for block in code.files[0].blocks]
+
+    def _file_for(self, file: DeviceFile, copy: int) -> _Shared:
+        if (file.path, copy) not in self._shared:
+            name = self._layout.claim(file.path, ".cl", f".{copy + 1}" * bool(copy))
+            self._shared[file.path, copy] = _Shared(name, len(self._shared), file)
+            if copy == 1:
+                message = "sources whose device code is linked read this file differently"
+                self._note(file, 0, f"{message}: {name.name} is a second translation")
+        return self._shared[file.path, copy]
+
+    def _note(self, file: DeviceFile, offset: int, message: str) -> None:
+        location = Source(file.path, file.text).locate(offset)
+        self.notes.append(Diagnostic(Code.SEVERAL_TRANSLATIONS, message, location))
+
+    def is_outdated(self, note: Diagnostic | None) -> bool:
+        """Whether it says that a template is never used, though another unit uses it."""
+        return note is not None and note.code is Code.NO_INSTANCE and note.location in self._used
+
+    def _without_needless(self, parts: Sequence[Part]) -> list[Part]:
+        """One unit keeps inactive what it has no use for, and another translates it."""
+        translated = {part.block.position for part in parts if part.block.names}
+
+        def is_needless(block: Block) -> bool:
+            is_replaced = block.is_inactive and not block.finding and block.position in translated
+            return is_replaced or self.is_outdated(block.finding)
+
+        return [part for part in parts if not is_needless(part.block)]
+
+    def _drop_needless_guards(self, mains: Sequence[Sequence[Block]]) -> None:
+        own = [[Part(block, {user}) for block in main] for user, main in enumerate(mains)]
+        for part in (part for shared in self._shared.values() for part in shared.parts):
+            for user in part.users:
+                own[user].append(part)
+        programs = [Vocabulary(*each) for each in zip(self._programs, own, strict=True)]
+        files = list(self._shared.values())
+        done: dict[_Shared, set[Part]] = {}
+
+        def visit(shared: _Shared) -> set[Part]:
+            if shared not in done:
+                done[shared] = set()
+                reads = {
+                    part: visit(files[part.block.included])
+                    for part in shared.parts
+                    if part.block.included is not None and part.block.included >= 0
+                }
+                users = {user: programs[user] for user in shared.versions}
+                done[shared] = drop_needless_guards(shared.parts, users, reads)
+            return done[shared]
+
+        for shared in files:
+            visit(shared)
+
+    def _included(self, shared: _Shared) -> TranslatedFile:
+        self._note_variants(shared)
+        blocks = self._guards.guarded(shared.parts)
+        return self._file(shared.name, shared.original, [_body(blocks)])
+
+    def _note_variants(self, shared: _Shared) -> None:
+        first: dict[tuple[int, str], Part] = {}
+        noted: set[str] = set()
+        for part in (
+            part for part in shared.parts if part.needs_guard and not part.block.is_instance
+        ):
+            for name in part.block.names:
+                other = first.setdefault((part.block.position, name), part)
+                if other.users.isdisjoint(part.users) and name not in noted:
+                    noted.update(part.block.names)
+                    message = f"sources need different translations of '{name}'"
+                    message += f": {shared.name.name} has each under an #ifdef"
+                    self._note(shared.original, part.block.position, message)
+
+    def _mains(
+        self, mains: Sequence[Sequence[Block]], names: dict[tuple[Path, str], PurePosixPath]
+    ) -> Iterator[TranslatedFile]:
+        """A source that is compiled twice gets a second file only if it needs one."""
+        made: dict[tuple[Path, str], PurePosixPath] = {}
+        for user, (unit, code) in enumerate(zip(self._units, self._programs, strict=True)):
+            libraries = separated("\n", map(_library, code.libraries))
+            parts = [libraries, _choices(self._guards.of(user)), _body(mains[user])]
+            key = unit.path, "\0".join(parts)
+            if key not in made:
+                source = self._source(user)
+                made[key] = names.pop(source) if source in names else self._claim_main(*source)
+                yield self._file(made[key], code.files[0], parts, is_linking=code.is_linked)
+            self.main[unit] = made[key]
+
+    def _file(
+        self,
+        name: PurePosixPath,
+        file: DeviceFile,
+        parts: Sequence[str],
+        *,
+        is_linking: bool = False,
+    ) -> TranslatedFile:
+        source = Source(file.path, file.text)
+        end = len(source.text[: source.opening_comments_end()].rstrip())
+        opening: str = excerpt(source.mapped, source.first_offset, end)
+        if is_linking:
+            opening = written(_LINKING_NOTE, Pass.LINK)
+        text = separated(
+            "\n\n", filter(None, [opening if opening.strip() not in parts[-1] else "", *parts])
         )
+        text = concatenated(excerpt(text, 0, len(text.rstrip("\r\n"))), "\n")
+        if source.newline != "\n":  # what the translator added ends in a bare line feed
+            text = respaced(text, "(?<!\r)\n", source.newline)
+        return TranslatedFile.of(name, self._layout.relative(file.path), file.text, text)
+
+
+def _worth_writing(units: Sequence[UnitHalves]) -> dict[Unit, DeviceCode]:
+    """Code that is never built is written only to keep declarations that no other has."""
+    built = {unit.registration.module for unit in units}
+    programs = {unit.unit: unit.device for unit in units if unit.device}
+    kept = set().union(*(_declarations(code) for unit, code in programs.items() if unit in built))
+    for unit in [unit for unit in programs if unit not in built]:
+        own = _declarations(programs[unit])
+        if own <= kept:
+            del programs[unit]
+        kept |= own
+    return programs
+
+
+def _declarations(code: DeviceCode) -> set[tuple[Path, int]]:
+    return {
+        (file.path, block.position)
+        for file in code.files.values()
+        for block in file.blocks
+        if block.names or block.is_inactive
+    }
+
+
+def _spelled(
+    block: Block, includer: PurePosixPath, files: Mapping[int, tuple[PurePosixPath, int]]
+) -> Block:
+    """With its #include written out, and the place of that file among the shared ones."""
+    if block.included is None:
+        return block
+    name, place = files[block.included]
+    directive = written(f'#include "{as_source(path_from(includer, name))}"', Pass.INCLUDE)
+    start = block.text.index(INCLUDE)
+    return replace(
+        block, text=edited(block.text, [Edit(start, start + 1, directive)]), included=place
     )
-    end = len(source.text[: source.opening_comments_end()].rstrip())
-    opening = excerpt(source.mapped, source.first_offset, end)
-    blocks = [
-        opening if opening.strip() not in body else "",
-        separated("\n", map(_library, libraries)),
-    ]
-    text = separated("\n\n", [*filter(None, blocks), body])
-    text = concatenated(excerpt(text, 0, len(text.rstrip("\r\n"))), "\n")
-    if source.newline != "\n":  # what the translator added ends in a bare line feed
-        text = respaced(text, "(?<!\r)\n", source.newline)
-    return text
+
+
+def _body(blocks: Iterable[Block]) -> str:
+    return concatenated(*(text for block in blocks for text in (block.lead, block.text)))
+
+
+def _choices(guards: Sequence[str]) -> str:
+    lines = [_CHOICES_NOTE, *(f"#define {name}" for name in guards)]
+    return written("\n".join(lines), Pass.SHARED_FILE) if guards else ""
 
 
 def _library(name: str) -> str:

@@ -1,20 +1,21 @@
 """Writes the host files: each original, with only the lines changed that must be."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from pathlib import Path, PurePosixPath
 
 from cu2cl.diagnostics import Code, Diagnostic, Location, Severity
 from cu2cl.host.calls import CallRewriter
-from cu2cl.host.frame import module_block, with_prelude
-from cu2cl.output.halves import FileHalves, UnitHalves
+from cu2cl.host.frame import module_block, variables_block, with_prelude
+from cu2cl.output.halves import HostFile, UnitHalves
 from cu2cl.output.includes import Includes
 from cu2cl.output.layout import Layout
-from cu2cl.project.model import Language
+from cu2cl.output.symbols import Symbols
+from cu2cl.project.model import Language, Unit
 from cu2cl.rules.model import Pass, RuleTable
 from cu2cl.text.edits import Edit, in_order, next_line
 from cu2cl.text.mapped import concatenated, credited, edited, written
 from cu2cl.text.source import Source, comment
-from cu2cl.translation import Module, TranslatedFile
+from cu2cl.translation import TranslatedFile
 
 
 class HostFiles:
@@ -27,58 +28,68 @@ class HostFiles:
         folders = dict.fromkeys(f for unit in units for f in unit.unit.flags.include_dirs)
         self._includes = Includes(layout, rules, list(folders))
         self.diagnostics = list(dict.fromkeys(d for unit in units for d in unit.diagnostics))
+        self.paths: dict[Unit, PurePosixPath] = {}
 
     @property
     def libraries(self) -> set[str]:
         return self._calls.libraries
 
-    def write(self, modules: Mapping[Path, Module | None]) -> list[TranslatedFile]:
-        versions: dict[Path, list[FileHalves]] = {}
+    def write(self, symbols: Symbols) -> list[TranslatedFile]:
+        """A source that is compiled twice gets a second file only if it needs one."""
+        versions: dict[Path, list[HostFile]] = {}
         for unit in self._units:
             for file in unit.files:
                 versions.setdefault(file.path, []).append(file)
-        rewritten = {path: self._rewritten(path, each) for path, each in versions.items()}
-        texts = {path: source.text for path, source in rewritten.items()}
+        included = {file.path for unit in self._units for file in unit.files[1:]}
+        rewritten = {
+            path: self._rewritten(each) for path, each in versions.items() if path in included
+        }
+        made: dict[Path, dict[str, PurePosixPath]] = {path: {} for path in versions}
         for unit in self._units:
-            path = unit.unit.path
+            path, own = unit.unit.path, versions[unit.unit.path]
+            is_apart = path not in included and any(_overlaps(_all_edits(own)))
+            source = rewritten.get(path) or self._rewritten(unit.files[:1] if is_apart else own)
+            text = source.text
             if unit.unit.language is Language.CUDA:
-                texts[path] = with_prelude(rewritten[path], [rewritten[f.path] for f in unit.files])
-            if module := modules[path]:
-                lines = module_block(module, unit.registration, is_included=len(versions[path]) > 1)
-                block = self._calls.rewrite(Source(path, "\n".join(["", *lines, ""])))
-                ending = "" if texts[path].endswith("\n") else "\n"
-                added = written(
-                    (ending + block).replace("\n", rewritten[path].newline), Pass.MODULE
-                )
-                texts[path] = concatenated(texts[path], added)
-        layout = self._layout
-        return [
-            TranslatedFile.of(
-                layout.host[path], layout.relative(path), self._sources[path].text, text
+                text = with_prelude(source, [source, *(rewritten[f.path] for f in unit.files[1:])])
+            text = self._with_blocks(
+                text, source, _blocks(unit, symbols, is_included=path in included)
             )
-            for path, text in texts.items()
+            if text not in made[path]:
+                made[path][text] = (
+                    self._layout.another_host(path) if made[path] else self._layout.host[path]
+                )
+            self.paths[unit.unit] = made[path][text]
+        return [
+            TranslatedFile.of(name, self._layout.relative(path), self._sources[path].text, text)
+            for path, texts in made.items()
+            for text, name in (texts or {rewritten[path].text: self._layout.host[path]}).items()
         ]
 
-    def _rewritten(self, path: Path, versions: Sequence[FileHalves]) -> Source:
-        source = self._sources[path]
-        edits = self._merged(source, versions)
+    def _with_blocks(self, text: str, source: Source, lines: Sequence[str]) -> str:
+        if not lines:
+            return text
+        block = self._calls.rewrite(Source(source.path, "\n".join(["", *lines, ""])))
+        ending = "" if text.endswith("\n") else "\n"
+        return concatenated(
+            text, written((ending + block).replace("\n", source.newline), Pass.MODULE)
+        )
+
+    def _rewritten(self, versions: Sequence[HostFile]) -> Source:
+        source = self._sources[versions[0].path]
+        edits = _all_edits(versions)
+        for edit in list(_overlaps(edits)):
+            edits.remove(edit)
+            message = "the sources that include this need different translations of it"
+            self.diagnostics.append(
+                Diagnostic(Code.CONFLICTING_USES, message, source.locate(edit.start))
+            )
         targets = {offset: target for file in versions for offset, target in file.includes.items()}
         added = [*self._includes.edits(source, targets), *credited(Pass.MARK, self._marks(source))]
         edits += [e for e in added if not any(o.start <= e.start < o.end for o in edits)]
-        return Source(path, self._calls.rewrite(Source(path, edited(source.mapped, edits))))
-
-    def _merged(self, source: Source, versions: Sequence[FileHalves]) -> list[Edit]:
-        """Each unit edits the arms that are active in it, so a shared file gets all the edits."""
-        merged: list[Edit] = []
-        for edit in in_order(dict.fromkeys(e for file in versions for e in file.host_edits)):
-            if merged and edit.start < merged[-1].end:
-                message = "the sources that include this need different translations of it"
-                self.diagnostics.append(
-                    Diagnostic(Code.CONFLICTING_USES, message, source.locate(edit.start))
-                )
-            else:
-                merged.append(edit)
-        return merged
+        return Source(
+            source.path, self._calls.rewrite(Source(source.path, edited(source.mapped, edits)))
+        )
 
     def _marks(self, source: Source) -> Iterator[Edit]:
         starts = [0]
@@ -94,3 +105,31 @@ class HostFiles:
                 offset = source.comment_place(starts[where.line - 1])
                 text = comment(f"CU2CL {diagnostic.code.number}: {diagnostic.message}")
                 yield Edit(offset, offset, f" {text}")
+
+
+def _all_edits(versions: Sequence[HostFile]) -> list[Edit]:
+    """Each unit edits the arms that are active in it, so a shared file gets all the edits."""
+    return list(in_order(dict.fromkeys(edit for file in versions for edit in file.edits)))
+
+
+def _overlaps(edits: Sequence[Edit]) -> Iterator[Edit]:
+    """Those that must go for the rest to fit."""
+    end = 0
+    for edit in edits:
+        if edit.start < end:
+            yield edit
+        else:
+            end = edit.end
+
+
+def _blocks(unit: UnitHalves, symbols: Symbols, *, is_included: bool) -> list[str]:
+    """The lines that end a unit. One that includes it has its own."""
+    own, lines = unit.registration, []
+    if own.variables:
+        lines += ["", *variables_block(symbols.variables[unit.unit], own.variables)]
+    if own.module:
+        links = {symbols.variables[other]: prefix for other, prefix in own.links.items()}
+        lines += ["", *module_block(symbols.modules[own.module], links, own.statements)]
+    return (
+        ["#if __INCLUDE_LEVEL__ == 0", *lines[1:], "#endif"] if is_included and lines else lines[1:]
+    )

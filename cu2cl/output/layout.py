@@ -1,6 +1,7 @@
 """Chooses the root that the output mirrors, and the name of every file in it."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
@@ -32,6 +33,9 @@ class Layout:
 
     def relative(self, path: Path) -> PurePosixPath:
         return PurePosixPath(path.relative_to(self.root).as_posix())
+
+    def another_host(self, path: Path) -> PurePosixPath:
+        return self.claim(path, self.host[path].suffix)
 
     def claim(self, path: Path, suffix: str, variant: str = "") -> PurePosixPath:
         """`a.cuh` becomes `a.cl` if that is free, else `a.cuh.cl`, else `a.cuh.2.cl`."""
@@ -70,6 +74,10 @@ def _used_include_dirs(units: Sequence[UnitHalves]) -> Iterator[Path]:
                     if included.is_relative_to(folder):
                         name = included.relative_to(folder).as_posix()
                         yield from [folder] if f'"{name}"' in line or f"<{name}>" in line else ()
+
+
+def identifier(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "_", name)
 
 
 def path_from(includer: PurePosixPath, included: PurePosixPath) -> str:

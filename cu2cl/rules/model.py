@@ -40,6 +40,8 @@ class Pass(StrEnum):
     PRELUDE = "pass:prelude"
     MODULE = "pass:module"
     INCLUDE = "pass:include"
+    SHARED_FILE = "pass:shared-file"
+    LINK = "pass:link"
     HOST_QUALIFIER = "pass:host-qualifier"
     COMPILER_MACRO = "pass:compiler-macro"
     PASTED_NAME = "pass:pasted-name"

@@ -23,7 +23,7 @@ def dispatcher(
     """One that knows no target yet. They are added once the whole unit is read."""
     parameters = [declare("function", pointer.unqualified)]
     parameters += [declare(f"arg{n}", type_) for n, type_ in enumerate(types, 1)]
-    message = f"a pointer of type {pointer.name} holds no device function of this source file"
+    message = f"a pointer of type {pointer.name} holds no device function whose address is taken"
     return build.function(result, parameters, build.block(*failure(message, result, parameters)))
 
 

@@ -1,6 +1,5 @@
 """All that a front end knows about one unit."""
 
-import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -11,8 +10,11 @@ from cu2cl.text.macros import Macro
 from cu2cl.text.mapped import Origin
 from cu2cl.text.source import Source, Span
 from cu2cl.text.tokens import Token
-from cu2cl.tree.nodes import Node, Storage, UntranslatableError
+from cu2cl.tree.linkage import Interface, Joints, Meanings
+from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
 from cu2cl.tree.types import Type
+
+_TYPES = (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR)
 
 
 class Role(Enum):
@@ -62,6 +64,7 @@ class Item:
     names_instance: bool = False  # its `reference` has all of a kernel template's parameters
     has_device_variable: bool = False
     failure: UntranslatableError | None = None
+    meanings: Meanings = frozenset()  # only for data, in a unit that is to be linked
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,7 @@ class Function:
     is_part: bool = False  # it is no item's own: a lambda, an implicit member, the system's
     scope_names: frozenset[str] = frozenset()  # what its classes and templates declare
     copy: str = ""  # what a copy of a recursive function adds to its name
+    unit: str = ""  # among linked units, the name of the one that it was read from
 
     @property
     def is_kernel(self) -> bool:
@@ -104,11 +108,7 @@ class Target:
     key: str
     name: str
     type: Type
-
-    @property
-    def number(self) -> int:
-        """Its address. Units agree on it, so one's pointer is never mistaken in another."""
-        return zlib.crc32(self.key.encode()) or 1
+    number: int  # its address; units agree on it, so one's pointer is never mistaken in another
 
 
 @dataclass
@@ -132,6 +132,9 @@ class Variable:
     alignment: int = 0  # if it asks for one
     holds_addresses: bool = False
     initial_value: int | float | None = None  # of a static variable in a function
+    is_imported: bool = False  # another unit defines it
+    is_announced: bool = False  # another unit declares it
+    is_common: bool = False  # all linked units that define it mean the same one
 
 
 @dataclass(frozen=True)
@@ -198,6 +201,23 @@ def parameter_name(parameter: Node, position: int) -> str:
     return parameter.name or f"cu2cl_unnamed{position + 1}"
 
 
+def entity_key(node: Node) -> str:
+    """What a declaration names. In `typedef struct S S`, that is the struct itself."""
+    is_namesake = node.kind is Kind.TYPEDEF and node.type.name.rpartition("::")[2] == node.name
+    return node.type.key if is_namesake and node.type.key else node.key
+
+
+def declared_by(item: Item) -> list[Node]:
+    """The types and constants of a declaration outside functions."""
+    nodes = item.head.walk() if item.head and item.role is Role.DATA else ()
+    return [
+        node
+        for node in nodes
+        if node.kind in _TYPES
+        or (node.kind is Kind.VARIABLE and node.storage is Storage.FILE_CONSTANT)
+    ]
+
+
 def records_in(type_: Type, records: Mapping[str, Record]) -> Iterator[Record]:
     """The records that an object of a type consists of, outermost first."""
     while type_.is_array:
@@ -247,6 +267,9 @@ class Program:
     pointers: FunctionPointers = field(default_factory=FunctionPointers)
     lambdas: list[HostLambda] = field(default_factory=list)
     instantiated: set[str] = field(default_factory=set)  # of those that --instantiate names
+    interface: Interface = field(default_factory=Interface)
+    meanings: list[Meanings] = field(default_factory=list)  # by file, if it is to be linked
+    joints: Joints | None = None  # if it was linked from several units
 
     def source(self, span: Span) -> Source:
         return self.files[span.file].parsed

@@ -205,6 +205,10 @@ class Snapshot:
         """Follows pointers by their types, and then addresses that are kept as plain numbers."""
         parameters = enumerate(self.profile.parameters)
         pending = deque(_Segment(i, 0, type_, name, name, True) for i, (name, type_) in parameters)
+        if len({source_name(name) for name, _ in self.profile.variables}) < len(
+            self.profile.variables
+        ):
+            raise UnreadableError("it uses variables of two sources that have one name")
         for name, type_ in self.profile.variables:
             if (position := self._find_variable(name, hints.get(name))) is not None:
                 self.variables[name] = self._part(position, f"&{name}")

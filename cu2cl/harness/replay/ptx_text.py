@@ -20,7 +20,7 @@ _VARIABLE = re.compile(
 _POINTER_MARK = re.compile(r"\s*\.ptr(?:\s*\.(?:global|const|shared|local))?(?:\s*\.align\s+\d+)?")
 _SERIAL_NUMBER = re.compile(r"(?<=BB)\d+|(?<=_depot)\d+|(?<=\$str)\$\d+|(?<=__unnamed_)\d+")
 _UNIT_PREFIX = re.compile(r"__nv_static_(\d+)_")
-_UNIT_SCOPE = re.compile(r"(?:_INTERNAL_\w+|_GLOBAL__N_\w+|\(anonymous namespace\))::")
+_UNIT_SCOPE = re.compile(r"(?:_INTERNAL_\w+|_GLOBAL__N_\w+|\(anonymous namespace\)|\(in .*?\))::")
 _DYNAMIC_SHARED = "cu2cl_dynamic_shared"
 _DRIVER_FUNCTIONS = ("vprintf",)
 _MOST_VARIABLE_BYTES = 16 << 20  # the driver's assembler is slow over a long list of numbers

@@ -95,6 +95,10 @@ private:
 class ModuleEntry {
 public:
     explicit ModuleEntry(const Source &source);
+    ModuleEntry();  // of a source whose variables are not in its CU2CL_MODULE block
+
+    // Adds the variables of a CU2CL_VARIABLES block, with `prefix` ahead of each one's name.
+    void link(void (*variables)(ModuleEntry), const char *prefix = "") const;
 
     // `name` is the kernel's name in the .cl file. Give Signature_ to choose among overloads.
     template <class Signature_> KernelEntry addKernel(const char *name, Signature_ *stub) {
@@ -120,6 +124,7 @@ private:
     VariableEntry add(const char *name, const void *address, size_t bytes, bool managed);
 
     Module *module_;
+    const char *prefix_ = "";
 };
 
 }  // namespace cu2cl_detail
@@ -169,6 +174,19 @@ template <class Type_> Type_ &cu2clManaged(Type_ &initial) {
     } \
     static void cu2cl_describe_##symbol( \
         __attribute__((unused)) cu2cl_detail::ModuleEntry cu2cl_module)
+
+// Opens a block for device variables that the kernels of other sources may use. A module that
+// needs them says CU2CL_LINK(name), which also brings this source in from a static library.
+#define CU2CL_VARIABLES(name) \
+    void name(cu2cl_detail::ModuleEntry); \
+    __attribute__((constructor(101))) static void cu2cl_register_##name() { \
+        name(cu2cl_detail::ModuleEntry()); \
+    } \
+    void name(cu2cl_detail::ModuleEntry cu2cl_module)
+#define CU2CL_LINK_AS(name, prefix) \
+    void name(cu2cl_detail::ModuleEntry); \
+    cu2cl_module.link(name, prefix)
+#define CU2CL_LINK(name) CU2CL_LINK_AS(name, "")
 
 #endif
 

@@ -43,9 +43,10 @@ struct Kernel {
 
 struct Module {
     Source source;
+    const Source *embedded;
     std::map<std::string, Variable *> variables;
     std::list<Kernel> kernels;
-    std::map<int, Program> programs;  // by device
+    std::map<int, Program> &programs;  // by device; linked sources have the same
 };
 
 void loadModules(Device &device);

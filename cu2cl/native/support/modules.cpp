@@ -16,6 +16,13 @@ namespace {
 
 constexpr int allDevices = -1;  // the key of a managed variable's one copy
 
+std::map<int, Program> &programsOf(const Source &source) {
+    for (Module *module : state().modules) {
+        if (module->embedded == &source) return module->programs;
+    }
+    return *new std::map<int, Program>;
+}
+
 std::string buildOptions(const Module &module, const Device &device) {
     std::string options = "-w -cl-std=CL1.2";
     if (state().nvidia) options += " -DCU2CL_NVIDIA=1";
@@ -151,10 +158,23 @@ Variable *variableNamed(const char *name) {
 
 }  // namespace
 
-ModuleEntry::ModuleEntry(const Source &source)
-    : module_(new Module{CU2CL_LOAD(source), {}, {}, {}}) {
+ModuleEntry::ModuleEntry(const Source &source) {
     Locked locked;
+    module_ = new Module{CU2CL_LOAD(source), &source, {}, {}, programsOf(source)};
     state().modules.push_back(module_);
+}
+
+ModuleEntry::ModuleEntry() {
+    static auto &none = *new std::map<int, Program>;
+    Locked locked;
+    module_ = new Module{{"", "", 0}, nullptr, {}, {}, none};
+    state().modules.push_back(module_);
+}
+
+void ModuleEntry::link(void (*variables)(ModuleEntry), const char *prefix) const {
+    ModuleEntry entry = *this;
+    entry.prefix_ = prefix;
+    variables(entry);
 }
 
 KernelEntry ModuleEntry::add(const char *name, const void *stub,
@@ -179,7 +199,7 @@ VariableEntry ModuleEntry::add(const char *name, const void *address, size_t byt
         bool zeros = !bytes || (!*value && std::memcmp(value, value + 1, bytes - 1) == 0);
         if (!zeros) variable->initial.assign(value, value + bytes);
     }
-    module_->variables[name] = variable;
+    module_->variables[std::string(prefix_) + name] = variable;
     return VariableEntry(variable);
 }
 
