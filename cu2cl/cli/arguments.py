@@ -191,14 +191,15 @@ def _add_input_options(parser: argparse.ArgumentParser) -> None:
     add("--target", metavar="NAME", help="take only this program or library of the build")
     text = "take the sources' flags from this compile_commands.json"
     add("-p", dest="compile_commands", type=as_path, metavar="FILE", help=text)
-    text = "variables, goals or options for the original's make or cmake, in one quoted string"
-    add("--build-flags", action="append", default=[], metavar="FLAGS", help=text)
-    text = "run no build: take the folder's sources as one program"
-    add("--no-build", dest="read_build", action="store_false", help=text)
     _add_compiler_options(parser)
 
 
 def _add_compiler_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    text = "variables, goals or options for the original's make or cmake, in one quoted string"
+    add("--build-flags", action="append", default=[], metavar="FLAGS", help=text)
+    text = "run no build: take the folder's sources as one program"
+    add("--no-build", dest="read_build", action="store_false", help=text)
     _add_list(parser, "-I", "include_dirs", "DIR", "search this folder for headers")
     parser.add_argument(
         "-D",

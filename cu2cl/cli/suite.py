@@ -24,6 +24,7 @@ from cu2cl.harness.suite.page import html_report
 from cu2cl.harness.suite.plan import Plan, Selection, plan_suite
 from cu2cl.harness.suite.run import Where, run_suite
 from cu2cl.harness.suite.summary import Summary, command_text
+from cu2cl.project.discover import split_build_flags
 from cu2cl.project.options import read_options
 from cu2cl.rules.load import load_rules
 
@@ -76,6 +77,8 @@ def _settings(arguments: Namespace) -> Settings:
         include_dirs=tuple(path.absolute() for path in arguments.include_dirs),
         defines=tuple(arguments.defines),
         nvcc_flags=values.anchored_flags(shlex.split(flags), Path.cwd()),
+        build_flags=tuple(split_build_flags(" ".join(arguments.build_flags))),
+        read_build=None if arguments.read_build else False,
         rules=tuple(path.absolute() for path in arguments.rules),
         masks=tuple(arguments.masks),
         drop_masks=tuple(arguments.drop_masks),

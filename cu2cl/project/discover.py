@@ -60,7 +60,9 @@ def discover(
         raise InputError(Diagnostic(Code.USAGE, "no source file or folder was named"))
     is_folder = len(paths) == 1 and os.path.isdir(paths[0])  # noqa: PTH112
     folder = paths[0].resolve() if is_folder else normalise(paths[0]).parent
-    reading = Reading(folder, options, _words(choice.flags), choice.target, jobs or default_jobs())
+    reading = Reading(
+        folder, options, split_build_flags(choice.flags), choice.target, jobs or default_jobs()
+    )
     if database := choice.compile_commands:
         database = database / DATABASE if os.path.isdir(database) else database  # noqa: PTH112
         project = select_sources(read_compile_commands(database, reading), paths)
@@ -101,7 +103,7 @@ def _in_doubt(missing_tool: Diagnostic, file: Path) -> tuple[Diagnostic]:
     return (Diagnostic(Code.BUILD_IN_DOUBT, message, Location(file), missing_tool.next_step),)
 
 
-def _words(flags: str) -> list[str]:
+def split_build_flags(flags: str) -> list[str]:
     try:
         return shlex.split(flags)
     except ValueError as error:

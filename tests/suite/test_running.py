@@ -126,3 +126,16 @@ def test_a_terminal_gets_a_progress_bar(cuda):
     assert "━".encode() in shown
     assert b"[2/2]" not in shown
     assert b"[red]a" in shown
+
+
+@pytest.mark.slow
+def test_programs_get_their_flags_from_their_build(cuda, suite):
+    program = "#include <cstdio>\nint main() { puts(WORD); }\n"
+    build = "W = FAIL\na: ; nvcc a.cu -DWORD='\"$W\"' -o a\n"
+    unbuilt = program.replace("WORD", '"PASS b"')
+    cuda.write({"s/p/a.cu": program, "s/p/b.cu": unbuilt, "s/p/Makefile": build})
+    suite.run("s", "--check", "own", "--build-flags", "W=PASS")
+    printed = {name: result["stdout"] for name, result in suite.results().items()}
+    assert printed == {"p/a": "PASS\n", "p/b": "PASS b\n"}
+    suite.run("s", "--check", "own", "--no-build", "--only", "p/a")
+    assert "E104" in suite.results()["p/a"]["reason"]

@@ -92,7 +92,7 @@ ENTRY = 'version = 1\n[[program]]\npath = "c"\n[[program]]\npath = "g/a"\n'
         (ENTRY + 'cwd = "\\u0000"', 6, "a string"),
         (ENTRY + "defines = 'N'", 6, "a list"),
         (ENTRY + "defines = ['1']", 6, "macro name"),
-        (ENTRY + "nvcc_flags = '-include x.h'", 6, "'-include' in nvcc_flags"),
+        (ENTRY + "nvcc_flags = '--newfangled'", 6, "'--newfangled' in nvcc_flags"),
         (ENTRY + "rtol = nan", 6, "0 or above"),
         (ENTRY + "masks = ['(']", 6, "regular expression"),
         (ENTRY + "drop_masks = ['tim']", 6, "no mask is named 'tim'"),

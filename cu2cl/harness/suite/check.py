@@ -70,6 +70,7 @@ def _verify(program: Program, jobs: int, on_stage: _OnStage, alone: bool = False
         defines=settings.defines,
         std=settings.std,
         nvcc_flags=shlex.join(settings.nvcc_flags),
+        build_flags=shlex.join(settings.build_flags),
         rules=settings.rules,
         jobs=jobs,
         device=settings.device,
@@ -82,8 +83,9 @@ def _verify(program: Program, jobs: int, on_stage: _OnStage, alone: bool = False
         on_stage=on_stage,
         **optional,
     )
-    if not program.main_source or not build_files(program.folder):
-        return verify(paths=program.paths)
+    read_build = settings.read_build is not False
+    if settings.target or not (read_build and program.main_source and build_files(program.folder)):
+        return verify(paths=program.paths, target=settings.target, read_build=read_build)
     try:
         return verify(paths=program.folder, target=str(program.main_source))
     except InputError as error:

@@ -19,6 +19,9 @@ class Settings:
     defines: tuple[str, ...] = ()
     std: str | None = None
     nvcc_flags: tuple[str, ...] = ()
+    target: str | None = None
+    build_flags: tuple[str, ...] = ()
+    read_build: bool | None = None
     rules: tuple[Path, ...] = ()
     device: str | None = None
     reference: str | None = None

@@ -27,6 +27,9 @@ def setting_readers(base: Path) -> dict[str, Reader]:
         "defines": list_of(text),
         "std": text,
         "nvcc_flags": lambda value: anchored_flags(_words(value), base),
+        "target": text,
+        "build_flags": _words,
+        "read_build": _switch,
         "rules": list_of(path),
         "reference": _one_of("auto", "gpu", "cpu", "none"),
         "expect": path,
@@ -104,6 +107,12 @@ def _one_of(*choices: str) -> Reader:
         return value
 
     return read
+
+
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError("true or false")
+    return value
 
 
 def _tolerance(value: object) -> float:

@@ -14,6 +14,7 @@ from cu2cl.project.builds.rehearsal import Rehearsal, rehearsal
 from cu2cl.project.builds.targets import TargetReader, identity, infer_links
 from cu2cl.project.model import Project
 from cu2cl.project.options import CompilerOptions
+from cu2cl.project.sources import LANGUAGES
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,9 @@ def _rehearse(stage: Rehearsal, build: Build, reading: Reading) -> Diagnostic | 
         failure = stage.make(build.folder, reading.words)
         made = {path.name for path in stage.products()}
         # The default goal may leave the wanted target out, or only print help.
-        if reading.goal and Path(reading.goal).name not in made:
-            stage.make(build.folder, [*reading.words, "--", reading.goal])
+        goal = reading.goal
+        if goal and Path(goal).name not in made and Path(goal).suffix not in LANGUAGES:
+            stage.make(build.folder, [*reading.words, "--", goal])
         elif not made:
             stage.make(build.folder, [*reading.words, "all"])
     if failure is None:
