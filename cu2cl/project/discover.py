@@ -79,7 +79,7 @@ def _from_build(reading: Reading) -> Project:
     """Takes the first build that compiles anything, or else the folder's sources as they lie."""
     folder = reading.folder
     tried: list[Diagnostic] = []
-    for builds in builds_of(folder, folder_files(folder)):
+    for builds in builds_of(folder, folder_files(folder, needs_all=False)):
         try:
             project = read_builds(builds, reading)
         except InputError as error:

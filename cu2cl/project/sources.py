@@ -50,8 +50,8 @@ def one_program(paths: Sequence[Path], options: CompilerOptions) -> Project:
     return Project((program,), tuple(folders))
 
 
-def folder_files(folder: Path) -> list[Path]:
-    files = list(_walk(folder))
+def folder_files(folder: Path, *, needs_all: bool = True) -> list[Path]:
+    files = list(_walk(folder, needs_all=needs_all))
     if folder / MANIFEST_NAME in files:
         message, advice = "this folder is cu2cl's output", "Name the CUDA sources instead."
         raise InputError(Diagnostic(Code.USAGE, message, Location(folder), advice))
@@ -68,13 +68,13 @@ def _with_sources(folder: Path) -> list[Path]:
     return files
 
 
-def _walk(top: Path) -> Iterator[Path]:
+def _walk(top: Path, *, needs_all: bool = True) -> Iterator[Path]:
     """Every file in order of name, less what is hidden or generated."""
 
     def fail(error: OSError) -> NoReturn:
         raise unreadable(Path(error.filename), error.strerror) from error
 
-    for folder, subfolders, names in os.walk(top, onerror=fail):
+    for folder, subfolders, names in os.walk(top, onerror=fail if needs_all else None):
         if Path(folder) != top and any(mark in names for mark in GENERATED_FOLDER_MARKS):
             subfolders.clear()
             continue

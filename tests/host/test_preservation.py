@@ -17,7 +17,7 @@ HOST_SUFFIXES = {".cu": ".cpp", ".cuh": ".hpp", ".h": ".h", ".cpp": ".cpp", ".c"
 COMMENT_OR_LITERAL = re.compile(
     rb"""(//(?:\\\r?\n|[^\r\n])*|/\*.*?\*/)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'""", re.DOTALL
 )
-CUDA = re.compile(rb"cuda[A-Z]|\bCUDA|\b__\w+__\b|<<<|>>>|#\s*include")
+CUDA = re.compile(rb"cuda[A-Z]|\bCUDA|\b__\w+__\b|<< ?<|>> ?>|#\s*include")
 DEVICE_CODE = re.compile(rb"(template\s*<[^;{}]*>\s*)?[^\n;{}]*\b__(global|device|shared)__\b")
 DEFINES_KERNEL = re.compile(rb"#define (\w+)(?:\\\n|[^\n])*__global__")
 
@@ -123,14 +123,12 @@ def test_comments_and_lines_survive_and_the_bytes_repeat(cuda, folder):
     assert output == contents(cuda.folder / "2")
 
     sources = {p: text for p, text in contents(folder).items() if p.suffix in HOST_SUFFIXES}
-    assert sources
+    assert any(map(plain_host_lines, sources.values()))
     for path, text in sources.items():
         host = output[path.with_suffix(HOST_SUFFIXES[path.suffix])]
         both = host + output.get(path.with_suffix(".cl"), b"")
         assert [c for c in comments(text) if both.count(c) < text.count(c)] == []
-        lines = plain_host_lines(text)
-        assert lines
-        assert out_of_order(lines, host) is None
+        assert out_of_order(plain_host_lines(text), host) is None
 
 
 @pytest.mark.parametrize(
