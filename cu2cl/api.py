@@ -69,6 +69,7 @@ def translate(
     from cu2cl.project.discover import find_project
     from cu2cl.project.instances import with_instances
     from cu2cl.project.translate import translate_with_rules
+    from cu2cl.review.stored import render_stored
 
     if force and merge:
         raise InputError(Diagnostic(Code.USAGE, "force and merge exclude each other"))
@@ -87,7 +88,10 @@ def translate(
     project = with_instances(project, instantiate)
     translation = translate_with_rules(project, list(map(Path, rules)), jobs, on_progress)
     folder = Path(os.path.realpath(output))
-    tree, written = write_project(project, translation, folder, force=force, merge=merge)
+    source_map = render_stored(translation)
+    tree, written = write_project(
+        project, translation, source_map, folder, force=force, merge=merge
+    )
     kernels = [kernel for u in translation.units if u.module for kernel in u.module.kernels]
     programs = tuple(folder / file for file in tree.plan.programs)
     return TranslateResult(

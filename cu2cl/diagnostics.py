@@ -58,6 +58,11 @@ class Code(Enum):
         "the output holds a conflict from an earlier merge",
         "Resolve it and remove its markers, then merge again.",
     )
+    NO_SOURCE_MAP = (
+        "E112",
+        "the output cannot be reviewed",
+        "Translate again, which writes its source map anew.",
+    )
     WHICH_TARGET = ("E114", "a target must be chosen", "Name one with --target.")
 
     UNSUPPORTED_NAME = (

@@ -17,6 +17,7 @@ from cu2cl.harness.suite import limits
 _SUMMARIES = {
     "scan": "say what a CUDA project uses, and each place that needs a person",
     "translate": "write the OpenCL project for a CUDA project",
+    "diff": "show each original beside its translation",
     "run": "translate, build and run a CUDA program",
     "verify": "run a CUDA program and its translation, and compare them",
     "record": "save the original's runs, to verify against on another machine",
@@ -69,6 +70,7 @@ def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     }
     _add_scan_options(commands["scan"])
     _add_translate_options(commands["translate"])
+    _add_diff_options(commands["diff"])
     _add_run_options(commands["run"])
     _add_verify_options(commands["verify"])
     _add_record_options(commands["record"])
@@ -77,7 +79,7 @@ def build_parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.Argumen
     _add_compiler_options(commands["suite"])
     commands["explain"].add_argument("name", metavar="NAME", help="such as atomicAdd or E203")
     for name, parser in commands.items():
-        if name not in ("doctor", "record"):
+        if name not in ("doctor", "record", "diff"):
             _add_list(parser, "--rules", "rules", "FILE", "add or override rules, from TOML")
         parser.add_argument(
             "--json", type=_report_path, metavar="FILE", help="also write the result as JSON"
@@ -111,6 +113,25 @@ def _add_translate_options(parser: argparse.ArgumentParser) -> None:
         help="also generate this instance of a kernel template, such as 'k<double, 8>'",
     )
     _add_input_options(parser)
+
+
+def _add_diff_options(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "cu2cl diff OUT [FILE...] [options]"
+    add = parser.add_argument
+    add("output", type=as_path, metavar="OUT", help="a folder that `cu2cl translate` wrote")
+    add("files", type=as_path, nargs="*", metavar="FILE", help="only these files or folders")
+    add("--html", type=_report_path, metavar="FILE", help="write the review as one page")
+    add("--unified", action="store_true", help="print a unified diff, as plain text")
+    _add_list(parser, "--verify", "verify", "REPORT", "show this report of `cu2cl verify --json`")
+    add("--attention", action="store_true", help="print only what needs attention")
+    text = "unchanged lines around each change (default: 3)"
+    add("--context", "-U", type=_lines, default=3, metavar="N", help=text)
+    add("--full", action="store_true", help="fold nothing")
+    text = "two columns or one; auto, the default, takes two from a width of 100"
+    add("--layout", choices=("auto", "side", "stacked"), default="auto", help=text)
+    add("--width", type=_count, metavar="N", help="columns (default: the terminal's, else 130)")
+    add("--color", choices=("auto", "always", "never"), default="auto", help="(default: auto)")
+    add("--no-pager", dest="pager", action="store_false", help="print straight to the terminal")
 
 
 def _add_run_options(parser: argparse.ArgumentParser) -> None:
@@ -242,6 +263,10 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
     return int(text)
+
+
+def _lines(text: str) -> int:
+    return 0 if text == "0" else _count(text)
 
 
 def _amount(text: str) -> float:

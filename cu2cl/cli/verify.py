@@ -11,6 +11,7 @@ from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.harness.tolerance import Tolerance
 from cu2cl.harness.verdict import Difference, KernelCheck, Verdict, VerifyResult
 from cu2cl.harness.verify import verify
+from cu2cl.review.checks import remember
 
 _HEADINGS = {
     Verdict.MATCH: ("match", "bold green"),
@@ -36,6 +37,7 @@ def execute(arguments: Namespace, report: Report) -> None:
     report.add(*result.diagnostics)
     report.outcome = result.status
     report.details.update(_details(result))
+    remember(report.details, result.fingerprints)
     show_log(result.log)
     if result.verdict is not Verdict.MATCH and result.exit_status != 0:
         show_log(result.stderr)
@@ -62,6 +64,7 @@ def _details(result: VerifyResult) -> dict[str, object]:
         "masked": list(map(asdict, result.masked)),
         "notes": result.notes,
         "kernels": list(map(asdict, result.kernels)),
+        "fingerprints": result.fingerprints,
     }
 
 

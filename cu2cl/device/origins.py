@@ -4,6 +4,7 @@ from cu2cl.device.context import Context, Instance
 from cu2cl.rules.model import Pass
 from cu2cl.text.mapped import Copy, Mapped, within
 from cu2cl.text.source import Span
+from cu2cl.tree.types import without_folders
 
 
 def as_declaration(context: Context, span: Span | None, text: str, name: str = "") -> Mapped:
@@ -21,9 +22,11 @@ def as_instance(
         for pointer in list(parameter.type.pointers())[:1]
     )
     arguments = [
-        a.type.name if a.value is None else str(a.value) for a in function.template_arguments
+        without_folders(a.type.name) if a.value is None else str(a.value)
+        for a in function.template_arguments
     ]
     original = function.name + (f"<{', '.join(arguments)}>" if arguments else "")
+    original = function.reference if function.is_kernel else original  # as `verify` names it
     origin = context.program.origin(span or function.span)
     copy = Copy(origin, instance.name, original, ", ".join(spaces), form, function.is_kernel)
     return within(copy, text, Pass.PLAIN_C)

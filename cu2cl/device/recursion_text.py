@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from cu2cl.device.context import Context, Instance
+from cu2cl.device.origins import as_declaration
 from cu2cl.device.placement import Piece
 from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit, apply_edits
@@ -53,7 +54,8 @@ def _folded(context: Context, pieces: Sequence[Piece], taken: Counter[str]) -> I
             lines += [f"    {line.rstrip()}" for line in pattern.text.split("\n") if line.strip()]
             note = f"// OpenCL C has no recursion, so each depth has a copy of {pattern.function}."
             yield replace(piece, text=written(f"{note}\n" + " \\\n".join(lines), Pass.RECURSION))
-        yield replace(piece, text=written(f"{macros[pattern]}({', '.join(names)})", Pass.RECURSION))
+        use = written(f"{macros[pattern]}({', '.join(names)})", Pass.RECURSION)
+        yield replace(piece, text=as_declaration(context, None, use))
 
 
 def _pattern(context: Context, piece: Piece) -> tuple[_Pattern, list[str]] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from cu2cl.device.context import Scope
 from cu2cl.text.edits import Edit, EditConflictError, in_order, indentation
 from cu2cl.text.expansions import Expansion, File, are_neighbours
-from cu2cl.text.mapped import Mapped, concatenated, edited, respaced, written
+from cu2cl.text.mapped import Mapped, concatenated, edited, in_place_of, respaced
 from cu2cl.text.source import Span, between
 from cu2cl.text.tokens import kept_comment, lex
 from cu2cl.tree.nodes import Kind, Node, Precedence, Slot, UntranslatableError
@@ -76,7 +76,7 @@ class Renderer:
             text = self._text(node.text_span, list(self._edits(node)))
         else:
             text = concatenated(*(self._part(node, part) for part in node.form))
-            text = written(text, origin=self._scope.program.origin(node.span or place))
+            text = in_place_of(self._scope.program.origin(node.span or place), text, node.rule)
         return concatenated("(", text, ")") if precedence_of(node) < needs else text
 
     def _part(self, node: Node, part: str | Slot | Span) -> str:

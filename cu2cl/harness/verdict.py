@@ -76,6 +76,7 @@ class VerifyResult:
     stdout: str = ""  # the translation's
     stderr: str = ""  # the translation's
     log: str = ""  # of a build that failed
+    fingerprints: tuple[str, ...] = ()  # of what was verified, by which `cu2cl diff` knows it
 
     @property
     def status(self) -> int:

@@ -20,6 +20,7 @@ from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
 from cu2cl.output.cache import BuildError
 from cu2cl.output.tree import assemble
 from cu2cl.project.translate import translate_with_rules
+from cu2cl.review.fingerprints import run_fingerprints
 
 _STUCK = 50  # times the original's time
 
@@ -45,6 +46,7 @@ class _Verification:
         tree = assemble(request.project, self._translation)
         if request.translated:
             tree = as_edited(tree, request.translated)
+        self._so_far = replace(self._so_far, fingerprints=run_fingerprints(self._translation, tree))
         if errors := sum(d.code.severity is Severity.ERROR for d in self._so_far.diagnostics):
             return replace(self._so_far, reason=f"the translation has {counted(errors, 'error')}")
         self._reach(Stage.TRANSLATED)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from cu2cl.output.entries import Copy, Entry, Link, blocker, digest
+from cu2cl.output.library import SOURCE_MAP
 from cu2cl.output.manifest import MANIFEST, Record
 from cu2cl.output.plan import free_name
 from cu2cl.output.pristine import PRISTINE
@@ -41,7 +42,7 @@ class Changes:
         self.made[name] = Change(entry, before)
         if not versions:
             self.deleted += [name] if was and entry is not None else []
-        elif was not in digests and not (self.record and name in (MANIFEST, PRISTINE)):
+        elif was not in digests and not (self.record and name in (MANIFEST, PRISTINE, SOURCE_MAP)):
             (self.edited if was else self.foreign)[name] = versions[0]
 
     def put(self, name: PurePosixPath, entry: Entry) -> None:

@@ -8,6 +8,7 @@ from cu2cl.native import NATIVE
 from cu2cl.translation import Translation
 
 LIBRARY_FOLDER = PurePosixPath("cu2cl")
+SOURCE_MAP = LIBRARY_FOLDER / "source-map"  # see review/stored.py
 EMBED_SOURCE = LIBRARY_FOLDER / "embed.cpp"
 
 _DEVICE_INCLUDE = re.compile(rb'^\s*#\s*include\s*"(?:cu2cl/)?([\w.-]+)"', re.MULTILINE)

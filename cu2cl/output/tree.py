@@ -28,6 +28,7 @@ class Tree:
     inputs: frozenset[Path]  # the files that it was translated from
     sources: dict[PurePosixPath, PurePosixPath]  # the original of each translated file
     fresh_files: dict[PurePosixPath, bytes] | None = None  # if `files` are an edited output's
+    source_map: bytes = b""  # for a review; a build needs none
 
 
 def assemble(project: Project, translation: Translation, occupied: Collection[str] = ()) -> Tree:

@@ -10,6 +10,7 @@ from cu2cl.output.carried import Carried, find_carried
 from cu2cl.output.carried_places import placed
 from cu2cl.output.changes import Changes, find_changes
 from cu2cl.output.entries import Entry, blocker
+from cu2cl.output.library import SOURCE_MAP
 from cu2cl.output.manifest import MANIFEST, read_manifest, with_carried
 from cu2cl.output.merge import Merge
 from cu2cl.output.pristine import PRISTINE, mergeable, render_pristine
@@ -45,11 +46,18 @@ def occupied_names(folder: Path) -> set[str]:
 
 
 def write_project(
-    project: Project, translation: Translation, folder: Path, *, force: bool, merge: bool
+    project: Project,
+    translation: Translation,
+    source_map: bytes,
+    folder: Path,
+    *,
+    force: bool,
+    merge: bool,
 ) -> tuple[Tree, Written]:
     """Writes a translation, with its builds and all that it carries along."""
     found = find_carried(at_real_paths(project.folders, project.view), translation, folder)
     tree = assemble(project, translation, occupied_names(folder) | found.names)
+    tree = replace(tree, source_map=source_map)
     carried = placed(found, tree, translation, folder)
     written = write_tree(tree, folder, carried, force=force, merge=merge)
     return tree, replace(
@@ -88,6 +96,7 @@ def _write(tree: Tree, folder: Path, carried: Carried, *, force: bool, merge: bo
     wanted: dict[PurePosixPath, Entry] = {MANIFEST: b"", **tree.files, **carried.entries}
     wanted[MANIFEST] = with_carried(tree.files[MANIFEST], carried.entries, carried.sources)
     wanted[PRISTINE] = render_pristine(texts.values())
+    wanted |= {SOURCE_MAP: tree.source_map} if tree.source_map else {}
     changes = find_changes(folder, wanted, read_manifest(folder))
     if problems := list(_obstacles(changes, tree, carried)):
         raise InputError(*dict.fromkeys(problems))

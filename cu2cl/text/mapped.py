@@ -106,6 +106,16 @@ def written(text: str, rule: str = "", origin: Origin | None = None) -> Mapped:
     return Mapped(text, stretches)
 
 
+def in_place_of(origin: Origin | None, text: str, rule: str) -> Mapped:
+    """What other rules wrote within the text was added there, and replaces none of the origin."""
+    place = origin and origin._replace(end=origin.start)
+    stretches = [
+        s if s.origin else s._replace(origin=origin if s.rule in ("", rule) else place)
+        for s in written(text).stretches
+    ]
+    return Mapped(text, stretches)
+
+
 def credited(rule: str, edits: Iterable[Edit]) -> list[Edit]:
     return [edit._replace(text=written(edit.text, rule)) for edit in edits]
 

@@ -139,9 +139,9 @@ class Node:
 
     @property
     def rule(self) -> str:
-        """The rule that wrote its form, if that says."""
-        texts = (part for part in self.form or () if isinstance(part, str))
-        return next((each.rule for text in texts for each in stretches_of(text) if each.rule), "")
+        """The rule that wrote its form, if the start of that says."""
+        first = next((part for part in self.form or () if isinstance(part, str) and part), "")
+        return next((each.rule or "" for each in stretches_of(first)), "")
 
     @property
     def text_span(self) -> Span:

@@ -15,7 +15,9 @@ def test_every_diagnostic_has_its_row():
 
 
 def test_every_command_and_option_is_described():
-    manual = "".join((DOCS / f"{page}.md").read_text() for page in ("commands", "verify", "suites"))
+    manual = "".join(
+        (DOCS / f"{page}.md").read_text() for page in ("commands", "verify", "suites", "review")
+    )
     for name, parser in build_parsers()[1].items():
         assert f"`cu2cl {name}" in manual
         options = re.findall(r"^  (--?[\w-]+)", parser.format_help(), re.MULTILINE)
