@@ -16,9 +16,9 @@ from cu2cl.device.structs import comments_around, forward_declaration, struct_de
 from cu2cl.diagnostics import Diagnostic
 from cu2cl.rules.model import Pass
 from cu2cl.text.mapped import separated, written
-from cu2cl.tree.nodes import Kind, Node, UntranslatableError
+from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
 from cu2cl.tree.program import Form, Function, Item, Record
-from cu2cl.tree.types import Type
+from cu2cl.tree.types import Type, pointer_to
 
 _DEFINING = (Kind.RECORD, Kind.VARIABLE, Kind.ENUMERATOR)
 
@@ -99,7 +99,7 @@ class Placement:
         for key, text in self._lowered.items():
             instance = self._context.instances[key]
             function, nodes = instance.function, list(instance.tree.walk())
-            heads[key] = self._after(self._head_types(instance))
+            heads[key] = self._head_place(instance)
             constants = (self._defined_at.get(n.key, 0) for n in nodes if n.kind is Kind.NAME)
             start = function.item.order if function.span else 0
             own = home = max(start, heads[key], self._after(n.type for n in nodes), *constants)
@@ -137,20 +137,36 @@ class Placement:
                 definition = comments_around(self._context, function.item.span, definition)
             definitions.setdefault(items[home], []).append((instance, definition, True))
             for item, line in text.prototypes.items():
-                if item.order >= self._after(self._head_types(instance)) and not function.is_part:
+                if item.order >= self._head_place(instance) and not function.is_part:
                     prototypes.setdefault(item, []).append((instance, line, False))
         return {i: prototypes.get(i, []) + definitions.get(i, []) for i in prototypes | definitions}
 
     def _head_types(self, instance: Instance) -> list[Type]:
-        hidden = [variable.type for variable in self._lowered[instance.key].variables]
-        return [instance.tree.type, *(p.type for p in instance.tree.children[:-1]), *hidden]
+        """A hidden variable is a pointer, but for shared memory in the kernel that declares it."""
+        types = [instance.tree.type, *(p.type for p in instance.tree.children[:-1])]
+        for variable in self._lowered[instance.key].variables:
+            type_ = variable.type.element if variable.type.is_array else variable.type
+            is_own = variable.storage is Storage.SHARED and instance.function.is_kernel
+            types.append(
+                pointer_to(type_) if self._context.program.joints and not is_own else type_
+            )
+        return types
+
+    def _head_place(self, instance: Instance) -> int:
+        return self._after(t for t in self._head_types(instance) if not self._needs_only_tag(t))
+
+    def _needs_only_tag(self, type_: Type) -> bool:
+        """Whether it points to a struct that can be declared ahead of the unit that defines it."""
+        target = type_.element if type_.is_pointer and self._context.program.joints else type_
+        is_defined = target is not type_ and target.is_record and target.key in self._defined_at
+        return is_defined and self._has_tag(self._records[target.key])
 
     def _after(self, types: Iterable[Type]) -> int:
         """The place from which all of these are defined, or can be."""
         latest, seen, pending = 0, set(), list(types)
         while pending:
             base = pending.pop().base
-            if base.is_record and base.key not in seen:
+            if base.is_record and base.size and base.key not in seen:  # a unit may not know it
                 seen.add(base.key)
                 latest = max(latest, self._defined_at.get(base.key, 0))
                 record = self._records[base.key]
@@ -175,6 +191,9 @@ class Placement:
                 self._announced.add(key)
                 yield from self._ahead_of(callee, here, is_definition=False)
                 yield Piece(self._lowered[key].announcement, callee, floats=True)
+        for key in (t.base.key for t in self._head_types(instance) if self._needs_only_tag(t)):
+            if self._defined_at[key] > here and key not in self._declared:
+                yield self._forward_piece(self._records[key], instance)
         types = [node.type for node in instance.nodes()] if is_definition else []
         yield from self._structs([*self._head_types(instance), *types], instance)
 
@@ -209,14 +228,12 @@ class Placement:
             or self._has_tag(record)
         )
         if not is_known and is_tagged and record.key not in self._declared:
-            self._declared.add(record.key)
-            text = forward_declaration(self._context, record)
-            yield Piece(
-                as_declaration(self._context, None, text),
-                user,
-                floats=True,
-                name=self._name(record),
-            )
+            yield self._forward_piece(record, user)
+
+    def _forward_piece(self, record: Record, user: Instance | Item) -> Piece:
+        self._declared.add(record.key)
+        text = as_declaration(self._context, None, forward_declaration(self._context, record))
+        return Piece(text, user, floats=True, name=self._name(record))
 
     def _name(self, record: Record) -> str:
         return self._context.printer.base_name(record.type)

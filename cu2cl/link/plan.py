@@ -54,7 +54,9 @@ def plan_links(project: Project, interfaces: Mapping[Unit, Interface]) -> Plan:
 def _products(project: Project) -> list[Target]:
     """What a linker makes. A static library counts only if nothing here uses it."""
     used = {library.name for target in project.targets for library in target.libraries}
-    return [t for t in project.targets if t.kind is not Kind.STATIC or t.name not in used]
+    products = [t for t in project.targets if t.kind is not Kind.STATIC or t.name not in used]
+    linked = {unit for product in products for unit in product.linked_units}
+    return products + [target for target in project.targets if not linked.issuperset(target.units)]
 
 
 class _Scope:

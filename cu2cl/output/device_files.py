@@ -104,11 +104,12 @@ class DeviceFiles:
         """One unit keeps inactive what it has no use for, and another translates it."""
         translated = {part.block.position for part in parts if part.block.names}
 
-        def is_needless(block: Block) -> bool:
+        def is_needless(part: Part) -> bool:
+            block = part.block
             is_replaced = block.is_inactive and not block.finding and block.position in translated
-            return is_replaced or self.is_outdated(block.finding)
+            return (is_replaced and part.needs_guard) or self.is_outdated(block.finding)
 
-        return [part for part in parts if not is_needless(part.block)]
+        return [part for part in parts if not is_needless(part)]
 
     def _drop_needless_guards(self, mains: Sequence[Sequence[Block]]) -> None:
         own = [[Part(block, {user}) for block in main] for user, main in enumerate(mains)]

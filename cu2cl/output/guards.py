@@ -61,8 +61,10 @@ def drop_needless_guards(
     """
     visible: set[Part] = set()
     conditions: list[set[str]] = []
+    packs = any(part.needs_guard and part.is_packing for part in parts)
     for part in parts:
-        if part.needs_guard and not part.block.is_heavy and part.block.included is None:
+        stays = part.block.is_heavy or part.block.included is not None
+        if part.needs_guard and not stays and not (packs and part.is_code):
             own = programs[min(part.users)]
             others = [each for user, each in programs.items() if user not in part.users]
             tested = own.through_macros(set().union(*conditions))
@@ -89,6 +91,8 @@ def _is_harmless(
     if "aliasing" in set(other.code.libraries) - set(own.code.libraries):
         return False
     used = own.through_macros(part.words) - set(part.names)
+    if any(word.startswith("double") for word in used - other.words):  # a device may lack them
+        return False
     for word in used:
         library = own.code.library_names.get(word, "core")
         is_ahead = visible >= set(own.definitions.get(word, ()))

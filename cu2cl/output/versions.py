@@ -34,6 +34,10 @@ class Part:
         return self._source.directives if "#" in self.block.text else []
 
     @property
+    def is_packing(self) -> bool:
+        return any((each.name, each.subject) == ("pragma", "pack") for each in self.directives)
+
+    @property
     def is_code(self) -> bool:
         """Rather than directives, comments or inactive text."""
         return bool(self._source.tokens) and not self.block.is_inactive

@@ -65,15 +65,17 @@ template <class T> __device__ T scaled(T v) { return v * SCALE; }
     cuda.write(
         {
             "app/util.cuh": header,
+            "app/packed.h": "#define SEVEN 7\n#pragma pack(push, 1)\n"
+            "struct Tight { char c; int n; };\n#pragma pack(pop)\n",
             "app/outer.cuh": "template <class T> __device__ T outer(T v) { return v + BIAS; }\n"
             "__device__ inline int one() { return 1; }\n",
             "app/a.cu": start.format(10)
-            + '#define BIAS 5\n#include "outer.cuh"\nvoid b();\n'
-            + '__global__ void k() { printf("%d ", outer(scaled(2))); }\n'
-            + f"int main() {{ k<<<1, 1>>>(); {SYNC} b(); }}\n",
+            + '#define BIAS 5\n#include "outer.cuh"\n#include "packed.h"\nvoid b();\n'
+            + '__global__ void k(Tight t) { printf("%d ", outer(scaled(t.n))); }\n'
+            + f"int main() {{ k<<<1, 1>>>(Tight{{1, 2}}); {SYNC} b(); }}\n",
             "app/b.cu": start.format(100)
-            + 'constexpr int BIAS = 0;\n#include "outer.cuh"\n'
-            + "__device__ int outer_int() { return 7; }\n"
+            + 'constexpr int BIAS = 0;\n#include "outer.cuh"\n#include "packed.h"\n'
+            + "__device__ int outer_int() { return SEVEN; }\n"
             + '__global__ void other() { printf("%d ", scaled(outer_int() + one())); }\n'
             + f"void b() {{ other<<<1, 1>>>(); {SYNC} }}\n",
         }

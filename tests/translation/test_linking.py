@@ -178,10 +178,10 @@ CLASHING = """
     typedef {real} real;
     struct Params {{ {real} v; enum {{ N = {scale} }}; }};
     static const int bias = {scale};
-    static __device__ int counter = {scale};
+    static __device__ Params counter = {{{scale}}};
     namespace {{ __device__ real helper(real v) {{ return v / 2 + SCALE + bias + Params::N; }} }}
-    static __global__ void own(int *out) {{ *out = 10 * helper(1) + counter++ + OPTION + gain(); }}
-    __device__ int {name}(int n) {{ return n ? {other}(n - 1) + 2 * helper(1) : counter; }}
+    static __global__ void own(int *o) {{ *o = 10 * helper(1) + counter.v++ + OPTION + gain(); }}
+    __device__ int {name}(int n) {{ return n ? {other}(n - 1) + 2 * helper(1) : counter.v; }}
     void launch_{name}(int *out, int v) {{
         cudaMemcpyToSymbol(private_gain, &v, sizeof v);
         own<<<1, 1>>>(out);
@@ -216,6 +216,8 @@ def test_names_macros_and_options_stay_apart_in_a_cycle(cuda):
     assert run(cuda, files) == "11036 22062 29 "
     assert translate(cuda, {}).returncode == 0
     assert files_with(cuda, "v / 2 + SCALE") == ["even.cl", "odd.cl"]
+    assert files_with(cuda, "n ? odd_depth2(") == ["even.cl"]
+    assert files_with(cuda, "n ? even_depth2(") == ["odd.cl"]
     assert files_with(cuda, "return *private_gain") == ["common.cl"]
 
 
@@ -324,3 +326,25 @@ def test_what_no_source_or_two_sources_define_is_refused_at_its_use(cuda):
     assert "main.cu:2:42: error[E209]: 'twice' is defined by both a.cu and b.cu" in result.stderr
     assert "main.cu:3:43: error[E205]: no source of the program defines 'never'" in result.stderr
     assert files_with(cuda, "__kernel void third") == ["main.cl"]
+
+
+def test_a_function_stays_in_its_file_ahead_of_a_type_that_it_only_hands_on(cuda):
+    source = """\
+        #define N {n}
+        struct Opaque{other};
+        __device__ Opaque{other} *get{other}(); __device__ int value{other}(Opaque{other} *);
+        __device__ int secret{other}();
+        struct Opaque{n} {{ int v; }};
+        static __device__ Opaque{n} own = {{N}};
+        static __device__ struct {{ int v; }} nameless = {{N}};
+        __device__ Opaque{n} *get{n}() {{ return &own; }}
+        __device__ int value{n}(Opaque{n} *p) {{ return p->v; }}
+        __device__ int secret{n}() {{ return nameless.v; }}
+        __global__ void stays{n}(int *out) {{ *out = value{other}(get{other}()) + N; }}
+        __global__ void moves{n}(int *out) {{ *out = secret{other}() + N; }}
+    """
+    files = {"a.cu": source.format(n=1, other=2), "b.cu": source.format(n=2, other=1)}
+    result = translate(cuda, files)
+    errors = [line for line in result.stderr.splitlines() if "error[" in line]
+    assert [line.partition("]")[0] for line in errors] == ["app/b.cu:12:1: error[E209"]
+    assert [files_with(cuda, f"__kernel void stays{n}") for n in (1, 2)] == [["a.cl"], ["b.cl"]]
