@@ -5,7 +5,13 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from clang.cindex import Cursor, CursorKind, SourceLocation, TranslationUnitLoadError
+from clang.cindex import (
+    Cursor,
+    CursorKind,
+    SourceLocation,
+    TranslationUnit,
+    TranslationUnitLoadError,
+)
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.frontend import declarations, libclang
@@ -25,7 +31,6 @@ _LENIENCE = ("-w", "-Wno-everything", "-fbracket-depth=2048")
 _CUDA = (
     *("-x", "cuda", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent"),
     *("--cuda-device-only", "--cuda-gpu-arch=sm_70", "-Xclang", "-fcuda-allow-variadic-functions"),
-    "-fgpu-rdc",  # so that an `extern __shared__` variable may have a size
 )
 
 
@@ -70,6 +75,14 @@ def text_for_clang(source: Source) -> str:
     return apply_edits(source.text, edits)
 
 
+def _parse(path: Path, arguments: list[str], texts: Mapping[str, str]) -> TranslationUnit:
+    """An `extern __shared__` with a size needs an option under which lambdas cannot launch."""
+    parsed = libclang.parse(path, arguments, texts)
+    if any(each.spelling.endswith("cannot be 'extern'") for each in parsed.diagnostics):
+        return libclang.parse(path, [*arguments, "-fgpu-rdc"], texts)
+    return parsed
+
+
 class Parse:
     """Clang's view of a unit. `known` holds files whose text is not simply what is on disk."""
 
@@ -81,7 +94,7 @@ class Parse:
             texts[str(path)] = apply_edits(text_for_clang(file.parsed), rows.edits(file.parsed))
         texts |= rows.texts
         try:
-            self.clang = libclang.parse(unit.path, clang_arguments(unit) + rows.arguments, texts)
+            self.clang = _parse(unit.path, clang_arguments(unit) + rows.arguments, texts)
         except TranslationUnitLoadError as error:
             message = "clang cannot parse the file with these options"
             raise InputError(Diagnostic(Code.SYNTAX, message, Location(unit.path))) from error
