@@ -128,7 +128,9 @@ def test_comments_and_lines_survive_and_the_bytes_repeat(cuda, folder):
         host = output[path.with_suffix(HOST_SUFFIXES[path.suffix])]
         both = host + output.get(path.with_suffix(".cl"), b"")
         assert [c for c in comments(text) if both.count(c) < text.count(c)] == []
-        assert out_of_order(plain_host_lines(text), host) is None
+        ending = b"\r\n" if b"\r\n" in text else b"\n"  # a last line gets one, if code follows
+        whole, written = (each.removesuffix(ending) + ending for each in (text, host))
+        assert out_of_order(plain_host_lines(whole), written) is None
 
 
 @pytest.mark.parametrize(
