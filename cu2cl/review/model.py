@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -94,7 +95,9 @@ class Row:
     @property
     def changes(self) -> list[int]:
         """As indexes into the half's."""
-        marks = () if self.move else (*sorted(self.right_marks), *sorted(self.left_marks))
+        if not self.left_marks and not self.right_marks:
+            return []
+        marks = (*sorted(self.right_marks), *sorted(self.left_marks))
         return list(dict.fromkeys(mark.change for mark in marks))
 
 
@@ -167,11 +170,11 @@ class Original:
     def blocks(self) -> Iterator[tuple[Half, Block]]:
         return ((half, block) for half in self.halves for block in half.blocks)
 
-    @property
+    @cached_property
     def change_count(self) -> int:
         return sum(len(half.stops(block)) for half, block in self.blocks())
 
-    @property
+    @cached_property
     def attention_count(self) -> int:
         rows = sum(len(half.stops(block, only_attention=True)) for half, block in self.blocks())
         differing = sum(differs(block) for _, block in self.blocks())
