@@ -54,6 +54,7 @@ def _summarise(result: TranslateResult) -> None:
     if errors := sum(found.code.severity is Severity.ERROR for found in result.diagnostics):
         summary += f", with {console.counted(errors, 'error')}: search there for CU2CL"
     console.err((f"{summary}.", "bold red" if errors else "bold green"))
+    console.err(f"Review it: cu2cl diff {shlex.quote(output)}")
     make = f"make -C {shlex.quote(output)}"
     if len(result.programs) == 1:
         program = console.short_path(result.programs[0])

@@ -64,7 +64,7 @@ class Listing:
 
     def bounds(self, number: int) -> tuple[int, int]:
         """Without the line's end, or a byte order mark."""
-        start, end = self.starts[number - 1 : number + 1]
+        start, end = self.starts[number - 1 : number + 1] if number else (0, 0)
         start += len(BOM) * (number == 1 and self.text.startswith(BOM))
         return start, start + len(self.text[start:end].removesuffix("\n").removesuffix("\r"))
 

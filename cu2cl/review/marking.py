@@ -9,6 +9,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from itertools import zip_longest
 
 from cu2cl.review.hand_edits import BY_HAND
 from cu2cl.review.listing import Listing, Mark
@@ -77,8 +78,17 @@ class Marker:
 
     def _rewrites(self) -> list[_Rewrite]:
         found: dict[object, _Rewrite] = {}
-        for run in self._section.runs():
+        commas: list[Run] = []  # that go with the parameter or argument which follows them
+        runs = list(self._section.runs())
+        for run, following in zip_longest(runs, runs[1:]):
             if run.rule is None:
+                continue
+            is_added = run.origin is None or run.origin.start == run.origin.end
+            is_comma = (
+                self._half.text.text[run.start : run.end] == ", " and run.rule == Pass.PLAIN_C
+            )
+            if is_added and is_comma and following and following.rule:
+                commas.append(run)
                 continue
             rule = run.rule or (Pass.PLAIN_C if self._half.is_device else "")
             origin = run.origin if self._is_own(run.origin) else None
@@ -86,7 +96,8 @@ class Marker:
                 origin = self._whole
             is_apart = rule.startswith(BY_HAND) or origin is None
             key = run.stretch if is_apart else (rule, origin)
-            found.setdefault(key, _Rewrite(rule, origin)).runs.append(run)
+            found.setdefault(key, _Rewrite(rule, origin)).runs += [*commas, run]
+            commas = []
         return list(found.values())
 
     def _take(self, origin: Origin) -> list[Range]:

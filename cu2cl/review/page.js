@@ -124,8 +124,8 @@ function drawHalf(half) {
   const items = itemsOf(half);
   if (!items.length && state.onlyAttention) return null;
   const section = element("section", "half", element("h2", "",
-    element("span", "", state.file.path, dim("CUDA")),
-    element("span", "", half.path, dim(half.device ? "OpenCL kernels" : "host code")),
+    drawName(state.file.path, "CUDA"),
+    drawName(half.path, half.device ? "OpenCL kernels" : "host code"),
     dim("Rule")));
   for (let start = 0; start < items.length; start += CHUNK) {
     const chunk = Object.assign(element("div"), { items: items.slice(start, start + CHUNK) });
@@ -136,6 +136,8 @@ function drawHalf(half) {
   }
   return section;
 }
+
+const drawName = (path, kind) => Object.assign(element("span", "", path.split("/").at(-1), dim(kind)), { title: path });
 
 function fill(chunk) {
   if (!chunk || chunk.firstChild) return;

@@ -15,7 +15,7 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.output.library import SOURCE_MAP
 from cu2cl.output.manifest import MANIFEST
 from cu2cl.review.fingerprints import input_fingerprints
-from cu2cl.rules.model import Grade, Rule
+from cu2cl.rules.model import Grade, Pass, Rule
 from cu2cl.text.mapped import Copy, Mapped, Origin, Stretch, stretches_of
 from cu2cl.translation import Translation
 
@@ -74,7 +74,7 @@ class _Writer:
         self._translation = translation
         self._originals = {file.source: file.original for file in translation.files}
         self._sources = {translation.root / path: i for i, path in enumerate(self._originals)}
-        self._rules: dict[str, int] = {}
+        self._rules: dict[str, int] = {Pass.PLAIN_C: 0}  # also for what no stretch accounts for
         self._copies: dict[Copy, int] = {}
 
     def document(self) -> dict[str, object]:

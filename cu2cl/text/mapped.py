@@ -5,7 +5,7 @@ which is then mapped as a whole to the text that it replaces.
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
@@ -56,13 +56,13 @@ class Mapped(str):
         return type(self), (str(self), self.stretches)
 
     def between(self, start: int, end: int) -> Iterator[Stretch]:
-        """The stretches, cut to size. An empty one goes with the text before it."""
+        """The stretches, cut to size. An empty one goes with the text after it, if there is any."""
         if self._ends is None:
             self._ends = list(accumulate(stretch.length for stretch in self.stretches))
-        for index in range(bisect_right(self._ends, start) if start else 0, len(self._ends)):
+        for index in range(bisect_left(self._ends, start), len(self._ends)):
             stretch = self.stretches[index]
             first = self._ends[index] - stretch.length
-            if first > end or (first == end and (stretch.length or start == end)):
+            if first >= end and end < len(self):
                 return
             skipped, stop = max(start - first, 0), min(end - first, stretch.length)
             origin = stretch.origin
@@ -78,7 +78,7 @@ class Mapped(str):
             near = self.origin(start - is_last, start + 1 - is_last) if self else None
             offset = 0 if near is None else near.end if is_last else near.start
             return near and Origin(near.path, offset, offset)
-        origins = [stretch.origin for stretch in self.between(start, end) if stretch.origin]
+        origins = [each.origin for each in self.between(start, end) if each.origin and each.length]
         if not origins:
             return None
         return Origin(origins[0].path, min(o.start for o in origins), max(o.end for o in origins))
@@ -147,7 +147,8 @@ def edited(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = N
         if edit.start < start:
             raise EditConflictError(edit.start)
         new = written(edit.text, origin=text.origin(edit.start, edit.end))
-        parts += [excerpt(text, start, edit.start), new]
+        removals = [each for each in text.between(edit.start, edit.end) if not each.length]
+        parts += [excerpt(text, start, edit.start), Mapped("", removals), new]
         start = edit.end
     return concatenated(*parts, excerpt(text, start, end))
 

@@ -41,6 +41,13 @@ def test_edits_of_edited_text_still_map_to_the_original():
     ]
 
 
+@pytest.mark.parametrize("later", [Edit(0, 2, "A"), Edit(2, 3, "C"), Edit(0, 3, "all")])
+def test_a_removal_outlasts_edits_beside_it(later):
+    first = edited(unchanged(Path("a.cu"), "a b c"), [Edit(2, 4, written("", "removal"))])
+    kept = [each.origin[1:] for each in edited(first, [later]).stretches if each.rule == "removal"]
+    assert kept == [(2, 4)]
+
+
 def test_every_pass_has_its_row():
     assert set(Pass) - {rule.id for rule in load_rules().rules} == set()
 
@@ -54,7 +61,7 @@ def test_each_change_has_its_rule_and_grade(translated):
             ("", "__global"): ("address-spaces", "exact"),
             ("__expf", "native_exp"): ("__expf", "approximate"),
             ("sqrtf", "sqrt"): ("sqrtf", "exact"),
-            ("", "__global const float *restrict bias"): ("device-variable", "exact"),
+            ("", ", __global const float *restrict bias"): ("device-variable", "exact"),
         }.items()
     )
     assert (
@@ -66,6 +73,12 @@ def test_each_change_has_its_rule_and_grade(translated):
             ("kernels.cuh", "kernels.hpp"): ("include", "exact"),
         }.items()
     )
+
+
+def test_a_dropped_qualifier_keeps_its_rule(cuda):
+    cuda.translate("#define N 1\r\n\r\n__device__ int f() { return N; }\r\n")
+    found = changes(halves(cuda.folder / "out")["main.cl"])
+    assert found["__device__", ""] == ("__device__", "exact")
 
 
 def test_each_instance_of_a_moved_kernel_stands_beside_the_template(translated):

@@ -163,6 +163,11 @@ def test_hand_edits_are_shown_as_such(cuda, out, edit):
     assert "lib/kernels.hpp is gone" in text
 
 
+def test_an_emptied_file_is_an_edit(cuda, out):
+    (out / "main.cl").write_text("")
+    assert "edited by hand" in diff(cuda, "--attention")
+
+
 def test_other_line_ends_are_no_edit(cuda, out):
     path = out / "main.cl"
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
