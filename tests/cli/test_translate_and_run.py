@@ -28,7 +28,10 @@ def test_translate_reports_what_it_wrote(cuda):
     result = cuda.translate(PROGRAM, "--json", "report.json")
     assert (result.status, result.stderr) == (
         0,
-        "Translated 1 kernel into out.\nBuild and run it: make -C out && out/main\n",
+        (
+            "Translated 1 kernel into out.\nReview it: cu2cl diff out\n"
+            "Build and run it: make -C out && out/main\n"
+        ),
     )
     report = json.loads((cuda.folder / "report.json").read_text())
     assert sorted(report["files"]) == ["out/main.cl", "out/main.cpp"]
