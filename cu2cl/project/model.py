@@ -52,7 +52,13 @@ class Target:
     units: tuple[Unit, ...]
     link_flags: tuple[str, ...] = ()
     kind: Kind = Kind.PROGRAM
-    libraries: tuple["Target", ...] = ()  # the project's own that it needs, in order of linking
+    libraries: tuple["Target", ...] = ()  # all of the project's that it needs, less their own
+    link_order: tuple[str, ...] = ()  # of their names and the flags, if it is not just that one
+
+    @property
+    def link_words(self) -> tuple[str, ...]:
+        """What follows its objects when it is linked: flags, and the names of libraries."""
+        return self.link_order or (*(each.name for each in self.libraries), *self.link_flags)
 
     @property
     def plain_name(self) -> str:
