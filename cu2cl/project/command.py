@@ -13,7 +13,6 @@ Option = tuple[str, str | None]  # its shortest name, and its value if it takes 
 
 _SPELLINGS = {
     "--include-path": "-I",
-    "-iquote": "-I",
     "--system-include": "-isystem",
     "-idirafter": "-isystem",
     "--pre-include": "-include",
@@ -52,7 +51,7 @@ _SPELLINGS = {
     "--run": "-run",
 }
 _WITH_VALUE = re.compile(
-    r"-(I|isystem|include|D|U|std|x|l|L|o|odir|optf|M[FTQ]|X\w+|default-stream|u|z|T|isysroot)"
+    r"-(I|iquote|isystem|include|D|U|std|x|l|L|o|odir|optf|M[FTQ]|X\w+|default-stream|u|z|T|isysroot)"
     r"|--?(arch|code|gencode|gpu-architecture|gpu-code|generate-code|maxrregcount|ptxas-options"
     r"|nvlink-options|ccbin|compiler-bindir|optimize|t|threads|cudart|cudadevrt|fmad|ftz|prec-div"
     r"|prec-sqrt|rdc|relocatable-device-code|diag-(suppress|warn|error)|keep-dir|machine|target"
@@ -69,6 +68,7 @@ _MOST_FILES_OF_OPTIONS = 1000
 def read_command(words: Iterable[str], folder: Path, *, is_nvcc: bool) -> list[Option]:
     """The options in order. A file is an option with no name. Raises `ValueError` or `OSError`."""
     options: list[Option] = []
+    for_host: list[Option] = []  # nvcc puts these first
     pending = deque(words)
     files_read = 0
     while pending:
@@ -77,7 +77,7 @@ def read_command(words: Iterable[str], folder: Path, *, is_nvcc: bool) -> list[O
             options.append((name, None))
         elif name == "-Xcompiler":
             inner = shlex.split(re.sub(r",(?=-)", " ", value))
-            options += read_command(inner, folder, is_nvcc=False)
+            for_host += read_command(inner, folder, is_nvcc=False)
         elif name == "-optf":
             if (files_read := files_read + 1) > _MOST_FILES_OF_OPTIONS:
                 raise ValueError(f"{value} names itself as a file of options")
@@ -92,7 +92,7 @@ def read_command(words: Iterable[str], folder: Path, *, is_nvcc: bool) -> list[O
             options += read_command(value.split(","), folder, is_nvcc=False)
         else:
             options.append((name, value))
-    return options
+    return for_host + options
 
 
 def last_value(options: Iterable[Option], wanted: str) -> str | None:

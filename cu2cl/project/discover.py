@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
+from cu2cl.project.builds.database import read_database
 from cu2cl.project.builds.find import DATABASE, builds_of
-from cu2cl.project.builds.generated import with_generated_files
+from cu2cl.project.builds.generated import in_view
+from cu2cl.project.builds.inference import infer_links
 from cu2cl.project.builds.read import Reading, read_builds, read_compile_commands
 from cu2cl.project.includes import normalise
 from cu2cl.project.model import Project
@@ -65,13 +67,15 @@ def discover(
     )
     if database := choice.compile_commands:
         database = database / DATABASE if os.path.isdir(database) else database  # noqa: PTH112
-        project = select_sources(read_compile_commands(database, reading), paths)
+        project = read_compile_commands(
+            database, reading, lambda whole: select_sources(whole, paths)
+        )
     elif is_folder and choice.is_read:
         project = _from_build(reading)
     else:
         project = one_program(paths, options)
     if any(unit.flags.pre_includes for unit in project.units):
-        project = with_generated_files(project)
+        project = in_view(project, {}, ())
     return select_target(project, choice.target) if choice.target else project
 
 
@@ -79,7 +83,14 @@ def _from_build(reading: Reading) -> Project:
     """Takes the first build that compiles anything, or else the folder's sources as they lie."""
     folder = reading.folder
     tried: list[Diagnostic] = []
-    for builds in builds_of(folder, folder_files(folder, needs_all=False)):
+    ways = list(builds_of(folder, folder_files(folder, needs_all=False)))
+    if (
+        len(ways) > 1
+        and ways[0][0].file.name == DATABASE
+        and _needs_links(ways[0][0].file, reading)
+    ):
+        ways.append(ways.pop(0))
+    for builds in ways:
         try:
             project = read_builds(builds, reading)
         except InputError as error:
@@ -96,6 +107,12 @@ def _from_build(reading: Reading) -> Project:
         return replace(one_program([folder], reading.options), diagnostics=tuple(tried))
     except InputError as error:
         raise InputError(*tried, *error.diagnostics) from None
+
+
+def _needs_links(database: Path, reading: Reading) -> bool:
+    """Whether there is more to know than the compile commands of one program."""
+    links, doubt = infer_links(read_database(database), "")
+    return bool(reading.target or doubt or len(links) != 1)
 
 
 def _in_doubt(missing_tool: Diagnostic, file: Path) -> tuple[Diagnostic]:

@@ -32,20 +32,22 @@ _IGNORED = re.compile(
     r"|device-debug|dlto|keep|save-temps|pthread|pedantic(-errors)?|pipe|deviceemu|res-usage|pg"
     r"|resource-usage|restrict|(expt-)?extended-lambda|expt-relaxed-constexpr|disable-warnings"
     r"|allow-unsupported-compiler|forward-unknown-to-host-(compiler|linker)|Wno-[\w-]+|ansi|link"
-    r"|shared|lib|static(-lib.*)?|rdynamic|(no-)?pie|coverage|profile|source-in-ptx|src-in-ptx"
+    r"|shared|lib|r|static(-lib.*)?|rdynamic|(no-)?pie|coverage|profile|source-in-ptx|src-in-ptx"
     r"|extra-device-vectorization|display-error-number|offload-arch=.*|compress-mode=.*|run)"
 )
-_CHANGES_MEANING = re.compile(r"-f(unsigned-char|short-\w+|pack-struct.*|single-precision-.*)|-m32")
+_CHANGES_MEANING = re.compile(
+    r"-f(unsigned-char|no-signed-char|short-\w+|pack-struct.*|single-precision-.*)|-m32"
+)
 # Host code may not compile without these, or may mean something else.
 _FOR_HOST = re.compile(
     r"-march=.+|-m(sse[\d.]+|ssse3|avx\w*|fma|bmi2?|popcnt|f16c|aes|pclmul|lzcnt|cmodel=.+)"
-    r"|-f(permissive|wrapv|ms-extensions|gnu89-inline)"
+    r"|-f(permissive|wrapv|ms-extensions|gnu89-inline|fast-math|visibility=.+)"
 )
 _NVIDIA_LIBRARY = re.compile(
     r"(cuda|cudart|cudadevrt|cublas(Lt)?|cufftw?|curand|cusolver|cusparse|culibos|nvToolsExt"
     r"|nvrtc|nvidia-ml|cupti|cudnn|nccl|npp\w+|nvjpeg|cutil\w*|shrutil\w*)(_static)?"
 )
-_ALWAYS_LINKED = ("m", "pthread", "stdc++", "c")
+_ALWAYS_LINKED = ("m", "pthread", "stdc++", "c", "gcc", "gcc_s")
 _TOOLKIT = re.compile(r"/(usr/local|opt)/cuda[-\d.]*/(targets/[^/]+/)?include")
 _STANDARD_FOLDER = re.compile(r"/usr(/local)?/include(/[^/]+-linux-gnu)?")
 _SYSTEM_PREFIXES = tuple(Path(prefix) for prefix in ("/usr", "/opt", "/nix/store"))
@@ -76,12 +78,12 @@ class CompilerOptions:
 
     def _take(self, name: str, value: str | None, folder: Path) -> bool:
         match name, value:
-            case "-I", str(path):
+            case "-I" | "-iquote", str(path):
                 self.include_dirs.append(folder / path)
             case "-isystem", str(path):
                 self.system_include_dirs.append(folder / path)
             case "-include", str(path):
-                is_here = os.path.lexists(folder / path)
+                is_here = os.path.lexists(folder / path) or Path(path).is_absolute()
                 self.pre_includes.append(str(normalise(folder / path)) if is_here else path)
             case "-L", str(path):
                 self.library_dirs.append(folder / path)
@@ -174,7 +176,8 @@ def read_options(
         given = read_command(shlex.split(nvcc_flags), Path(), is_nvcc=True)
     except (ValueError, OSError) as error:
         _refuse(f"--nvcc-flags cannot be read: {str(error)[:1].lower()}{str(error)[1:]}")
-    for word in options.take(given, Path()):
+    for_linker = [name for name, _ in given if name in ("-Xlinker", "-u", "-T")]
+    for word in options.take(given, Path()) + for_linker:
         _refuse(
             f"'{word}' in --nvcc-flags is not an option that cu2cl can follow",
             "Leave it out if the program means the same without it.",

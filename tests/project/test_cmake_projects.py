@@ -141,3 +141,22 @@ def test_a_target_left_out_for_a_missing_package_is_explained(read):
     lists = START + 'project(a NONE)\nmessage(STATUS "Qt not found, so no viewer")\n'
     [warning] = read({"app/CMakeLists.txt": lists, "app/a.cu": MAIN}).diagnostics
     assert warning.message.endswith("CMake says: Qt not found, so no viewer")
+
+
+def test_cmake_knows_the_targets_better_than_its_database(read, outline, cuda):
+    lists = """
+        project(a CXX CUDA)
+        include(CheckSourceCompiles)
+        check_source_compiles(CUDA "int main() {}" WORKS)
+        add_library(parts OBJECT k.cu)
+        add_executable(go b.cpp $<TARGET_OBJECTS:parts>)
+        target_precompile_headers(go PRIVATE inc/h.h)
+        add_executable(extra EXCLUDE_FROM_ALL a.cu)
+    """
+    commands = ["nvcc -o CMakeFiles/parts.dir/k.o -c k.cu", "c++ -o CMakeFiles/go.dir/o -c b.cpp"]
+    files = database(str(cuda.folder / "app"), *commands)
+    assert "taken as static libraries" in read(files).diagnostics[0].message
+    project = read(files | {"app/CMakeLists.txt": START + lists})
+    assert outline(project) == {"go": ["b.unit.cpp", "k.cu"]}
+    assert ["told that it does" in each.message for each in project.diagnostics] == [True]
+    assert outline(read({}, target="extra")) == {"extra": ["a.cu"]}

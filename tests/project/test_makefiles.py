@@ -1,11 +1,13 @@
 """Reading Makefiles, as people write them."""
 
 import ctypes
+import os
 import shutil
 
 import pytest
 
 from cu2cl.diagnostics import Code, InputError
+from cu2cl.project.builds.products import product, write_product
 from cu2cl.project.model import Kind, Language
 
 MAIN = "int main() {}\n"
@@ -175,3 +177,39 @@ def test_a_script_cannot_write_into_the_real_tree(read, cuda):
         script, warnings = f"echo x > {cuda.folder}/app/main.cu", 1
     text = f"a: ; nvcc main.cu; echo y > {cuda.folder}/app/k.cu; sh script.sh"
     assert len(read(makefile(text) | {"app/script.sh": script}).diagnostics) == warnings
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("N := $(shell cc -c bad.c 2>&- && echo 2 || echo 1)\na: ; nvcc main.cu -DN=$N", "1"),
+        ("export NVCC_APPEND_FLAGS = -DN=7\na: ; nvcc main.cu -DN=1", "7"),
+        ("a: ; nvcc main.cu -DN=3 -Xcompiler -DN=1", "3"),
+        (
+            "SHELL = bash\n.SHELLFLAGS = -o pipefail -c\na: ; false | true; nvcc main.cu -DN=$$?",
+            "1",
+        ),
+        ("MAKEOVERRIDES =\na: ; $(MAKE) b\nb: ; /usr/local/cuda/bin/nvcc main.cu -DN=5", "5"),
+        ("a: ; nvcc -MMD -c main.cu -DN=6 && cp main.d main.P && nvcc main.o", "6"),
+    ],
+)
+def test_a_macro_has_the_value_that_the_real_build_gives_it(read, text, value):
+    project = read(makefile(text) | {"app/bad.c": "not C"})
+    assert (defines(project), project.diagnostics) == ({"main.cu": {"N": value}}, ())
+
+
+def test_a_goal_is_built_with_its_own_flags(read):
+    text = "a b: main.o\n>nvcc $< -o $@\nb: N = 2\nmain.o: ; nvcc -c main.cu -DN=$N"
+    assert defines(read(makefile(text), target="b")) == {"main.cu": {"N": "2"}}
+
+
+def test_folders_are_searched_in_the_compilers_order(read):
+    files = makefile("a: ; cc -c util.c -Is -Ii -isystem s -iquote q")
+    [unit] = read(files | {f"app/{name}/h.h": "" for name in "siq"}).units
+    assert [folder.name for folder in unit.flags.include_dirs] == ["q", "i", "s"]
+
+
+def test_a_device_given_as_the_output_is_left_alone(cuda):
+    os.mkfifo(cuda.folder / "sink")
+    write_product(cuda.folder / "sink", product("program", cuda.folder))
+    assert (cuda.folder / "sink").is_fifo()

@@ -13,6 +13,7 @@ _ASK_FOR_VERSION = _PATH_BENEATH = 1
 _NO_NEW_PRIVILEGES = 38
 # Writing, removing and making files of any kind; then moving them; then truncating them.
 _WRITES_BY_VERSION = (0x1FF2, 0x3FF2, 0x7FF2)
+_CONTENTS = 0x4002  # of files that exist, which is all that devices need
 
 
 @contextmanager
@@ -28,9 +29,10 @@ def writing_only_to(folders: Iterable[Path]) -> Iterator[Callable[[], None] | No
         return
     writes = _WRITES_BY_VERSION[min(version, len(_WRITES_BY_VERSION)) - 1]
     rules = libc.syscall(number(_CREATE_RULESET), struct.pack("Q", writes), number(8), number(0))
-    for folder in folders:
+    allowed = {Path("/dev"): writes & _CONTENTS, **dict.fromkeys(folders, writes)}
+    for folder, rights in allowed.items():
         opened = os.open(folder, os.O_PATH)
-        rule = struct.pack("=Qi", writes, opened)
+        rule = struct.pack("=Qi", rights, opened)
         libc.syscall(number(_ADD_RULE), number(rules), number(_PATH_BENEATH), rule, number(0))
         os.close(opened)
 

@@ -7,42 +7,32 @@ files around them. Compilers read the view, and results are moved back to the re
 import io
 import os
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from cu2cl.cache import cache_key, cached
-from cu2cl.diagnostics import Code, Diagnostic, Location
-from cu2cl.project.builds.mirror import Mirror, origin
+from cu2cl.project.builds.mirror import origin
 from cu2cl.project.includes import IncludeGraph
 from cu2cl.project.model import Flags, Project, Unit
 from cu2cl.project.pre_includes import with_wrapper
 from cu2cl.project.survey import survey
 
 Value = TypeVar("Value")
-_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl")
 
 
-def with_generated_files(project: Project, mirror: Mirror | None = None) -> Project:
-    """Adds what the build left in the mirror, and the sources that stand in for -include."""
-    own = (path for path in mirror.files() if "CMakeFiles" not in path.parts) if mirror else ()
-    root = mirror.root if mirror else Path("/")
-    made = {origin(path, root) for path in own if _is_new(path, origin(path, root))}
-    has_pre_includes = any(unit.flags.pre_includes for unit in project.units)
-    reached = set(_reached(project, root)) if made or has_pre_includes else set()
-    kept = {path for path in made if path in reached or path.suffix in _HEADERS}  # a macro's, too
-    contents = {path: _content(path, mirror) for path in kept if mirror}
-    message = "the build generates this file; the output has it as it is now"
-    notes = [Diagnostic(Code.GENERATED_FILE, message, Location(p)) for p in sorted(made & reached)]
-    project = project.with_units(lambda unit: with_wrapper(unit, contents))
+def in_view(project: Project, generated: Mapping[Path, bytes], read: Iterable[Path]) -> Project:
+    """Adds these files, and the sources that stand in for -include. `read` are known headers."""
+    contents = dict(generated)
+    wrapped = project.with_units(lambda unit: with_wrapper(unit, contents))
     if not contents:
         return project.with_units(_with_existing_folders)
-    view = _view(contents, set(_real_files(project, reached)) - set(contents))
+    real = set(_real_files(project, {*read, *_reached(project)}))
+    view = _view(contents, real - set(contents))
     return replace(
-        project.with_units(lambda unit: _with_existing_folders(_moved(unit, view))),
+        wrapped.with_units(lambda unit: _with_existing_folders(_moved(unit, view))),
         folders=tuple(_within(view, folder) for folder in project.folders),
-        diagnostics=(*project.diagnostics, *notes),
         view=view,
     )
 
@@ -63,29 +53,14 @@ def at_real_paths(value: Value, view: Path | None) -> Value:
     return moved
 
 
-def _content(path: Path, mirror: Mirror) -> bytes:
-    return os.fsencode(mirror.outside(os.fsdecode(mirror.of(path).read_bytes())))
-
-
-def _is_new(path: Path, real: Path) -> bool:
-    try:
-        is_untouched = path.stat().st_mtime_ns == real.stat().st_mtime_ns
-        return not is_untouched and path.read_bytes() != real.read_bytes()
-    except OSError:
-        return path.is_file()
-
-
-def _reached(project: Project, root: Path) -> Iterator[Path]:
+def _reached(project: Project) -> Iterator[Path]:
     by_flags: dict[Flags, list[Path]] = {}
     for unit in project.units:
-        moved = _moved(unit, root)
-        by_flags.setdefault(Flags(moved.flags.include_dirs), []).append(moved.path)
-        for name in unit.flags.pre_includes:
-            paths = (_within(root, folder / name) for folder in (root, *unit.flags.include_dirs))
-            by_flags[Flags(moved.flags.include_dirs)] += filter(os.path.isfile, paths)
+        folders = unit.flags.include_dirs
+        headers = (e / name for name in unit.flags.pre_includes for e in (Path("/"), *folders))
+        by_flags.setdefault(Flags(folders), []).extend(filter(Path.is_file, [unit.path, *headers]))
     for flags, sources in by_flags.items():
-        graph = IncludeGraph({path: survey(path) for path in dict.fromkeys(sources)}, flags, ())
-        yield from (origin(path, root) for path in graph.surveys)
+        yield from IncludeGraph({path: survey(path) for path in sources}, flags, ()).surveys
 
 
 def _real_files(project: Project, reached: Iterable[Path]) -> Iterator[Path]:
@@ -125,5 +100,6 @@ def _moved(unit: Unit, root: Path) -> Unit:
 
 
 def _with_existing_folders(unit: Unit) -> Unit:
-    folders = tuple(filter(os.path.isdir, unit.flags.include_dirs))
-    return replace(unit, flags=replace(unit.flags, include_dirs=folders))
+    own = tuple(filter(os.path.isdir, unit.flags.include_dirs))
+    system = tuple(filter(os.path.isdir, unit.flags.system_include_dirs))
+    return replace(unit, flags=replace(unit.flags, include_dirs=own, system_include_dirs=system))

@@ -1,7 +1,7 @@
 """A copy of the file system as a build sees it, in which the build may write.
 
 Everything starts as a link to the real thing. The project's folder is copied whole, but for large
-files. Anything else is copied when a command names it. Machine code and lists of dependencies are
+files. Anything else is copied when a command names it. Machine code and bookkeeping are
 left out, so that what an earlier build made is made again.
 """
 
@@ -12,10 +12,13 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-_LARGEST_COPY = 1 << 20
+_LARGEST_COPY = 32 << 20
 _MACHINE_CODE = (b"\x7fELF", b"!<ar")
-_BUILD_FILE = re.compile(r"(GNU)?[Mm]ake(file)?(\..*)?|CMakeLists\.txt|.*\.(mk|cmake)")
+_BUILD_FILE = re.compile(r"(GNU)?[Mm]ake(file)?(\..*)?|CMakeLists\.txt|.*\.(mk|cmake|sh)")
 _TOOLKIT_PATH = re.compile(rb"(?<![\w.})/-])/(?:usr/local|opt)/cuda[-\d.]*(?![\w-])")
+_NVCC_PATH = re.compile(rb"(?<![\w.})/-])/[\w./+-]*/bin/nvcc\b")
+_SHELL_FLAGS = re.compile(rb"^\.SHELLFLAGS[ \t]*:*=(.*?)(?:-c|c)[ \t]*$", re.MULTILINE)
+_STAMP = re.compile(r".*(stamp|built|done).*")
 
 
 def origin(path: Path, root: Path) -> Path:
@@ -23,10 +26,16 @@ def origin(path: Path, root: Path) -> Path:
     return "/" / path.relative_to(root) if path.is_relative_to(root) else path
 
 
+def shell_script(toolkit: Path) -> str:
+    """What make's shell runs. With no target it serves $(shell), whose trials need true answers."""
+    return f"{toolkit}/$(if $@,recipe,trial).sh"
+
+
 class Mirror:
     def __init__(self, scratch: Path) -> None:
         self.root = scratch / "root"
         self.toolkit = scratch / "toolkit"
+        self.aside = scratch / "aside"  # generated files, as they were compiled
 
     def of(self, path: Path) -> Path:
         return self.root / self.origin(path).relative_to("/")
@@ -40,6 +49,7 @@ class Mirror:
 
     def start(self, project: Path) -> Path:
         """Copies the project at every depth, less hidden folders and CMake's build folders."""
+        self.aside.mkdir()
         self.root.symlink_to("/")
         for folder in reversed(project.parents):
             self._take_over(self.of(folder), copies=False)
@@ -68,7 +78,7 @@ class Mirror:
         """Brings back machine code that was left out."""
         real = self.origin(place)
         with contextlib.suppress(OSError):
-            if not os.path.lexists(place) and _is_machine_code(real):
+            if not os.path.lexists(place) and is_machine_code(real):
                 shutil.copy2(real, place)
                 os.utime(place, (1, 1))
 
@@ -107,7 +117,7 @@ class Mirror:
             place.symlink_to(self.of(target) if target.is_absolute() else target)
         elif not copies or not real.is_file():
             place.symlink_to(real)
-        elif _is_machine_code(real) or _lists_dependencies(real):
+        elif is_machine_code(real) or _is_bookkeeping(real):
             return
         elif real.stat().st_size > _LARGEST_COPY:
             place.symlink_to(real)
@@ -115,26 +125,30 @@ class Mirror:
             self._copy(place, real)
 
     def _copy(self, place: Path, real: Path) -> None:
-        """A build file may look for a toolkit where this machine has none, and then finds ours."""
-
-        def toolkit(match: re.Match[bytes]) -> bytes:
-            return match[0] if os.access(match[0], os.F_OK) else bytes(self.toolkit)
-
         if _BUILD_FILE.fullmatch(real.name):
-            place.write_bytes(_TOOLKIT_PATH.sub(toolkit, real.read_bytes()))
+            place.write_bytes(self._adapted(real.read_bytes()))
         else:
             shutil.copyfile(real, place)
         status = real.stat()
         place.chmod(status.st_mode | 0o600)
         os.utime(place, ns=(status.st_atime_ns, status.st_mtime_ns))
 
+    def _adapted(self, text: bytes) -> bytes:
+        """Leads a build file to our nvcc, to our toolkit if its own is absent, and to our shell."""
+        toolkit, script = bytes(self.toolkit), shell_script(self.toolkit).encode()
+        text = _TOOLKIT_PATH.sub(lambda m: m[0] if os.access(m[0], os.F_OK) else toolkit, text)
+        text = _NVCC_PATH.sub(lambda _: toolkit + b"/bin/nvcc", text)
+        return _SHELL_FLAGS.sub(lambda m: b"override .SHELLFLAGS =%s %s" % (m[1], script), text)
 
-def _lists_dependencies(path: Path) -> bool:
-    """Such a list names the headers of a toolkit that may not be here."""
+
+def _is_bookkeeping(path: Path) -> bool:
+    """A stamp, or a list of dependencies, which names headers of a toolkit that may not be here."""
+    if _STAMP.fullmatch(path.name) and not path.stat().st_size:
+        return True
     return path.suffix == ".d" and bool(re.match(rb"\S+\.o ?:", path.read_bytes()))
 
 
-def _is_machine_code(path: Path) -> bool:
+def is_machine_code(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:

@@ -9,6 +9,9 @@ from pathlib import Path
 
 from cu2cl.project.command import Option, last_value
 
+TOOK_ON_TRUST = "took-on-trust"  # a file that says so
+
+_USERS_TRIAL = re.compile(r"(?!CMakeCUDACompiler).*\.cu")
 _BANNER = """\
 nvcc: NVIDIA (R) Cuda compiler driver
 A stand-in, for reading this build
@@ -61,6 +64,8 @@ def answer(options: Sequence[Option], toolkit: Path) -> int:
         suffixes = [name[1:] for name in ("-ptx", "-cubin", "-fatbin", "-cuda") if name in names]
         default = f"{Path(files[0]).stem}.{[*suffixes, 'o'][0]}"
         path = Path(output or (default if suffixes or "-c" in names else "a.out"))
+        if not suffixes and any(_USERS_TRIAL.fullmatch(Path(file).name) for file in files):
+            (toolkit / TOOK_ON_TRUST).touch()
         if not path.is_char_device():
             path.write_text(_TRIAL_PROGRAM)
             path.chmod(0o755)
@@ -77,7 +82,7 @@ def host_words(options: Sequence[Option], folder: Path) -> list[str]:
     """Those of a command's options that the host's compiler needs, as it spells them."""
     words = []
     for name, value in options:
-        if value is not None and name in ("-I", "-isystem", "-include"):
+        if value is not None and name in ("-I", "-iquote", "-isystem", "-include"):
             words += [name, str(folder / value)]
         elif value is not None and name in ("-D", "-U", "-std"):
             words.append(f"{name}={value}" if name == "-std" else name + value)

@@ -13,7 +13,9 @@ from typing import Literal, TypedDict
 
 from cu2cl.project.command import Option
 
-Made = Literal["object", "archive", "shared", "program", "foreign"]  # foreign: not by this build
+# A bundle is objects that `ld -r` joined. The build does not make what is foreign, which is a file,
+# or installed, which is the name after -l.
+Made = Literal["object", "bundle", "archive", "shared", "program", "foreign", "installed"]
 
 _SUFFIXES = {
     ".cu": "cuda",
@@ -27,9 +29,13 @@ _ABOUT_FILES = ("", "-o", "-x", "-MF", "-MT", "-MQ")
 
 
 class Product(TypedDict):
+    id: str  # the same in every copy
     kind: Made
     path: str  # absolute: an object's source, or else where it was first written
     language: str  # of an object's source
+    tool: str
+    files: dict[str, str]  # that an object was compiled from; see `note_files`
+    members: list[str]  # the name of each part of an archive
     folder: str  # in which the command ran
     options: list[Option]
     parts: list["Product"]  # what went into it, in order
@@ -42,13 +48,18 @@ def product(
     options: Iterable[Option] = (),
     folder: Path = Path("/"),
 ) -> Product:
+    parts = list(parts)
     return Product(
+        id=os.urandom(8).hex(),
         kind=kind,
         path=str(path),
         language="",
+        tool="",
+        files={},
+        members=[""] * len(parts),
         folder=str(folder),
         options=list(options),
-        parts=list(parts),
+        parts=parts,
     )
 
 
@@ -61,14 +72,9 @@ def compiled(tool: str, options: list[Option], folder: Path) -> dict[str, Produc
         if name == "-x":
             chosen = None if value == "none" else _X_LANGUAGES.get(value or "", "header")
         elif not name and value and (language := _language(tool, value, chosen)):
-            objects[value] = Product(
-                kind="object",
-                path=str(folder / value),
-                language=language,
-                folder=str(folder),
-                options=[option for option in options if option[0] not in _ABOUT_FILES],
-                parts=[],
-            )
+            flags = [option for option in options if option[0] not in _ABOUT_FILES]
+            objects[value] = product("object", folder / value, (), flags, folder)
+            objects[value].update({"language": language, "tool": tool})
     return objects
 
 
@@ -88,6 +94,8 @@ def objects_of(made: Product) -> Iterator[Product]:
 
 def write_product(path: Path, made: Product) -> None:
     """The file is also a script, so that a build can run a program that it has just made."""
+    if path.exists() and not path.is_file():  # such as /dev/null
+        return
     path.unlink(missing_ok=True)
     script = 'exec "$CU2CL_TOOLKIT/bin/run-product" "$0" "$@"\n'
     path.write_bytes(_MARK + f"{json.dumps(made)}\n{script}".encode())

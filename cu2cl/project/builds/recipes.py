@@ -1,5 +1,6 @@
 """Prepares each shell command of a build, so that it uses the stand-ins and stays in the mirror."""
 
+import glob
 import os
 import re
 import shlex
@@ -7,8 +8,8 @@ from pathlib import Path
 
 from cu2cl.project.builds.mirror import Mirror
 
-_START = r"""(?:^|[;&|(`{\n]|\b(?:then|do|else|time|env|exec|s?ccache)\s)\s*(?:\w+=\S*\s+)*"""
-_HOST_TOOL = r"(?P<tool>g\+\+|gcc|cc|c\+\+|clang\+\+|clang|ar|ranlib|strip)(?:-[\d.]+)?"
+_START = r"""(?:^|[;&|(`{\n]|\b(?:then|do|else|time|nice|env|exec|s?ccache)\s)\s*(?:\w+=\S*\s+)*"""
+_HOST_TOOL = r"(?P<tool>g\+\+|gcc|cc|c\+\+|clang\+\+|clang|ar|ld|ranlib|strip)(?:-[\d.]+)?"
 _ENDING = r"(?![^\s;&|)`])"
 _NVCC = re.compile(
     rf""""[^"]*/nvcc"|'[^']*/nvcc'|(?:\\.|[^\s"'=;&|()`])*/nvcc(?:-[\d.]+)?{_ENDING}"""
@@ -41,7 +42,8 @@ def _reach_named(command: str, folder: Path, mirror: Mirror) -> None:
     folders = [folder]
     for before, word in zip(["", *words], words, strict=False):
         name = re.sub(r"^(-[ILoC]|[\w-]+=)", "", word)
-        for path in (each / name for each in list(folders)):
+        for path in [start / name for start in folders]:
             if path.is_relative_to(mirror.root):
-                mirror.reach(path)
+                for each in [path, *map(Path, glob.glob(str(path)))]:  # noqa: PTH207
+                    mirror.reach(each)
                 folders += [path] * (before in ("cd", "pushd", "-C"))

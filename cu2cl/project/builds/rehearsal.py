@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -11,9 +12,9 @@ from pathlib import Path
 
 from cu2cl import toolchain
 from cu2cl.cache import scratch_folder
-from cu2cl.project.builds import toolkit
+from cu2cl.project.builds import nvcc, toolkit
 from cu2cl.project.builds.confinement import writing_only_to
-from cu2cl.project.builds.mirror import Mirror
+from cu2cl.project.builds.mirror import Mirror, is_machine_code
 from cu2cl.project.builds.products import Product, read_product
 
 _SECONDS = 1800
@@ -33,31 +34,37 @@ class Rehearsal:
 
     def make(self, folder: Path, words: Sequence[str]) -> str | None:
         """Returns the first sign of why it failed, if it did."""
-        recipe = f".SHELLFLAGS={self.mirror.toolkit}/recipe.sh"
-        command = [*toolchain.MAKE.require(), "--keep-going", recipe, *words]
-        log = self._run(command, self.mirror.of(folder))
+        command = [*toolchain.MAKE.require(), "--keep-going", *words]
+        prelude = f"{self.mirror.toolkit}/prelude.mk"
+        log = self._run(command, self.mirror.of(folder), MAKEFILES=prelude)
         if log and "No rule to make target" in log:  # it may need machine code that it ships
             self.mirror.restore_all()
-            log = self._run(command, self.mirror.of(folder))
+            log = self._run(command, self.mirror.of(folder), MAKEFILES=prelude)
         return log and self._complaint(log)
 
-    def cmake(self, top: Path, folder: Path, words: Sequence[str], jobs: int) -> str | None:
+    def cmake(
+        self, top: Path, folder: Path, words: Sequence[str], goals: Sequence[str], jobs: int
+    ) -> str | None:
         """Configures the project at `top`, and builds the part of it in `folder`."""
         build = self.mirror.of(folder) / "generated"
         while os.path.lexists(build):
             build = build.with_name(f"{build.name}_")
+        if top == folder and (top / "CMakeCache.txt").is_file():  # so its leftovers are replaced
+            build = self.mirror.of(top)
+            (build / "CMakeCache.txt").unlink()
+            shutil.rmtree(build / "CMakeFiles", ignore_errors=True)
         self.mirror.reach(self.mirror.of(top))
         command = [*toolchain.CMAKE.require(), "-G", "Unix Makefiles", "-Wno-dev"]
         command += ["-S", str(self.mirror.of(top)), "-B", str(build)]
         command += [f"-DCMAKE_TOOLCHAIN_FILE={self.mirror.toolkit}/toolchain.cmake"]
         command += ["-DCMAKE_POLICY_VERSION_MINIMUM=3.5", "-DCMAKE_RULE_MESSAGES=OFF"]
-        command += ["-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON", *words]
-        if log := self._run(command, self.mirror.of(folder), CU2CL_CONFIGURING="1"):
+        command += words
+        if log := self._run(command, self.mirror.of(folder), CU2CL_TRYING="1"):
             return self._complaint(log)
         part = build / folder.relative_to(top)
         self._build_folders |= dict.fromkeys([part, build], folder.relative_to(self._project))
         missing = _NOT_FOUND.findall((self._scratch / "output").read_text(errors="replace"))
-        failure = self.make(part, [f"-j{jobs}"]) if part.is_dir() else None
+        failure = self.make(part, [f"-j{jobs}", "--", *goals]) if part.is_dir() else None
         if missing and not failure and not self.products():
             return self._complaint(f"it has no target, and CMake says: {missing[-1]}")
         return failure
@@ -73,9 +80,27 @@ class Rehearsal:
         found = ((path, read_product(path)) for path in self.mirror.files())
         return {path: made for path, made in found if made}
 
+    def new_files(self) -> Iterator[Path]:
+        """What else it has left that holds anything, and is no copy of a file of the project's."""
+        files = [path for path in self.mirror.files() if "CMakeFiles" not in path.parts]
+        new = {path for path in files if not os.path.lexists(self.mirror.origin(path))}
+        known = {(path.name, path.stat().st_size) for path in files if path not in new}
+        for path in sorted(new):
+            size = path.stat().st_size
+            if size and (path.name, size) not in known and not read_product(path):
+                yield from [] if is_machine_code(path) else [path]
+
+    def took_trial_on_trust(self) -> bool:
+        """Whether nvcc's stand-in has passed a trial of the build's own since it was last asked."""
+        mark = self.mirror.toolkit / nvcc.TOOK_ON_TRUST
+        did = mark.exists()
+        mark.unlink(missing_ok=True)
+        return did
+
     def _run(self, command: Sequence[str], folder: Path, **variables: str) -> str | None:
         """The command's messages if it fails."""
-        shared = [each for each in map(Path, ("/dev", "/tmp")) if each not in self._project.parents]
+        usual = filter(Path.is_dir, map(Path, ("/dev/shm", "/tmp")))
+        shared = [folder for folder in usual if folder not in self._project.parents]
         with (
             writing_only_to([self._scratch, *shared]) as confine,
             (self._scratch / "log").open("w+", errors="replace") as log,
@@ -105,7 +130,7 @@ class Rehearsal:
 
     def _complaint(self, log: str) -> str:
         text = self.mirror.outside(log)
-        text = re.sub(r"\S*/recipe\.sh: (line )?\d+: (eval: )?", "", text)
+        text = re.sub(r"\S*/(recipe|trial)\.sh: (line )?\d+: (eval: )?", "", text)
         lines = re.sub(r"\n+  +", " ", text).splitlines()  # CMake indents what an error says
         line = next((e for e in lines if _COMPLAINT.search(e) and "Warning" not in e), lines[-1])
         return " ".join(line.split())[:_LONGEST_COMPLAINT]

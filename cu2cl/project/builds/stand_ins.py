@@ -5,14 +5,16 @@ Each call is a process of its own, so this imports little.
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from cu2cl.project.builds import nvcc
+from cu2cl.project.builds.includes_seen import note_files
 from cu2cl.project.builds.mirror import Mirror
 from cu2cl.project.builds.products import (
     Made,
@@ -23,12 +25,14 @@ from cu2cl.project.builds.products import (
     read_product,
     write_product,
 )
+from cu2cl.project.builds.stand_in_linking import archive, linked
 from cu2cl.project.command import Option, last_value, read_command
 
 COMPILERS = ("nvcc", "gcc", "cc", "clang", "g++", "c++", "clang++")
 FINISHERS = ("ranlib", "strip")
 LAUNCHERS = ("ccache", "sccache", "distcc")
-TOOLS = (*COMPILERS, *FINISHERS, *LAUNCHERS, "ar", "run-product")
+TOOLS = (*COMPILERS, *FINISHERS, *LAUNCHERS, "ar", "ld", "run-product")
+INCLUDE_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 
 _NO_MACHINE_CODE = {"-E", "-M", "-MM", "-S", "-fsyntax-only", "-ptx", "-cubin", "-fatbin", "-cuda"}
 _TRIAL = re.compile(r"conftest\.\w+|-|/dev/(null|stdin)")
@@ -58,7 +62,13 @@ def _act(tool: str, words: Sequence[str], mirror: Mirror) -> int:
         return _run(Path(words[0]), words[1:])
     if not any(read_product(Path(word)) for word in words):
         return _real(tool, words)
-    return _archive(words, mirror) if tool == "ar" else 0
+    if tool == "ar":
+        archive(words, mirror)
+    elif tool == "ld":
+        _link(read_command(words, Path.cwd(), is_nvcc=False), {}, Path(), mirror)
+    else:
+        _finish(words)
+    return 0
 
 
 def _real(tool: str, words: Sequence[str]) -> int:
@@ -71,74 +81,75 @@ def _real(tool: str, words: Sequence[str]) -> int:
 
 def _compile(tool: str, words: Sequence[str], mirror: Mirror) -> int:
     folder = Path.cwd()
-    options = read_command(words, folder, is_nvcc=tool == "nvcc")
+    options = _options(tool, words)
     names = {name for name, _ in options}
     files = [value for name, value in options if not name and value]
     objects = compiled(tool, options, folder)
     output = last_value(options, "-o")
-    is_trial = "CU2CL_CONFIGURING" in os.environ or any(map(_TRIAL.fullmatch, files))
-    if is_trial or not files or names & _NO_MACHINE_CODE or ("-c" in names and not objects):
+    is_trial = "CU2CL_TRYING" in os.environ or any(map(_TRIAL.fullmatch, [*files, output or ""]))
+    if "-c" in names and files and not objects and not is_trial:  # a precompiled header
+        Path(output or f"{files[0]}.gch").touch()
+        return 0
+    if is_trial or not files or names & _NO_MACHINE_CODE:
         only_lists = names & {"-M", "-MM"} and "-MG" not in names  # and CUDA's headers are absent
         if tool == "nvcc" or only_lists or any(map(nvcc.is_own_trial, files)):
             return nvcc.answer(options, mirror.toolkit)
         return _real(tool, words)
-    for source in objects:
+    for source, made in objects.items():
         Path(source).stat()
-    if dependencies := last_value(options, "-MF"):
-        Path(dependencies).touch()
+        note_files(made, mirror)
     place = Path(last_value(options, "-odir") or ".")
-    if "-c" in names:
-        for source, made in objects.items():
-            write_product(place / (output or f"{Path(source).stem}.o"), made)
-    elif "-dlink" in names:
-        write_product(place / (output or "a_dlink.o"), product("archive", folder))
-    else:
-        path = folder / place / (output or ("a.a" if "-lib" in names else "a.out"))
-        parts = _linked(options, objects, folder, mirror)
-        kind: Made = "archive" if "-lib" in names else "shared" if "-shared" in names else "program"
-        write_product(path, product(kind, path, parts, options, folder))
+    if "-c" not in names:
+        _link(options, objects, place, mirror)
+    for source, made in objects.items():
+        path = place / (output or f"{Path(source).stem}.o")
+        if "-c" in names:
+            write_product(path, made)
+        if names & {"-MD", "-MMD", "-MF"}:
+            Path(last_value(options, "-MF") or path.with_suffix(".d")).touch()
     return 0
 
 
-def _linked(
-    options: Sequence[Option], objects: dict[str, Product], folder: Path, mirror: Mirror
-) -> Iterator[Product]:
-    searched = [folder / value for name, value in options if name == "-L" and value]
-    is_whole = False
-    for name, value in options:
-        found = None
-        if name == "-Xlinker" and value in ("--whole-archive", "--no-whole-archive"):
-            is_whole = value == "--whole-archive"
-        elif not name and value:
-            found = objects.get(value) or _input(folder / value, mirror)
-        elif name == "-l" and value:
-            files = [value[1:]] if value.startswith(":") else [f"lib{value}.so", f"lib{value}.a"]
-            made = (read_product(each / file) for each in searched for file in files)
-            found = next(filter(None, made), None)
-        if found and is_whole and found["kind"] == "archive":
-            yield from found["parts"]
-        elif found:
-            yield found
+def _options(tool: str, words: Sequence[str]) -> list[Option]:
+    """With those that the environment adds, and CMake's precompiled header taken apart."""
+    if tool == "nvcc":
+        first, last = (os.environ.get(f"NVCC_{end}_FLAGS", "") for end in ("PREPEND", "APPEND"))
+        words = [*shlex.split(first), *words, *shlex.split(last)]
+    options: list[Option] = []
+    for name, value in read_command(words, Path.cwd(), is_nvcc=tool == "nvcc"):
+        if name == "-include" and value and Path(value).name.startswith("cmake_pch."):
+            text = os.fsdecode(Path(value).read_bytes())
+            options += (("-include", each) for each in re.findall(r'#include ["<](.+)[">]', text))
+        else:
+            options.append((name, value))
+    outer = os.environ["CU2CL_OUTER_FOLDERS"].split(os.pathsep)
+    for variable in INCLUDE_VARIABLES:
+        folders = os.environ.get(variable, "").split(os.pathsep)
+        options += (("-I", folder) for folder in folders if folder and folder not in outer)
+    return options
 
 
-def _input(path: Path, mirror: Mirror) -> Product:
-    if found := read_product(path):
-        return found
-    if not os.path.lexists(mirror.origin(Path(os.path.realpath(path)))):
-        path.stat()
-    return product("foreign", path)
+def _link(options: list[Option], objects: dict[str, Product], place: Path, mirror: Mirror) -> None:
+    names = {name for name, _ in options}
+    kinds: dict[str, tuple[Made, str]] = {
+        "-dlink": ("bundle", "a_dlink.o"),
+        "-r": ("bundle", "a.out"),
+        "-lib": ("archive", "a.a"),
+        "-shared": ("shared", "a.out"),
+    }
+    kind, default = next((kinds[name] for name in kinds if name in names), ("program", "a.out"))
+    path = Path.cwd() / place / (last_value(options, "-o") or default)
+    parts = [] if "-dlink" in names else linked(options, objects, mirror)
+    write_product(path, product(kind, path, parts, options, Path.cwd()))
 
 
-def _archive(words: Sequence[str], mirror: Mirror) -> int:
-    action, name, *members = (word for word in words if not word.startswith("--"))
-    if "r" not in action and "q" not in action:
-        return 0
-    path = Path(name).absolute()
-    earlier = read_product(path)
-    parts = earlier["parts"] if earlier else []
-    added = (_input(Path(member).absolute(), mirror) for member in members)
-    write_product(path, product("archive", path, [*parts, *(a for a in added if a not in parts)]))
-    return 0
+def _finish(words: Sequence[str]) -> None:
+    """`strip -o` makes a further program."""
+    options = read_command(words, Path.cwd(), is_nvcc=False)
+    made = next(filter(None, (read_product(Path(v)) for n, v in options if v and not n)), None)
+    if made and (output := last_value(options, "-o")):
+        path, folder = Path(output).absolute(), Path(made["folder"])
+        write_product(path, product(made["kind"], path, made["parts"], made["options"], folder))
 
 
 def _run(path: Path, words: Sequence[str]) -> int:

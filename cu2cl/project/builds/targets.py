@@ -1,25 +1,31 @@
 """Turns what a build makes into targets and units."""
 
-import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
-from cu2cl.project.builds.products import Product, product
+from cu2cl.diagnostics import Code, Diagnostic, Location
+from cu2cl.project.builds.inference import mains
+from cu2cl.project.builds.linker_flags import file_flags, library_flags, linker_options
+from cu2cl.project.builds.products import Product
 from cu2cl.project.command import Option
 from cu2cl.project.includes import normalise
 from cu2cl.project.model import Kind, Language, Target, Unit
-from cu2cl.project.options import CompilerOptions, changes_meaning, is_needed_library
-from cu2cl.project.survey import survey
+from cu2cl.project.options import CompilerOptions, changes_meaning
 
 _KINDS = {"program": Kind.PROGRAM, "archive": Kind.STATIC, "shared": Kind.SHARED}
-_PATH_OPTIONS = ("-I", "-isystem", "-L", "-include")
-_LIBRARY_FILE = re.compile(r"lib(.+?)\.(a|so[\d.]*)")
-_STANDARD_LIBRARIES = re.compile(r"(/usr(/local)?)?/lib(64)?(/gcc/.*|/[^/]+-linux-gnu)?")
-_CUDART_NEEDS = ("rt", "dl")
+_PATH_OPTIONS = ("-I", "-iquote", "-isystem", "-L")
+_CUDART_NEEDS = ("-lrt", "-ldl")
+
+
+@dataclass
+class Findings:
+    """What bears on one target, and so matters only if that is wanted."""
+
+    objects: list[Product]
+    diagnostics: list[Diagnostic] = field(default_factory=list)
 
 
 @dataclass
@@ -30,143 +36,142 @@ class TargetReader:
     build_file: Path
     user: CompilerOptions
     origin: Callable[[str], str] = str
-    names: Mapping[str, str] = field(default_factory=dict)  # of products, by `identity`
-    warnings: list[Diagnostic] = field(default_factory=list)
-    _targets: dict[str, Target] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)  # of products, by their ids
+    findings: dict[str, Findings] = field(default_factory=dict)  # by the target's name
+    _targets: dict[str, Target] = field(default_factory=dict)  # by the product's id
+    _whole: dict[str, Product] = field(default_factory=dict)
 
     def read(self, products: Iterable[Product]) -> tuple[Target, ...]:
-        for made in products:
+        self._whole = {made["id"]: made for made in products}
+        for made in self._whole.values():
             self._target(made)
         return tuple(self._targets.values())
 
     def _target(self, made: Product) -> Target | None:
-        key = identity(made)
-        if key in self._targets:
-            return self._targets[key]
-        parts = made["parts"]
-        units = [self._unit(part) for part in parts if part["kind"] == "object"]
-        direct = [self._target(part) for part in parts if part["kind"] in _KINDS]
-        libraries = [each for lib in direct if lib for each in (lib, *lib.libraries)]
-        if any(value in ("--start-group", "-(") for _, value in made["options"]):
-            libraries += libraries[:-1]
-        if not units and libraries and made["kind"] != "archive":
-            units = [unit for library in direct if library for unit in library.units]
-            libraries = [each for each in libraries if each not in direct]
-        if not units:
-            return None
+        key = made["id"]
+        made = self._whole.get(key, made)
+        if key in self._targets or not (objects := _own_objects(made)):
+            return self._targets.get(key)
+        found = Findings(objects)
+        units = tuple(dict.fromkeys(self._unit(each, found) for each in objects))
+        direct = [self._target(part) for part in made["parts"] if part["kind"] in _KINDS]
+        needed = {e.name: e for each in direct if each for e in (_alone(each), *each.libraries)}
+        words = [] if made["kind"] == "archive" else self._link_words(made, needed, found)
         name = re.sub(r"\.so[\d.]+$", ".so", self.names.get(key, Path(made["path"]).name))
-        self._targets[key] = Target(
+        target = Target(
             self._free_name(name),
-            tuple(dict.fromkeys(units)),
-            () if made["kind"] == "archive" else tuple(self._link_flags(made)),
+            units,
+            tuple(word for word in words if word not in needed),
             _KINDS[made["kind"]],
-            tuple(libraries),
+            tuple(needed.values()),
+            tuple(words),
         )
-        return self._targets[key]
+        self._targets[key], self.findings[target.name] = target, found
+        return target
 
     def _free_name(self, name: str) -> str:
-        taken = {target.name for target in self._targets.values()}
         path = PurePosixPath(name)
-        others = (path.with_stem(f"{path.stem}_{n}") for n in range(2, len(taken) + 2))
-        return next(each for each in map(str, (path, *others)) if each not in taken)
+        others = (path.with_stem(f"{path.stem}_{n}") for n in range(2, len(self.findings) + 2))
+        return next(each for each in map(str, (path, *others)) if each not in self.findings)
 
-    def _unit(self, made: Product) -> Unit:
+    def _unit(self, made: Product, found: Findings) -> Unit:
         path = Path(self.origin(str(normalise(Path(made["path"])))))
         if made["language"] == "other":
-            message = "the build needs this source, which is not CUDA, C or C++"
-            advice = "Name a target that does without it with --target, or name the sources."
-            raise InputError(Diagnostic(Code.UNREADABLE_BUILD, message, Location(path), advice))
+            self._refuse(f"it needs {path.name}, which is not CUDA, C or C++", found)
+            return Unit(path, Language.C, self.user.flags([path]))
         given = self._outside(made)
         if made["language"] == "c":  # its dialect is always GNU C11
             given = [option for option in given if option[0] != "-std"]
         options = CompilerOptions()
         for word in options.take(given, self.folder):
-            self._cannot_follow(word, path)
+            if changes_meaning(word):
+                self._refuse(f"it compiles {path.name} with {word}, which cannot be kept", found)
+            else:
+                self._leave_out(word, found)
+        self._check_macros(made, found)
         options = options.overridden_by(self.user)
         # A folder of the project's own is translated, even if the build calls it the system's.
-        own = [each for each in options.system_include_dirs if each.is_relative_to(self.folder)]
-        options.include_dirs += own
-        options.system_include_dirs = [d for d in options.system_include_dirs if d not in own]
+        system = options.system_include_dirs
+        own = [each for each in system if each.is_relative_to(self.folder)]
+        options.include_dirs = [each for each in options.include_dirs if each not in system] + own
+        options.system_include_dirs = [each for each in system if each not in own]
         language = Language.CUDA if options.all_cuda else Language(made["language"])
         return Unit(path, language, options.flags([path]))
 
     def _outside(self, made: Product) -> list[Option]:
-        """Its options as they would be outside the mirror, less folders that do not exist."""
+        """Its options as they would be outside the mirror."""
         options: list[Option] = []
-        for name, value in made["options"]:
-            path = os.path.realpath(Path(made["folder"], value or ""))
-            if name not in _PATH_OPTIONS:
-                options.append((name, value and self.origin(value)))
-            elif os.path.lexists(path):
-                options.append((name, self.origin(path)))
-            elif name == "-include":
-                options.append((name, value))
+        for name, value in sorted(made["options"], key=lambda option: option[0] != "-iquote"):
+            path = Path(made["folder"], value or "")
+            is_file = name == "-include" and self.origin(str(normalise(path))) in made["files"]
+            if name in _PATH_OPTIONS:
+                options.append((name, self.origin(os.path.realpath(path))))
+            else:
+                options.append((name, value and self.origin(str(path) if is_file else value)))
         return options
 
-    def _cannot_follow(self, word: str, source: Path) -> None:
-        if changes_meaning(word):
-            message = f"the build compiles {source.name} with {word}, which cu2cl cannot follow"
-            advice = "Put what it does into the source, and take it out of the build."
-            place = Location(self.build_file)
-            raise InputError(Diagnostic(Code.UNREADABLE_BUILD, message, place, advice))
-        message = f"the build passes {word}, which cu2cl does not know and leaves out"
-        advice = "If the program needs it, add it to the output's build."
-        warning = Diagnostic(Code.BUILD_IN_DOUBT, message, Location(self.build_file), advice)
-        self.warnings += [warning] * (warning not in self.warnings)
+    def _check_macros(self, made: Product, found: Findings) -> None:
+        for name, value in made["options"]:
+            macro, _, path = (value or "").partition("=")
+            path = path.strip('"')
+            is_made = name == "-D" and path.startswith("/") and os.path.lexists(path)
+            if is_made and not os.path.lexists(self.origin(path)):
+                message = f"{macro} is {self.origin(path)}, which only the original's build makes"
+                self._warn(message, "Make it yourself, or give another value with -D.", found)
 
-    def _link_flags(self, made: Product) -> Iterator[str]:
-        own = {Path(part["path"]).name.partition(".")[0] for part in made["parts"]}
+    def _link_words(self, made: Product, needed: Iterable[str], found: Findings) -> list[str]:
         given = self._outside(made)
-        files = [Path(self.origin(p["path"])) for p in made["parts"] if p["kind"] == "foreign"]
-        named = [value for name, value in given if name == "-l" and value]
-        for file in files:
-            library = _LIBRARY_FILE.fullmatch(file.name)
-            is_standard = _STANDARD_LIBRARIES.fullmatch(str(file.parent))
-            if library and (is_standard or not is_needed_library(library[1])):
-                named.append(library[1])
-            else:
-                yield os.path.normpath(file)
-        implied = _CUDART_NEEDS if "cudart_static" in named else ()
-        own -= {file.name.partition(".")[0] for file in files}
-        libraries = [name for name in named if f"lib{name}" not in own and name not in implied]
-        folders = [Path(value) for name, value in given if name == "-L" and value]
-        holding = [f for f in folders if any(any(f.glob(f"lib{name}.*")) for name in libraries)]
-        options = CompilerOptions(library_dirs=holding, libraries=libraries)
-        yield from options.overridden_by(self.user).link_flags()
-        yield from ["-fopenmp"] * any(name == "-fopenmp" for name, _ in given)
+        searched = [Path(value) for name, value in given if name == "-L" and value]
+        words = [word for part in made["parts"] for word in self._words(part, searched, found)]
+        words += [name for name in needed if name not in words]
+        if any(value in ("--start-group", "-(") for _, value in given):
+            words += [word for word in words if word in needed][:-1]
+        if ("-l", "cudart_static") in given:
+            words = [word for word in words if word not in _CUDART_NEEDS]
+        kept, unknown = linker_options(given)
+        for word in unknown:
+            self._leave_out(word, found)
+        words += [*kept, *self.user.link_flags()]
+        folders = ("-L", "-Wl,-rpath,")
+        return [w for i, w in enumerate(words) if not w.startswith(folders) or w not in words[:i]]
+
+    def _words(self, part: Product, searched: list[Path], found: Findings) -> Iterator[str]:
+        if part["kind"] == "installed":
+            yield from library_flags(part["path"], searched)
+        elif part["kind"] == "foreign":
+            path = Path(self.origin(os.path.normpath(part["path"])))
+            flags = list(file_flags(path))
+            if str(path) in flags and not os.path.lexists(path):
+                self._refuse(f"it links {path.name}, and how that is made is not known", found)
+            yield from flags
+        elif library := self._targets.get(part["id"]):
+            yield library.name
+
+    def _refuse(self, why: str, found: Findings) -> None:
+        message = f"the build cannot be followed: {why}"
+        advice = "Change that in the build, or take another program with --target."
+        place = Location(self.build_file)
+        found.diagnostics.append(Diagnostic(Code.UNREADABLE_BUILD, message, place, advice))
+
+    def _leave_out(self, word: str, found: Findings) -> None:
+        message = f"the build passes {word}, which cu2cl does not know and leaves out"
+        self._warn(message, "If the program needs it, add it to the output's build.", found)
+
+    def _warn(self, message: str, advice: str, found: Findings) -> None:
+        place = Location(self.build_file)
+        found.diagnostics.append(Diagnostic(Code.BUILD_IN_DOUBT, message, place, advice))
 
 
-def identity(made: Product) -> str:
-    return json.dumps(made)
-
-
-def infer_links(objects: Sequence[tuple[str, Product]], name: str) -> list[Product]:
-    """What would be linked from these objects, each given with its target's name if that is known.
-
-    A source with main starts a program. The others are its parts, or else a library for all.
-    """
-    groups: dict[str, dict[str, Product]] = {}
-    for target, made in objects:
-        groups.setdefault(target, {}).setdefault(os.path.normpath(made["path"]), made)
-    loose = groups.pop("", {})
-    mains = _mains(loose)
-    if len(mains) == 1 and not groups:
-        return [product("program", Path(Path(mains[0]).stem), loose.values())]
-    programs = [(Path(main).stem, [loose.pop(main)]) for main in mains]
-    programs += [
-        (target, list(group.values())) for target, group in groups.items() if _mains(group)
+def _own_objects(made: Product) -> list[Product]:
+    """A program that is linked from archives alone gets the member with main."""
+    objects = [part for part in made["parts"] if part["kind"] == "object"]
+    if objects or made["kind"] != "program":
+        return objects
+    members = {each["path"]: each for part in made["parts"] for each in part["parts"]}
+    return [members[path] for path in mains(p for p in members if members[p]["kind"] == "object")][
+        :1
     ]
-    parts = {target: group for target, group in groups.items() if not _mains(group)}
-    parts |= {name: loose | parts.get(name, {})} if loose else {}
-    archives = [product("archive", Path(f"lib{n}.a"), each.values()) for n, each in parts.items()]
-    in_any_order = [("-Xlinker", "--start-group")]
-    return archives + [
-        product("program", Path(target), [*own, *archives], in_any_order)
-        for target, own in programs
-    ]
 
 
-def _mains(sources: Iterable[str]) -> list[str]:
-    """Those that define main. One under an #if does not compete with one that is not."""
-    found = {source: each for source in sources if (each := survey(Path(source))).main}
-    return [source for source in found if not found[source].main_is_conditional] or list(found)[:1]
+def _alone(target: Target) -> Target:
+    return replace(target, libraries=(), link_order=())

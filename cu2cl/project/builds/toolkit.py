@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cu2cl
 from cu2cl.project.builds import recipes, stand_ins  # noqa: F401 (so that their bytecode is cached)
+from cu2cl.project.builds.mirror import shell_script
 
 _HEADERS = ("cuda", "cuda_runtime", "cuda_runtime_api", "device_functions", "cublas_v2")
 _LIBRARIES = (
@@ -23,6 +24,7 @@ sys.exit(main(sys.argv[1], sys.argv[2:]))
 """
 # Make passes each command to this, under the shell that the Makefile chose.
 _RECIPE = """\
+{setting}
 cu2cl_command=$({launch} shell "$1") || exit
 shift
 eval "$cu2cl_command"
@@ -51,7 +53,9 @@ def lay_out(toolkit: Path) -> None:
     for tool in stand_ins.TOOLS:
         (toolkit / "bin" / tool).write_text(f'#!/bin/sh\nexec {launch} {tool} "$@"\n')
         (toolkit / "bin" / tool).chmod(0o755)
-    (toolkit / "recipe.sh").write_text(_RECIPE.format(launch=launch))
+    for name, setting in {"recipe": "unset CU2CL_TRYING", "trial": "export CU2CL_TRYING=1"}.items():
+        (toolkit / f"{name}.sh").write_text(_RECIPE.format(launch=launch, setting=setting))
+    (toolkit / "prelude.mk").write_text(f"override .SHELLFLAGS = {shell_script(toolkit)}\n")
     (toolkit / "toolchain.cmake").write_text(_TOOLCHAIN.format(toolkit))
 
 
@@ -67,6 +71,9 @@ def environment(toolkit: Path, project: Path) -> dict[str, str]:
         "TMPDIR": f"{toolkit}/tmp",
         "GIT_OPTIONAL_LOCKS": "0",
         "LANGUAGE": "en",
+        "CU2CL_OUTER_FOLDERS": os.pathsep.join(
+            os.environ.get(name, "") for name in stand_ins.INCLUDE_VARIABLES
+        ),
         "CU2CL_REAL_PATH": path,
         "CU2CL_PROJECT": str(project),
     }
