@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from enum import Enum
 from pathlib import Path, PurePath, PurePosixPath
+from typing import Any
 
 from cu2cl import __version__
 from cu2cl.output.entries import Copy, Link, digest, escapes
@@ -25,6 +26,7 @@ class Record:
     sources: Mapping[PurePosixPath, PurePosixPath]  # the original of each translated file
     carried: frozenset[PurePosixPath]
     executables: frozenset[PurePosixPath]
+    users: Mapping[PurePosixPath, set[str]]  # the targets that build each host or main .cl file
 
 
 def to_json(document: object) -> str:
@@ -80,7 +82,14 @@ def with_carried(
 def read_manifest(folder: Path) -> Record | None:
     """The folder's record, or None if it has none that this version can trust."""
     try:
-        document = json.loads((folder / MANIFEST).read_bytes())
+        return parse_manifest((folder / MANIFEST).read_bytes())
+    except OSError:
+        return None
+
+
+def parse_manifest(text: bytes) -> Record | None:
+    try:
+        document = json.loads(text)
         written = {PurePosixPath(file["path"]): file for file in document["files"]}
         carried = {PurePosixPath(file["path"]): file for file in document.get("carried", ())}
         if document["version"] != VERSION or any(map(escapes, written | carried)):
@@ -91,9 +100,20 @@ def read_manifest(folder: Path) -> Record | None:
             {p: PurePosixPath(file["source"]) for p, file in written.items() if file.get("source")},
             frozenset(carried),
             frozenset(path for path, file in carried.items() if file.get("executable")),
+            _users(document),
         )
-    except (OSError, ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError):
         return None
+
+
+def _users(document: Mapping[str, Any]) -> dict[PurePosixPath, set[str]]:
+    modules = {unit["host"]: unit["module"]["path"] for unit in document["units"] if unit["module"]}
+    users: dict[PurePosixPath, set[str]] = {}
+    for target in document["targets"]:
+        for host in target["sources"]:
+            for path in (host, modules.get(host, host)):
+                users.setdefault(PurePosixPath(path), set()).add(str(target["name"]))
+    return users
 
 
 def _digest(file: Mapping[str, str]) -> str:

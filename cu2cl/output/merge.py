@@ -9,6 +9,7 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.output.changes import Changes
 from cu2cl.output.entries import Copy, digest
 from cu2cl.output.library import LIBRARY_FOLDER
+from cu2cl.output.manifest import MANIFEST, parse_manifest
 from cu2cl.output.merge_text import conflicts, merge_text
 from cu2cl.output.pristine import read_pristine
 
@@ -35,6 +36,7 @@ class Merge:
             for name, entry in changes.edited.items()
             if name in self._bases and isinstance(entry, Copy)
         }
+        self._heirs = self._find_heirs()
         self.merged: list[Path] = []
         self.diagnostics: list[Diagnostic] = []
 
@@ -46,13 +48,42 @@ class Merge:
             message = "this conflict from an earlier merge is not resolved"
             raise InputError(*(Diagnostic(Code.UNRESOLVED_CONFLICT, message, p) for p in places))
         for name in self._changes.edited:
-            if self._is_unchanged(name):
+            if name in self._heirs:
+                self._hand_on(name, self._heirs[name])
+            elif self._is_unchanged(name):
                 del self._changes.made[name]
                 self._keep(name, self._edits.get(name))
             else:
                 self._merge(name, self._successor(name))
         self._keep_deletions()
         self._report_variants()
+
+    def _find_heirs(self) -> dict[PurePosixPath, PurePosixPath]:
+        """For each edited file that its targets no longer build, the one that they now do."""
+        old, manifest = self._changes.record, self._changes.wanted[MANIFEST]
+        new = parse_manifest(manifest) if isinstance(manifest, bytes) else None
+        if not old or not new:
+            return {}
+        return {
+            name: other
+            for name in self._changes.edited
+            if (users := old.users.get(name)) and users.isdisjoint(new.users.get(name, ()))
+            for other, now in new.users.items()
+            if users & now and users.isdisjoint(old.users.get(other, ()))
+            if (new.sources.get(other), other.suffix) == (old.sources.get(name), name.suffix)
+        }
+
+    def _hand_on(self, name: PurePosixPath, heir: PurePosixPath) -> None:
+        """Edits stay with their targets, unless the file that those now build has other edits."""
+        has_own = heir in self._changes.edited and heir not in self._heirs
+        if has_own or self._folder / heir in self.merged:
+            self._set_aside(name, f"has given way to {heir}, which has other edits")
+        else:
+            self._merge(name, heir)
+
+    def _set_aside(self, name: PurePosixPath, why: str) -> None:
+        message = f"this edited file {why}; your version is {self._changes.back_up(name).name}"
+        self._report(Code.MERGE_CONFLICT, message, name, _BY_HAND)
 
     def _is_unchanged(self, name: PurePosixPath) -> bool:
         entry = self._changes.wanted.get(name)
@@ -70,14 +101,14 @@ class Merge:
             merged = merge_text(*versions, is_code=is_code)
         if successor is None or merged is None:
             why = "has changed and cannot be merged" if successor else "is no longer in the output"
-            message = f"this edited file {why}; your version is {self._changes.back_up(name).name}"
-            self._report(Code.MERGE_CONFLICT, message, name, _BY_HAND)
+            self._set_aside(name, why)
             return
         self._changes.put(successor, merged)
         self._keep(successor, merged)
         if successor != name:
-            advice = "Check that they belong here."
-            self._report(Code.NOT_AS_IT_WAS, f"the edits of {name} moved here", successor, advice)
+            message = f"the edits of {name} moved here"
+            message += ", to stay with their target" * (name in self._heirs)
+            self._report(Code.NOT_AS_IT_WAS, message, successor, "Check that they belong here.")
         message = "your edit and the new translation both change these lines"
         places = conflicts(self._folder / successor, merged)
         self.diagnostics += (Diagnostic(Code.MERGE_CONFLICT, message, place) for place in places)
@@ -108,7 +139,8 @@ class Merge:
         kinds = {name: (source, name.suffix) for name, source in self._sources.items()}
         edited = {kind: name for name, kind in kinds.items() if self._folder / name in self.merged}
         for name, kind in kinds.items():
-            if kind in edited and self._is_new(name) and self._folder / name not in self.merged:
+            is_new = self._is_new(name) or name in self._heirs
+            if kind in edited and is_new and self._folder / name not in self.merged:
                 message = f"this further translation of {kind[0]} lacks the edits of {edited[kind]}"
                 self._report(Code.NOT_AS_IT_WAS, message, name, "Repeat them here if they apply.")
 

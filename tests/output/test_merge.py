@@ -178,3 +178,26 @@ def test_a_tuned_kernel_survives_a_change_and_a_renaming(cuda):
     assert result.returncode == 1
     assert "out/main.cl:4: error[E208]" in result.stderr
     assert "main.cl has a merge conflict" in built().stderr
+
+
+def test_edits_stay_with_their_target_when_another_takes_the_names(cuda):
+    rules = "solver: ; nvcc -DT=int k.cu -o $@\nbench: ; nvcc -DT=short k.cu -o $@\n"
+    source = PROGRAM.replace("__global__ void k(int", "template <class U> __global__ void k(U")
+    source = source.replace("(d);", "((T *)d);")
+    cuda.write({"in/k.cu": source, "in/Makefile": f"all: solver\n{rules}"})
+    assert cuda.cu2cl("translate", "in", "-o", "out").returncode == 0
+    edit(cuda.folder / "out/k.cl", "tuned = 1", "tuned = 22")
+    edit(cuda.folder / "out/k.cpp", "sum", "total")
+    cuda.write({"in/Makefile": f"all: bench solver\n{rules}"})
+    result = cuda.cu2cl("translate", "in", "-o", "out", "--merge")
+    assert (result.returncode, "to stay with their target" in result.stderr) == (0, True)
+    manifest = json.loads((cuda.folder / "out/cu2cl.json").read_text())
+    texts = {
+        unit["defines"]["T"]: "".join(
+            (cuda.folder / "out" / name).read_text()
+            for name in (unit["host"], unit["module"]["path"])
+        )
+        for unit in manifest["units"]
+    }
+    edits = {key: ("tuned = 22" in text, "total" in text) for key, text in texts.items()}
+    assert edits == {"int": (True, True), "short": (False, False)}
