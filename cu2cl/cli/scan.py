@@ -15,7 +15,7 @@ from cu2cl.cli import console
 from cu2cl.cli.explain import GRADE_STYLES
 from cu2cl.cli.inputs import named_project
 from cu2cl.cli.report import Report, describe_place
-from cu2cl.diagnostics import Location
+from cu2cl.diagnostics import Code, Location
 from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.translate import default_jobs
 from cu2cl.rules.model import Grade
@@ -63,7 +63,9 @@ class _Page:
         self._jobs("Needs a person", scan.jobs, "bold red")
         self._jobs("Worth a look", scan.remarks, "bold yellow")
         console.out()
-        self._paragraph(_verdict(scan, status), style="bold red" if status else "bold green")
+        gaps = _gaps(scan)
+        colour = "red" if status else "yellow" if gaps else "green"
+        self._paragraph(" ".join([_verdict(scan, status, gaps), *gaps]), style=f"bold {colour}")
         if self._is_shortened:
             self._paragraph("Add --all to see every place.", style="dim")
 
@@ -159,10 +161,20 @@ def _padded(text: str, width: int) -> str:
     return text + " " * (width - cell_len(text))
 
 
-def _verdict(scan: Scan, status: int) -> str:
+def _gaps(scan: Scan) -> list[str]:
+    """What the verdict does not cover."""
+    codes = Counter(diagnostic.code for diagnostic in scan.diagnostics)
+    gaps = ["Part of the build was not followed."] * bool(codes[Code.BUILD_IN_DOUBT])
+    if left_out := codes[Code.NOT_TRANSLATED]:
+        gaps.append(f"Not scanned: {console.counted(left_out, 'CUDA file')} that no target uses.")
+    return gaps
+
+
+def _verdict(scan: Scan, status: int, gaps: Sequence[str]) -> str:
     kernels = console.counted(scan.kernels, "kernel")
     if not status:
-        return f"Everything translates: {kernels}, and no place that needs a person."
+        subject = "What was scanned" if gaps else "Everything"
+        return f"{subject} translates: {kernels}, and no place that needs a person."
     places = console.counted(sum(len(job.places) for job in scan.jobs), "place")
     work = f"There is work for a person: {console.counted(len(scan.jobs), 'job')}, at {places}."
     translated = f"{scan.kernels - scan.failed_kernels} of {kernels} would be translated. "

@@ -52,13 +52,26 @@ def find_carried(folders: Iterable[Path], translation: Translation, output: Path
     return carried
 
 
+def untranslated_files(folders: Iterable[Path], translation: Translation) -> list[Diagnostic]:
+    """What `find_carried` would note of CUDA files, found without reading the data."""
+    translated = {translation.root / file.source for file in translation.files}
+    paths = {path for folder in folders for path in _walk(folder, None, Carried())} - translated
+    files = (path for path in sorted(paths) if path.is_file() and not path.is_symlink())
+    return [_untranslated(path) for path in files if _is_cuda(path)]
+
+
+def _untranslated(path: Path) -> Diagnostic:
+    message = "nothing compiles or includes this file, so it is carried untranslated"
+    return Diagnostic(Code.NOT_TRANSLATED, message, Location(path))
+
+
 def _mirror_too(folder: Path, carried: Carried) -> None:
     """A linked folder with sources in it is part of the project."""
     if not any(f.is_relative_to(folder) or folder.is_relative_to(f) for f in carried.folders):
         carried.folders.append(folder)
 
 
-def _walk(top: Path, output: Path, carried: Carried) -> Iterator[Path]:
+def _walk(top: Path, output: Path | None, carried: Carried) -> Iterator[Path]:
     """Files and links, in order of name. No link is followed."""
 
     def fail(error: OSError) -> None:
@@ -82,8 +95,7 @@ def _add(path: Path, name: PurePosixPath, carried: Carried) -> None:
         elif not is_product(path):
             carried.entries[name] = Copy.of(path)
             if _is_cuda(path):
-                message = "nothing compiles or includes this file, so it is carried untranslated"
-                carried.diagnostics.append(Diagnostic(Code.NOT_TRANSLATED, message, Location(path)))
+                carried.diagnostics.append(_untranslated(path))
     except OSError as error:
         carried.leave(path, str(error.strerror).lower())
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Severity
 from cu2cl.isolation import run_isolated
+from cu2cl.output.carried import untranslated_files
 from cu2cl.output.tree import assemble
 from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.model import Project, Target, Unit
@@ -100,7 +101,10 @@ def _summed_up(
     translation: Translation | None,
 ) -> Scan:
     found = [*project.diagnostics, *(d for each in unread.values() for d in each)]
-    diagnostics = tuple(dict.fromkeys([*found, *(translation.diagnostics if translation else ())]))
+    found += translation.diagnostics if translation else ()
+    if translation and not unread:
+        found += untranslated_files(*at_real_paths((project.folders, translation), project.view))
+    diagnostics = tuple(dict.fromkeys(found))
     errors = [d for d in diagnostics if d.code.severity is Severity.ERROR]
     failing = {u for u in project.units if u in unread or _within(errors, _files(u, censuses))}
     uses = _all_uses(censuses.values())
@@ -184,5 +188,5 @@ def _features(uses: Sequence[Use]) -> tuple[Feature, ...]:
 
 def _other_libraries(project: Project) -> tuple[str, ...]:
     openmp = ["OpenMP"] * any(unit.flags.openmp for unit in project.units)
-    linked = (flag for target in project.targets for flag in target.link_flags)
-    return tuple(dict.fromkeys([*openmp, *(flag for flag in linked if flag.startswith("-l"))]))
+    linked = (flag for flag in project.link_flags if flag.startswith("-l"))
+    return tuple(dict.fromkeys([*openmp, *linked]))

@@ -181,3 +181,15 @@ def test_a_texture_that_only_the_host_names_needs_a_person(cuda):
     assert [(job["codes"], places(job)) for job in report["jobs"]] == [
         (["E201"], [("app/main.cu", 2)])
     ]
+
+
+def test_the_last_line_says_what_was_not_scanned(cuda):
+    kernel = "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n"
+    makefile = "all: app broken\napp: ; nvcc a.cu -o app\nbroken: ; false\n"
+    cuda.write({"in/a.cu": kernel, "in/spare.cu": kernel, "in/Makefile": makefile})
+    shown = " ".join(cuda.cu2cl("scan", "in").stdout.split())
+    assert "N405" in shown
+    assert shown.endswith(
+        "What was scanned translates: 1 kernel, and no place that needs a person. "
+        "Part of the build was not followed. Not scanned: 1 CUDA file that no target uses."
+    )
