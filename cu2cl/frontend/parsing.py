@@ -76,7 +76,7 @@ def text_for_clang(source: Source) -> str:
 
 
 def _parse(path: Path, arguments: list[str], texts: Mapping[str, str]) -> TranslationUnit:
-    """An `extern __shared__` with a size needs an option under which lambdas cannot launch."""
+    """An `extern __shared__` with a size is an error except in relocatable code."""
     parsed = libclang.parse(path, arguments, texts)
     if any(each.spelling.endswith("cannot be 'extern'") for each in parsed.diagnostics):
         return libclang.parse(path, [*arguments, "-fgpu-rdc"], texts)

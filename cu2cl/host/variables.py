@@ -10,6 +10,7 @@ from cu2cl.tree.program import Item, Program, Variable
 IN_DEVICE_MEMORY = (Storage.DEVICE, Storage.CONSTANT, Storage.MANAGED)
 
 _INITIAL = "cu2cl_initial_"
+_LINKED = "CU2CL_LINKED"
 _LINKAGES = frozenset({"static", "extern", "inline"})
 
 
@@ -53,17 +54,18 @@ def _definition(
         return
     head = program.source(item.span).code_in(item.span.start, variables[0].name_span.start)
     linkages = _LINKAGES & {token.text for token in head}
-    if is_private and not linkages:
+    linkage = "static" if is_private else _LINKED
+    if not linkages and (is_private or head[0].text != "template"):
         start = head[_past_attributes(head)].start
         # A keyword cannot go into the middle of a macro's use.
         if not program.files[item.span.file].expansions_in(start, start):
-            yield Edit(start, start, "static ")
+            yield Edit(start, start, f"{linkage} ")
     is_static = "static" in linkages or is_private
     for variable in variables:
         if variable.storage is Storage.MANAGED:
             # The name becomes a reference into managed memory, which starts as a copy.
             initial = _INITIAL + variable.name
-            type_ = "static auto" if is_static else f"decltype({initial})"
+            type_ = "static auto" if is_static else f"{_LINKED} decltype({initial})"
             reference = f" {type_} &{variable.name} = cu2clManaged({initial});"
             yield Edit(variable.name_span.start, variable.name_span.end, initial)
             yield Edit(item.span.end, item.span.end, reference)

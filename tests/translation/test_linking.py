@@ -348,3 +348,48 @@ def test_a_function_stays_in_its_file_ahead_of_a_type_that_it_only_hands_on(cuda
     errors = [line for line in result.stderr.splitlines() if "error[" in line]
     assert [line.partition("]")[0] for line in errors] == ["app/b.cu:12:1: error[E209"]
     assert [files_with(cuda, f"__kernel void stays{n}") for n in (1, 2)] == [["a.cl"], ["b.cl"]]
+
+
+def test_a_lambda_launches_beside_a_sized_extern_shared_array(cuda):
+    source = """
+        #include <cstdio>
+        extern __shared__ int tile[4];
+        template <int N> __global__ void k(int *out) { tile[0] = N; *out = tile[0]; }
+    """
+    launch = "auto go = [&] { k<5><<<1, 1, 16>>>(out); }; go();"
+    assert run(cuda, {"main.cu": source + main(1, launch)}) == "5 "
+    nested = source + "__global__ void parent(int *out) { k<1><<<1, 1>>>(out); }\n"
+    write(cuda, {"main.cu": nested + main(1, "parent<<<1, 1>>>(out);")})
+    assert cuda.cu2cl("translate", "app", "-o", "nested").returncode == 1
+
+
+@pytest.mark.slow
+def test_shared_libraries_of_one_source_keep_their_own_kernels(cuda):
+    files = {
+        "Makefile": "all: host lib1.so lib2.so\nhost: ; c++ host.cpp -ldl -o $@\n"
+        "lib%.so: ; nvcc -shared -rdc=true -Xcompiler -fPIC -DV=$* k.cu v.cu -o $@\n",
+        "v.cu": "__device__ int value = V;\n",
+        "k.cu": """
+            extern __device__ int value;
+            static __global__ void k(int *x) { *x = 10 * V + value; }
+            extern "C" int run() {
+                int *x;
+                cudaMallocManaged(&x, 4);
+                k<<<1, 1>>>(x);
+                cudaDeviceSynchronize();
+                return *x;
+            }
+        """,
+        "host.cpp": """
+            #include <cstdio>
+            #include <dlfcn.h>
+            void call(const char *name) {
+                printf("%d ", ((int (*)())dlsym(dlopen(name, RTLD_NOW | RTLD_GLOBAL), "run"))());
+            }
+            int main() { call("out/lib1.so"), call("out/lib2.so"); }
+        """,
+    }
+    write(cuda, files)
+    assert cuda.cu2cl("translate", "app", "-o", "out").returncode == 0
+    result = cuda.execute(["sh", "-c", "make -sj2 -C out LIBRARY_FLAGS=-O0 && out/host"])
+    assert result.stdout == "11 22 ", result.stderr

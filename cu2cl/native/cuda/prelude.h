@@ -51,4 +51,9 @@ extern const __device__ int warpSize;
 
 // clang turns <<<...>>> into a call of one of these.
 extern "C" cudaError_t cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = 0);
+#ifdef __CLANG_RDC__  // clang then takes a launch in any lambda for one on the device
+extern "C" __device__ void *cudaGetParameterBuffer(size_t, size_t);
+extern "C" __device__ cudaError_t cudaLaunchDevice(void *, void *, dim3, dim3, size_t = 0,
+                                                   cudaStream_t = 0);
+#endif
 extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, cudaStream_t = 0);

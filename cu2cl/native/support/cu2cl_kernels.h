@@ -175,10 +175,13 @@ template <class Type_> Type_ &cu2clManaged(Type_ &initial) {
     static void cu2cl_describe_##symbol( \
         __attribute__((unused)) cu2cl_detail::ModuleEntry cu2cl_module)
 
+// On what other sources may use. A shared library keeps to its own, whatever else has that name.
+#define CU2CL_LINKED __attribute__((visibility("protected")))
+
 // Opens a block for device variables that the kernels of other sources may use. A module that
 // needs them says CU2CL_LINK(name), which also brings this source in from a static library.
 #define CU2CL_VARIABLES(name) \
-    void name(cu2cl_detail::ModuleEntry); \
+    CU2CL_LINKED void name(cu2cl_detail::ModuleEntry); \
     __attribute__((constructor(101))) static void cu2cl_register_##name() { \
         name(cu2cl_detail::ModuleEntry()); \
     } \

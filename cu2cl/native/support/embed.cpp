@@ -405,7 +405,9 @@ void write(const Options &options, const string &name, const string &source) {
                  "    const char *path;\n    const char *text;\n    int fastMath;\n"
                  "};\n"
                  "}\n\n"
-                 "extern \"C\" const cu2cl_detail::Source " +
+                 "// Another shared library may have the same name for other kernels.\n"
+                 "extern \"C\" __attribute__((visibility(\"protected\")))\n"
+                 "const cu2cl_detail::Source " +
                  options.symbol + " = {\n    " + quoted(name) + ",\n";
     for (size_t at = 0, end; at < source.size(); at = end) {
         end = source.find('\n', at) + 1;
