@@ -50,6 +50,8 @@ CXX = Tool("C++ compiler", "CXX", ("g++", "c++", "clang++"), "g++")
 CC = Tool("C compiler", "CC", ("cc", "gcc", "clang"), "gcc")
 MAKE = Tool("GNU make", "MAKE", ("gmake", "make"), "make")
 NM = Tool("symbol lister (nm)", "NM", ("nm",), "binutils")
+AR = Tool("archiver (ar)", "AR", ("ar",), "binutils")
+OBJCOPY = Tool("object editor (objcopy)", "OBJCOPY", ("objcopy",), "binutils")
 CMAKE = Tool("CMake", "CMAKE", ("cmake",), "cmake")
 GIT = Tool("Git", "GIT", ("git",), "git")
 

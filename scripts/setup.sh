@@ -48,6 +48,7 @@ missing_packages() {
     have_opencl_driver || echo "pocl-opencl-icd PoCL, an OpenCL device that runs on the CPU"
     if [[ $1 == *test* ]]; then
         have cmake || echo "cmake CMake"
+        have ninja || echo "ninja-build Ninja"
         have chromium || echo "chromium Chromium, in which the review page is tested"
         have git || echo "git Git"
     fi

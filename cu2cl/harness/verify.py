@@ -9,12 +9,13 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Location, Severity
 from cu2cl.harness.comparison import compare_with_original, compare_with_text
 from cu2cl.harness.findings import Findings, counted, listed
 from cu2cl.harness.reference.choose import build_reference
+from cu2cl.harness.reference.cpu_errors import link_failure
 from cu2cl.harness.reference.model import NoReferenceError
 from cu2cl.harness.request import Request
 from cu2cl.harness.running.originals import LiveOriginal, Original
 from cu2cl.harness.running.recording import Recording, digests, is_recording
 from cu2cl.harness.running.runs import PLAIN, Invocation, Pinned, Run, execute
-from cu2cl.harness.running.translated import as_edited, build_translated
+from cu2cl.harness.running.translated import UnobservableError, as_edited, build_translated
 from cu2cl.harness.traits import Traits
 from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
 from cu2cl.output.cache import BuildError
@@ -54,6 +55,10 @@ class _Verification:
             program = build_translated(tree, request.jobs, self._folder)
         except BuildError as error:
             return replace(self._so_far, reason=Code.BUILD_FAILED.title, log=error.log)
+        except UnobservableError as error:
+            self._reach(Stage.BUILT)
+            reason = f"with the probe that records its runs, {link_failure(str(error)).reason}"
+            return replace(self._so_far, verdict=Verdict.UNCHECKED, reason=reason, log=str(error))
         self._reach(Stage.BUILT)
         invocation = self._invocation(program)
         plain = self._run_plain(program, invocation)

@@ -105,7 +105,7 @@ def _has_our_library(tree: Tree) -> bool:
 def _is_closed(tree: Tree) -> bool:
     """Whether the build uses no header or library of the user's that could since have changed."""
     return not (
-        tree.plan.link_flags
+        any(goal.target.link_flags for goal in tree.plan.goals)
         or tree.fresh_files is not None
         or any(source.settings.system_include_dirs for source in tree.plan.sources)
         or any(_environment(_PROGRAM_VARIABLES))

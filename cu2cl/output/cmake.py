@@ -1,7 +1,9 @@
 """Writes the output's CMakeLists.txt."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path, PurePosixPath
 
 from cu2cl.output.library import LIBRARY_FOLDER
@@ -12,13 +14,14 @@ from cu2cl.output.plan import (
     Goal,
     Settings,
     Source,
-    by_settings,
     free_name,
 )
 from cu2cl.project.model import Kind
 
 EMBED_MODULE = LIBRARY_FOLDER / "embed.cmake"
 
+_INDIRECT = "cu2cl_headers"
+_RPATH = re.compile(r"-Wl,--?rpath[,=]([^,]+)$")  # as a flag, it would lose $ORIGIN under Ninja
 _RESERVED_TARGET = re.compile(
     r"all|clean|depend|help|install|preinstall|package|test|(edit|rebuild)_cache|cu2cl.*|m|[A-Z_]+"
 )
@@ -40,9 +43,25 @@ def render_cmake(plan: BuildPlan) -> str:
         if not name or _RESERVED_TARGET.fullmatch(name):
             name = "program" if goal.kind is Kind.PROGRAM else "library"
         names[goal.file] = free_name(name, names.values(), "_")
-    sections = [_preamble(plan, names[plan.goals[-1].file]), _library(plan)]
-    sections += (_goal(goal, names) for goal in plan.goals)
+    sections = [_preamble(plan, names[_chief(plan).file]), _library(plan)]
+    sections += (_goal(goal, names, _support(goal, plan)) for goal in plan.goals)
     return "\n".join("".join(lines) for lines in sections)
+
+
+def _chief(plan: BuildPlan) -> Goal:
+    """The first program with kernels. Failing that, what the other libraries serve."""
+
+    def has_kernels(goal: Goal) -> bool:
+        return any(plan.by_unit[unit].embedding for unit in goal.target.linked_units)
+
+    programs = [goal for goal in plan.goals if goal.kind is Kind.PROGRAM]
+    ranked = [*programs, *reversed(plan.goals)]
+    return next(filter(has_kernels, ranked), ranked[0])
+
+
+def _support(goal: Goal, plan: BuildPlan) -> str:
+    """An archive that linked the support library's objects would hold a copy of them."""
+    return _INDIRECT if goal.kind is Kind.STATIC and not plan.support_kind else "cu2cl_support"
 
 
 def _preamble(plan: BuildPlan, target: str) -> Iterator[str]:
@@ -74,32 +93,51 @@ def _library(plan: BuildPlan) -> Iterator[str]:
     name = ["OUTPUT_NAME", "cu2cl"] if plan.support_kind else []
     yield _call("set_target_properties", "cu2cl_support", "PROPERTIES", "CXX_STANDARD", 17, *name)
     yield f"target_include_directories(cu2cl_support INTERFACE {LIBRARY_FOLDER})\n"
-    yield "target_link_libraries(cu2cl_support PUBLIC OpenCL::OpenCL Threads::Threads m)\n\n"
+    yield "target_link_libraries(cu2cl_support PUBLIC OpenCL::OpenCL Threads::Threads m)\n"
+    if any(_support(goal, plan) == _INDIRECT for goal in plan.goals):
+        yield _call("add_library", _INDIRECT, "INTERFACE")
+        yield _call("target_link_libraries", _INDIRECT, "INTERFACE", "cu2cl_support")
+    yield "\n"
     yield _call("set", "CU2CL_KERNELS", *plan.kernel_files)
     yield _call("include", EMBED_MODULE)
 
 
-def _goal(goal: Goal, names: Mapping[PurePosixPath, str]) -> Iterator[str]:
+def _goal(goal: Goal, names: Mapping[PurePosixPath, str], support: str) -> Iterator[str]:
+    """Sources with unlike flags all go into parts, as only those keep their order in a link."""
     target = names[goal.file]
-    (settings, sources), *others = by_settings(goal.sources).items()
-    paths = [source.path for source in sources]
+    runs = [(key, list(run)) for key, run in groupby(goal.sources, lambda each: each.settings)]
+    parts = []
+    for number, (settings, sources) in enumerate(runs if len(runs) > 1 else [], 1):
+        parts.append(part := free_name(f"{target}_part{number}", names.values(), "_"))
+        yield _call("add_library", part, "OBJECT", *(source.path for source in sources))
+        yield from _configure(part, settings, sources, [support])
+        yield "\n"
+    paths = [] if parts else [source.path for source in goal.sources]
     if goal.kind is Kind.PROGRAM:
         yield _call("add_executable", target, *paths)
     else:
         yield _call("add_library", target, goal.kind.name, *paths)
     if properties := list(_file_properties(goal, target)):
         yield _call("set_target_properties", target, "PROPERTIES", *properties)
-    flags = goal.target.link_flags
-    if folders := [flag[2:] for flag in flags if flag.startswith("-L")]:
+    if folders := [flag[2:] for flag in goal.target.link_flags if flag.startswith("-L")]:
         yield _call("target_link_directories", target, "PRIVATE", *folders)
-    libraries = [names[library.file] for library in goal.libraries]
-    libraries += [flag for flag in flags if not flag.startswith("-L")]
-    yield from _configure(target, settings, sources, libraries)
-    for number, (settings, sources) in enumerate(others, 2):
-        part = free_name(f"{target}_part{number}", names.values(), "_")
-        yield "\n" + _call("add_library", part, "OBJECT", *(source.path for source in sources))
-        yield from _configure(part, settings, sources, [])
-        yield _call("target_link_libraries", target, "PRIVATE", part)
+    for found in filter(None, map(_RPATH.match, goal.target.link_flags)):
+        yield _call("set_property", "TARGET", target, "APPEND", "PROPERTY", "BUILD_RPATH", found[1])
+    linked = [*_link_items(goal, names), support]
+    if parts:
+        yield _call("target_link_libraries", target, "PRIVATE", *parts, *linked)
+    else:
+        yield from _configure(target, *runs[0], linked)
+
+
+def _link_items(goal: Goal, names: Mapping[PurePosixPath, str]) -> Iterator[str]:
+    for word in goal.link_line:
+        if isinstance(word, Goal):
+            yield names[word.file]
+        elif not word.startswith("-"):
+            yield word
+        elif not word.startswith("-L") and not _RPATH.match(word):
+            yield "-" + shlex.quote(word[1:])  # CMake puts a flag into the command as it is
 
 
 def _file_properties(goal: Goal, target: str) -> Iterator[object]:
@@ -135,7 +173,7 @@ def _configure(
     )
     yield from private("target_include_directories", settings.include_dirs)
     yield from private("target_include_directories", settings.system_include_dirs, "SYSTEM")
-    libraries = [*linked, "cu2cl_support", *(["OpenMP::OpenMP_CXX"] if settings.openmp else [])]
+    libraries = [*linked, *(["OpenMP::OpenMP_CXX"] if settings.openmp else [])]
     if settings.openmp and any(source.is_c for source in sources):
         libraries.append("OpenMP::OpenMP_C")
     yield from private("target_link_libraries", libraries)

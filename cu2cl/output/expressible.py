@@ -5,13 +5,16 @@ from collections.abc import Iterator
 
 from cu2cl.diagnostics import Code, Diagnostic, Location
 from cu2cl.output.plan import BuildPlan, by_settings
+from cu2cl.project.model import Project
 from cu2cl.translation import Translation
 
 _IN_PATH = re.compile(r'[\x00-\x1f\\:;=|%*?\[\]<>"]|^~|[ )]$')
 _IN_FLAG = re.compile(r"[\x00-\x1f;]|\$[<(]|\\(#|$)|\]====\]")
 
 
-def inexpressible(translation: Translation, plan: BuildPlan) -> Iterator[Diagnostic]:
+def inexpressible(
+    project: Project, translation: Translation, plan: BuildPlan
+) -> Iterator[Diagnostic]:
     """One diagnostic for each text that make or CMake would read as syntax."""
     paths = {file.source: _IN_PATH.search(str(file.path)) for file in translation.files}
     for source, found in paths.items():
@@ -28,7 +31,7 @@ def inexpressible(translation: Translation, plan: BuildPlan) -> Iterator[Diagnos
                 f"make and CMake cannot both name the target {goal.file}, for its {found[0]!r}"
             )
             yield Diagnostic(Code.OUTPUT_REFUSED, message, advice="Rename it in the build.")
-    flags = plan.link_flags
+    flags = list(project.link_flags)
     for settings in by_settings(plan.sources):
         flags += (f"-D{define}" for define in settings.defines)
         flags += (f"-I{path}" for path in (*settings.include_dirs, *settings.system_include_dirs))

@@ -96,7 +96,7 @@ class _Makefile:
         sections = [
             _HEADER,
             _lines(self._settings(own_name)),
-            _wrapped("all:", map(_target, self._files)) + "\n",
+            _wrapped("all:", map(as_target, self._files)) + "\n",
             *(_lines(self._goal(goal)) for goal in self._plan.goals),
             f"clean:\n\trm -rf {OBJECT_FOLDER}\n\trm -f {' '.join(map(_path, self._files))}\n",
             _COMMANDS + _lines(self._c_command()),
@@ -124,7 +124,7 @@ class _Makefile:
         )
         embeddings = filter(None, (source.embedding for source in plan.sources))
         fixed = filter(None, (embedding.fixed_file for embedding in embeddings))
-        yield _wrapped("KERNELS =", map(_target, [*plan.kernel_files, *fixed]))
+        yield _wrapped("KERNELS =", map(as_target, [*plan.kernel_files, *fixed]))
 
     def _goal(self, goal: Goal) -> Iterator[str]:
         objects = f"$({self._variables[goal.file]})"
@@ -144,7 +144,7 @@ class _Makefile:
         yield ""
         yield from self._link_rule(goal, objects)
         if alias := self._aliases.get(goal.file):
-            yield f"{alias}: {_target(goal.file)}"
+            yield f"{alias}: {as_target(goal.file)}"
 
     def _own_values(self, settings: Settings) -> Iterator[str]:
         for name, words in _values(settings, self._plan).items():
@@ -155,27 +155,26 @@ class _Makefile:
     def _link_rule(self, goal: Goal, objects: str) -> Iterator[str]:
         file = _path(goal.file)
         is_shared = self._plan.support_kind is Kind.SHARED
-        libraries = [library.file for library in goal.libraries]
+        libraries = dict.fromkeys(library.file for library in goal.libraries)
         support = self._support if is_shared else "$(SUPPORT_OBJECTS)"
-        needs = (
-            [] if goal.kind is Kind.STATIC else [*map(_target, dict.fromkeys(libraries)), support]
-        )
-        yield _wrapped(f"{_target(goal.file)}: {objects}", filter(None, needs))
+        needs = [] if goal.kind is Kind.STATIC else [*map(as_target, libraries), support]
+        yield _wrapped(f"{as_target(goal.file)}: {objects}", filter(None, needs))
         if len(goal.file.parts) > 1:
             yield f"\t@mkdir -p {_path(goal.file.parent)}"
         if goal.kind is Kind.STATIC:
             yield f"\trm -f {file}"
             yield f"\t$(AR) rcs {file} {objects}"
             return
-        flags = [*goal.target.link_flags, *["-fopenmp"] * goal.links_openmp]
+        flags = ["-fopenmp"] * goal.links_openmp
         if goal.kind is Kind.SHARED:
             flags += ["-shared", "-Xlinker", f"-soname={goal.file.name}"]
         folders = [lib.file.parent for lib in goal.libraries if lib.kind is Kind.SHARED]
         for folder in dict.fromkeys([PurePosixPath(), *folders] if is_shared else []):
             way = PurePosixPath("$ORIGIN", os.path.relpath(folder, goal.file.parent))
             flags += ["-Xlinker", f"-rpath={way}"]
-        inputs = [objects, *map(_path, libraries), str(support)]
-        words = [*inputs, *(_words([flag]) for flag in flags), "$(LIBS)"]
+        line = (_path(w.file) if isinstance(w, Goal) else as_recipe([w]) for w in goal.link_line)
+        inputs = [objects, *line, str(support)]
+        words = [*inputs, *(as_recipe([flag]) for flag in flags), "$(LIBS)"]
         # LDLIBS may hold objects, of which a process needs one copy.
         words += ["$(LDLIBS)"] * (goal.kind is Kind.PROGRAM)
         yield _wrapped("\t$(CXX) $(CXXFLAGS) $(LDFLAGS)", [*words, f"-o {file}"])
@@ -200,20 +199,15 @@ class _Makefile:
             compiler = "$(COMPILE_C)" if source.is_c else "$(COMPILE_CXX)"
             head, file = f"$(OBJ)/%{source.path.suffix}.o: %{source.path.suffix}", "$<"
             if source.label != str(source.path) or source.needs_language_flag:
-                head, file = f"$(OBJ)/{source.label}.o: {_target(source.path)}", _path(source.path)
+                head, file = (
+                    f"$(OBJ)/{source.label}.o: {as_target(source.path)}",
+                    _path(source.path),
+                )
             if source.needs_language_flag:
                 compiler += " -x c" if source.is_c else " -x c++"
             recipe = f"\t@mkdir -p $(@D)\n\t{compiler} -MMD -MP -c {file} -o $@\n"
             rules[head] = f"{head} $(FLAGS)\n{recipe}"
         return rules.values()
-
-
-def one_file_rule(plan: BuildPlan, file: PurePosixPath) -> str:
-    """A further rule, which links the first program with all its libraries' objects in it."""
-    flags = [*plan.link_flags, *["-fopenmp"] * any(goal.links_openmp for goal in plan.goals)]
-    objects = "$$(find $(OBJ) -name '*.o' | sort) $(SUPPORT_OBJECTS)"
-    link = f"$(CXX) $(CXXFLAGS) $(LDFLAGS) {objects} {_words(flags)} $(LIBS) $(LDLIBS) -o $@"
-    return f"\n{file}: {_target(plan.programs[0])}\n\t{link}\n"
 
 
 def _aliases(plan: BuildPlan, files: Sequence[str]) -> dict[PurePosixPath, str]:
@@ -269,16 +263,16 @@ def _wrapped(start: str, words: Iterable[str]) -> str:
     return " \\\n".join(lines)
 
 
-def _target(path: PurePosixPath | str) -> str:
+def as_target(path: PurePosixPath | str) -> str:
     """A file's name where make itself reads it."""
     return re.sub(r"[ #]", r"\\\g<0>", str(path)).replace("$", "$$")
 
 
 def _path(path: PurePosixPath | str) -> str:
-    return _words([_option_free(path)])
+    return as_recipe([_option_free(path)])
 
 
-def _words(words: Iterable[str]) -> str:
+def as_recipe(words: Iterable[str]) -> str:
     """Shell words, in a recipe."""
     return shlex.join(words).replace("$", "$$")
 

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from cu2cl.output.library import EMBED_SOURCE, LIBRARY_FOLDER
@@ -73,11 +73,17 @@ class Goal:
     file: PurePosixPath
     target: Target
     sources: tuple[Source, ...]
-    libraries: tuple["Goal", ...]
+    libraries: tuple["Goal", ...]  # less their own
 
     @property
     def kind(self) -> Kind:
         return self.target.kind
+
+    @property
+    def link_line(self) -> list["Goal | str"]:
+        """Its libraries and link flags, in the order of the original's link."""
+        libraries = {library.target.name: library for library in self.libraries}
+        return [libraries.get(word, word) for word in self.target.link_words]
 
     @property
     def links_openmp(self) -> bool:
@@ -112,10 +118,6 @@ class BuildPlan:
         return any(source.is_c for source in self.sources)
 
     @property
-    def link_flags(self) -> list[str]:
-        return [flag for goal in self.goals for flag in goal.target.link_flags]
-
-    @property
     def library_objects(self) -> list[PurePosixPath]:
         return [OBJECT_FOLDER / "library" / f"{path.stem}.o" for path in self.library_sources]
 
@@ -135,7 +137,7 @@ def plan_build(
             files[target.name],
             target,
             tuple(sources[unit] for unit in target.units),
-            tuple(goals[each.name] for each in target.libraries),
+            tuple(replace(goals[each.name], libraries=()) for each in target.libraries),
         )
     paths = [*sorted(file.path for file in translation.files), *library]
     return BuildPlan(

@@ -12,12 +12,12 @@ from cu2cl.output.library import LIBRARY_FOLDER, library_files
 from cu2cl.output.makefile import TARGETS, render_makefile
 from cu2cl.output.manifest import MANIFEST, render_manifest
 from cu2cl.output.plan import OBJECT_FOLDER, SUPPORT_FILES, BuildPlan, free_name, plan_build
+from cu2cl.project.builds.find import MAKEFILES
 from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.model import Project
 from cu2cl.translation import Translation
 
 _CMAKE_LISTS = PurePosixPath("CMakeLists.txt")
-_MAKEFILES = ("Makefile", "makefile", "GNUmakefile")  # make prefers a later one
 _CMAKE_LEAVES = ("CMakeFiles", "CMakeCache.txt", "cu2cl_embed")
 
 
@@ -38,13 +38,13 @@ def assemble(project: Project, translation: Translation, occupied: Collection[st
     top_names = {path.parts[0] for path in translated}
     added = library_files(translation)
     plan = plan_build(project, translation, added, _target_files(project, translated, occupied))
-    makefile = "GNUmakefile" if top_names.intersection(_MAKEFILES) else "Makefile"
+    makefile = "GNUmakefile" if top_names.intersection(MAKEFILES) else "Makefile"
     added[PurePosixPath(makefile)] = os.fsencode(render_makefile(plan, makefile))
     added[_CMAKE_LISTS] = os.fsencode(render_cmake(plan))
     added[EMBED_MODULE] = embed_module()
     added.update(_fixed_macro_files(translation, plan))
     reserved = {*added, MANIFEST, OBJECT_FOLDER}
-    if problems := [*inexpressible(translation, plan), *_clashes(translation, reserved)]:
+    if problems := [*inexpressible(project, translation, plan), *_clashes(translation, reserved)]:
         raise InputError(*problems)
     files = translated | added
     files[MANIFEST] = render_manifest(translation, plan, files)
@@ -56,7 +56,7 @@ def assemble(project: Project, translation: Translation, occupied: Collection[st
 def _target_files(
     project: Project, translated: Collection[PurePosixPath], occupied: Collection[str]
 ) -> dict[str, PurePosixPath]:
-    ours = [*TARGETS, *_MAKEFILES, *_CMAKE_LEAVES, *SUPPORT_FILES.values()]
+    ours = [*TARGETS, *MAKEFILES, *_CMAKE_LEAVES, *SUPPORT_FILES.values()]
     files = {*ours, *map(str, [_CMAKE_LISTS, MANIFEST, LIBRARY_FOLDER, *translated])}
     paths = [*translated, *(PurePosixPath(target.name) for target in project.targets)]
     taken = {*occupied, *(str(folder) for path in paths for folder in path.parents)}

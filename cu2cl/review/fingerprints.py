@@ -13,9 +13,8 @@ from cu2cl.output.entries import digest
 from cu2cl.output.library import LIBRARY_FOLDER
 from cu2cl.output.manifest import read_manifest
 from cu2cl.output.tree import Tree
+from cu2cl.project.builds.find import MAKEFILES
 from cu2cl.translation import Translation
-
-_MAKEFILES = ("Makefile", "GNUmakefile")
 
 
 def input_fingerprints(translation: Translation) -> set[str]:
@@ -35,7 +34,7 @@ def run_fingerprints(translation: Translation, tree: Tree) -> tuple[str, ...]:
         for path in tree.fresh_files or tree.files
         if path in translated
         or LIBRARY_FOLDER in path.parents
-        or (tree.fresh_files and str(path) in _MAKEFILES)
+        or (tree.fresh_files and str(path) in MAKEFILES)
     )
     return tuple(sorted({*built, *input_fingerprints(translation)}))
 
@@ -55,7 +54,7 @@ class State(NamedTuple):
 def output_state(folder: Path, translated: Set[Path], inputs: Set[str]) -> State:
     record = read_manifest(folder)
     written = {Path(path): each for path, each in record.hashes.items()} if record else {}
-    own = (p for p in written if str(p) in _MAKEFILES or p.is_relative_to(LIBRARY_FOLDER))
+    own = (p for p in written if str(p) in MAKEFILES or p.is_relative_to(LIBRARY_FOLDER))
     paths = sorted({*translated, *own})
     contents = {path: present(folder / path) for path in paths}
     digests = {path: digest(each) for path, each in contents.items() if each is not None}

@@ -14,6 +14,7 @@ from pathlib import Path
 from cu2cl import toolchain
 from cu2cl.cache import cache_key, cached
 from cu2cl.harness import probe
+from cu2cl.harness.linking import interposable, plan_link, prebuilt_stamps
 from cu2cl.harness.reference.adapt import Attributes, adapt, extern_variables
 from cu2cl.harness.reference.adapt_sides import merge_sides
 from cu2cl.harness.reference.adapt_source import Source
@@ -68,6 +69,9 @@ _CLANG_HOOKS = (
     "-mllvm=-tsan-instrument-memintrinsics=0",
     "-mllvm=-tsan-instrument-read-before-write=1",
 )
+_LOOSE_MATHS = re.compile(
+    r"-Ofast|-f((fast|associative|reciprocal)-math|finite-math-only|unsafe-math-optimizations)"
+)
 _PLAIN_HOOK = re.compile(rb"^\t(?:callq?|bl)\t__tsan_(?:unaligned_)?(?:read|write).*", re.MULTILINE)
 
 
@@ -83,7 +87,7 @@ class _Job:
 
 def build_cpu(project: Project, jobs: int, *, interleaved: bool = False) -> Reference:
     """Raises `NoReferenceError`. Only an interleaved build has the interleaved schedule."""
-    project = legible(project)
+    project = interposable(legible(project))
     compiler = toolchain.CXX.require()
     version = toolchain.version(compiler)
     is_gcc = "clang" not in version
@@ -97,25 +101,30 @@ def build_cpu(project: Project, jobs: int, *, interleaved: bool = False) -> Refe
             for unit, one in zip(project.units, read, strict=True)
         ]
         objects = list(pool.map(_compiled, work))
-    openmp = ["-fopenmp"] * any(unit.flags.openmp for unit in project.units)
-    words = [*runtime.around(objects), *probe.link_flags(), *project.link_flags, *openmp]
-    command = [*compiler, "-o", project.name, *words, "-pthread", "-lm"]
+    by_unit = dict(zip(project.units, objects, strict=True))
+    plan = plan_link(project.targets, lambda target: [by_unit[unit] for unit in target.units])
+    words = [*runtime.around(plan.words), *probe.link_flags(), "-pthread", "-lm"]
+    commands = [*plan.steps, [*compiler, "-o", f"bin/{project.name}", *words]]
 
     def link(folder: Path) -> None:
-        result = toolchain.capture(command, folder)
-        if result.returncode:
-            raise link_failure(result.stdout)
+        (folder / "bin").mkdir()
+        for command in commands:
+            result = toolchain.capture(command, folder)
+            if result.returncode:
+                raise link_failure(result.stdout)
 
-    key = cache_key([version, *command, *_library_stamps(project)])
-    return Reference("cpu", cached("reference", key, link) / project.name)
+    key = cache_key([version, *map(ascii, commands), *prebuilt_stamps(project)])
+    return Reference("cpu", cached("reference", key, link) / "bin" / project.name)
 
 
 def _command(unit: Unit) -> list[str]:
-    openmp = [*["-fopenmp"] * unit.flags.openmp, *unit.flags.host_options]
+    options = [*["-fopenmp"] * unit.flags.openmp, *unit.flags.host_options]
+    if unit.language is Language.CUDA:  # whose kernels nvcc does not compile with these
+        options = [option for option in options if not _LOOSE_MATHS.fullmatch(option)]
     if unit.language is Language.C:
-        return [*toolchain.CC.require(), *_COMMON, *_OLD_C, *openmp]
+        return [*toolchain.CC.require(), *_COMMON, *_OLD_C, *options]
     lenient = ("-fpermissive", "-Wno-narrowing")
-    return [*toolchain.CXX.require(), *_COMMON, f"-std={unit.flags.std}", *lenient, *openmp]
+    return [*toolchain.CXX.require(), *_COMMON, f"-std={unit.flags.std}", *lenient, *options]
 
 
 def _read(unit: Unit, runtime: Runtime) -> Source | str:
@@ -232,11 +241,3 @@ def _compiled(job: _Job) -> str:
     words = [*job.command, toolchain.version(job.command[:1]), str(job.only_volatile)]
     key = cache_key(words, [(job.suffix, text)])
     return str(cached("reference-unit", key, build) / "unit.o")
-
-
-def _library_stamps(project: Project) -> list[str]:
-    """What changes when a static library of the user's does."""
-    folders = [Path(flag[2:]) for flag in project.link_flags if flag.startswith("-L")]
-    names = [f"lib{flag[2:]}.a" for flag in project.link_flags if flag.startswith("-l")]
-    paths = [folder / name for folder in folders for name in names]
-    return [str(path.stat().st_mtime_ns) for path in paths if path.exists()]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cu2cl import toolchain
 from cu2cl.cache import cache_key, cached, folder_contents
+from cu2cl.harness.linking import initialised_at
 from cu2cl.harness.probe import PROBE_FOLDER
 from cu2cl.harness.reference.model import NoReferenceError
 from cu2cl.native import NATIVE
@@ -56,8 +57,8 @@ class Runtime:
     def around(self, objects: list[str]) -> list[str]:
         """The words that link a program's objects with the runtime.
 
-        The runtime comes first. It is then ready before the program's constructors run, and keeps
-        its own copies of inline functions, where the program's might yield.
+        The runtime comes first. It then keeps its own copies of inline functions, where the
+        program's might yield.
         """
         margin = str(self.folder / "margin.o")
         own = [str(path) for path in sorted(self.folder.glob("*.o"))]
@@ -67,6 +68,7 @@ class Runtime:
 
 def built_runtime(compiler: list[str], jobs: int) -> Runtime:
     command = [*compiler, "-std=c++17", "-O2", f"-I{HEADERS}", f"-I{PROBE_FOLDER}", "-c"]
+    early = [*toolchain.OBJCOPY.require(), initialised_at(0)]  # even ahead of shared libraries
 
     def build(folder: Path) -> None:
         std = folder / "include" / "cuda" / "std"
@@ -78,9 +80,12 @@ def built_runtime(compiler: list[str], jobs: int) -> Runtime:
         commands = [[*command, str(path)] for path in sorted(FOLDER.glob("runtime/*.cpp"))]
         with ThreadPoolExecutor(jobs) as pool:
             results = list(pool.map(lambda words: toolchain.capture(words, folder), commands))
+        results += (toolchain.capture([*early, str(path)]) for path in folder.glob("*.o"))
         if log := "".join(result.stdout for result in results if result.returncode):
             raise NoReferenceError("the CPU reference does not compile with this compiler", log)
 
     files = [*folder_contents(FOLDER), ("probe", (PROBE_FOLDER / "cu2cl_probe.h").read_bytes())]
-    key = cache_key([*command, toolchain.version(compiler), *_ALIASES, *_STD_HEADERS], files)
+    key = cache_key(
+        [*command, *early, toolchain.version(compiler), *_ALIASES, *_STD_HEADERS], files
+    )
     return Runtime(cached("reference-runtime", key, build))

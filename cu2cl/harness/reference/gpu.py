@@ -7,7 +7,7 @@ its command line: each source has a folder, in which files hold its name, macros
 import os
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +15,8 @@ from typing import TypeVar
 
 from cu2cl import toolchain
 from cu2cl.cache import cache_key, cached, folder_contents
-from cu2cl.harness import probe
+from cu2cl.harness import linking, probe
+from cu2cl.harness.linking import interposable, plan_link, prebuilt_stamps
 from cu2cl.harness.reference.gpu_toolkit import Toolkit, find_gpu, find_toolkit
 from cu2cl.harness.reference.legible import legible
 from cu2cl.harness.reference.model import NoReferenceError, Reference
@@ -58,7 +59,7 @@ def gpu_problem() -> str | None:
 
 def build_gpu(project: Project, jobs: int, *, arch: str | None = None) -> Reference:
     """Builds for `arch`, such as "sm_90", or else for the GPU. Raises `NoReferenceError`."""
-    project = legible(project)
+    project = interposable(legible(project))
     toolkit = find_toolkit()
     build = _Build(project, toolkit, arch or toolkit.architecture_for(find_gpu()), jobs)
     with tempfile.TemporaryDirectory() as scratch:
@@ -66,14 +67,13 @@ def build_gpu(project: Project, jobs: int, *, arch: str | None = None) -> Refere
     libraries = [
         *_tracking_flags(toolkit, jobs),
         *probe.link_flags(),
-        *project.link_flags,
         *_nvidia_libraries(toolkit, {Path(name).name for name, _ in inputs}),
     ]
     compilers = [toolchain.CXX.require(), toolchain.CC.command() or ["true"]]
     words = [repr((project, toolkit, build.arch, compilers)), *map(toolchain.version, compilers)]
     words += [os.environ.get(f"NVCC_{name}", "") for name in ("PREPEND_FLAGS", "APPEND_FLAGS")]
-    inputs += [("recipe", Path(__file__).read_bytes()), *_archives(project.link_flags)]
-    key = cache_key([*words, *libraries], inputs)
+    inputs += [("recipe", Path(file).read_bytes()) for file in (__file__, linking.__file__)]
+    key = cache_key([*words, *libraries, *prebuilt_stamps(project)], inputs)
     folder = cached("gpu", key, lambda folder: build.make(folder, libraries))
     ptx = [f / "unit.ptx" for unit, f in build.places(folder) if unit.language is Language.CUDA]
     return Reference("gpu", folder / "bin" / project.name, tuple(ptx))
@@ -101,18 +101,19 @@ class _Build:
         return [(str(path), path.read_bytes()) for path in paths if _is_outside(path)]
 
     def make(self, folder: Path, libraries: Sequence[str]) -> None:
-        objects = [str(place / "unit.o") for _, place in self.places(folder)]
-        objects += self._compile_all(folder)
-        openmp = ["-fopenmp"] if any(unit.flags.openmp for unit in self.project.units) else []
+        objects = {unit: str(place / "unit.o") for unit, place in self.places(folder)}
+        device = self._compile_all(folder)
+        plan = plan_link(self.project.targets, lambda target: [objects[u] for u in target.units])
         (folder / "bin").mkdir()
-        link = [*toolchain.CXX.require(), "-pthread", *openmp, "-o", f"bin/{self.project.name}"]
-        _run([*link, *objects, *libraries], folder)
-        for path in list(folder.glob("[0-9]*/*")):
+        link = [*toolchain.CXX.require(), "-pthread", "-o", f"bin/{self.project.name}"]
+        for command in [*plan.steps, [*link, *device[:1], *plan.words, *device[1:], *libraries]]:
+            _run(command, folder)
+        for path in [*folder.glob("[0-9]*/*"), *folder.glob("*.[ao]")]:
             if path.name != "unit.ptx":
                 path.unlink()
 
     def _compile_all(self, folder: Path) -> list[str]:
-        """Returns what else the link needs. Relocatable device code is slower: a last resort."""
+        """Returns an object and libraries to link, if it must resort to slow relocatable code."""
         try:
             log = self._compile(self.places(folder))
         except NoReferenceError as error:
@@ -166,8 +167,9 @@ class _Build:
         newest = "c++20" if self.toolkit.release >= (12, 0) else "c++17"
         options = [f"-std={min(unit.flags.std, newest)}", "-Wno-deprecated-gpu-targets"]
         options += ["--extended-lambda", "--expt-relaxed-constexpr"]
-        if self.toolkit.release >= (12, 8):  # one source may launch another's kernel template
+        if self.toolkit.release >= (12, 8):  # one source may launch another's kernels
             options.append("-static-global-template-stub=false")
+            options.append("-device-entity-has-hidden-visibility=false")
         return [*options, "--use_fast_math"] if unit.flags.fast_math else options
 
 
@@ -194,14 +196,6 @@ def _prerequisites(rule: str) -> list[str]:
 def _is_outside(path: Path) -> bool:
     """Whether a prerequisite is a file other than those of `_write_cuda_files`."""
     return path.is_absolute() and path.is_file()
-
-
-def _archives(link_flags: Sequence[str]) -> Iterator[tuple[str, bytes]]:
-    """The user's static libraries, which become part of the program."""
-    folders = [Path(flag[2:]) for flag in link_flags if flag.startswith("-L")]
-    names = [f"lib{flag[2:]}.a" for flag in link_flags if flag.startswith("-l")]
-    paths = (folder / name for folder in folders for name in names)
-    return ((str(path), path.read_bytes()) for path in paths if path.is_file())
 
 
 def _nvidia_libraries(toolkit: Toolkit, headers: set[str]) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.harness import probe
 from cu2cl.harness.running.one_file import in_one_file
-from cu2cl.output.cache import built_program
+from cu2cl.output.cache import BuildError, built_program
 from cu2cl.output.manifest import read_manifest
 from cu2cl.output.plan import OBJECT_FOLDER, SUPPORT_FILES
 from cu2cl.output.switch import WORK
@@ -19,13 +19,24 @@ from cu2cl.output.tree import Tree
 _MAKEFILE = re.compile(r"(GNUm|[Mm])akefile.*|.*\.mk")
 _CODE = re.compile(rf"{_MAKEFILE.pattern}|.*\.([ch](c|h|pp|xx)?|cl|inl|inc)")
 _DIRECTIVE = re.compile(rb"^[ \t]*#[ \t]*(?:include|define).*", re.MULTILINE)
+_LINKER_FAILED = re.compile(r"ld returned|linker command failed|objcopy")
 _LARGEST_NAMED = 64 << 20  # a larger file is data that a macro names
 
 
+class UnobservableError(Exception):
+    """The translation builds as it is, but not with the probe. Holds the linker's words."""
+
+
 def build_translated(tree: Tree, jobs: int, folder: Path) -> Path:
-    """Copies the program into `folder`. Raises `BuildError`."""
-    with built_program(in_one_file(tree), jobs, probe.link_flags()) as program:
-        return Path(shutil.copy(program, folder / "translated"))
+    """Copies the program into `folder`. Raises `BuildError` or `UnobservableError`."""
+    try:
+        with built_program(in_one_file(tree), jobs, probe.link_flags()) as program:
+            return Path(shutil.copy(program, folder / "translated"))
+    except BuildError as error:
+        if not _LINKER_FAILED.search(error.log):
+            raise
+        with built_program(tree, jobs):
+            raise UnobservableError(error.log) from error
 
 
 def as_edited(fresh: Tree, output: Path) -> Tree:

@@ -10,8 +10,8 @@ from cu2cl.harness.suite.folders import RUN_SCRIPTS
 from cu2cl.harness.suite.makefile import read_text, recipe
 from cu2cl.harness.suite.model import Program, Settings
 from cu2cl.harness.suite.shell import Invocation, invocations, logical_lines
+from cu2cl.project.builds.find import MAKEFILES
 
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in make's own order
 _Candidate = tuple[Path, Invocation]  # with the file that holds it
 
 
@@ -33,7 +33,7 @@ def with_usual_arguments(program: Program, top: Path) -> Program:
 
 
 def _candidates(folder: Path) -> Iterator[_Candidate]:
-    makefiles = [folder / name for name in _MAKEFILES if os.access(folder / name, os.F_OK)]
+    makefiles = [folder / name for name in MAKEFILES if os.access(folder / name, os.F_OK)]
     for file, number, line in recipe(makefiles[0], "run") if makefiles else ():
         yield from ((file, found) for found in invocations([(number, line)], folder))
     for script in (folder / name for name in RUN_SCRIPTS):

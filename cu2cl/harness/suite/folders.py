@@ -10,12 +10,11 @@ from pathlib import Path
 from cu2cl.diagnostics import InputError, Location
 from cu2cl.harness.suite.makefile import read_text
 from cu2cl.project.builds.find import build_files
-from cu2cl.project.sources import LANGUAGES, MANIFEST_NAME
+from cu2cl.project.sources import GENERATED_FOLDER_MARKS, LANGUAGES
 from cu2cl.project.survey import Survey, survey
 
 RUN_SCRIPTS = ("run", "run.sh")
 HEADER_SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".inc", ".inl")
-_GENERATED_MARKS = (MANIFEST_NAME, "CMakeCache.txt", "pyvenv.cfg")
 _HIP_HEADER = re.compile(r"hip\w*/")
 _CUDA_CALL = re.compile(r"\bcuda(Malloc|Memcpy|DeviceSynchronize)")
 _DEEPEST = 64
@@ -71,7 +70,7 @@ def read_folder(path: Path, above: tuple[str, ...] = ()) -> Folder:
             entries = sorted((e for e in listing if e.name[0] != "."), key=lambda e: e.name)
     except OSError:
         return Folder(path, unreadable=True)
-    if any(entry.name in _GENERATED_MARKS for entry in entries) and above:
+    if any(entry.name in GENERATED_FOLDER_MARKS for entry in entries) and above:
         return Folder(path)
     subfolders = [entry for entry in entries if os.path.isdir(entry)]  # noqa: PTH112
     files = [Path(entry) for entry in entries if entry not in subfolders]
