@@ -1,6 +1,8 @@
 """Fits styled text into a terminal's columns, where a character may take two or none."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator
+from itertools import accumulate
 
 from rich.cells import cell_len
 
@@ -13,12 +15,13 @@ def wrapped(line: Line, width: int) -> Iterator[Line]:
     if cell_len(text) <= width:
         yield line
         return
+    offsets = list(accumulate((len(part) for part, _ in line), initial=0))
     start = 0
     while start < len(text):
         end = _fitting(text, start, width)
         blank = text.rfind(" ", (start + end) // 2, end)
         end = blank + 1 if end < len(text) and blank >= 0 else end
-        yield _between(line, start, end)
+        yield _between(line, offsets, start, end)
         start = end
 
 
@@ -29,13 +32,12 @@ def _fitting(text: str, start: int, width: int) -> int:
     return end
 
 
-def _between(line: Line, start: int, end: int) -> Line:
-    parts, position = [], 0
-    for text, style in line:
-        if part := text[max(start - position, 0) : max(end - position, 0)]:
-            parts.append((part, style))
-        position += len(text)
-    return parts
+def _between(line: Line, offsets: list[int], start: int, end: int) -> Line:
+    """`offsets` are those of the line's parts."""
+    indexes = range(bisect_right(offsets, start) - 1, bisect_left(offsets, end))
+    return [
+        (line[i][0][max(start - offsets[i], 0) : end - offsets[i]], line[i][1]) for i in indexes
+    ]
 
 
 def padded(line: Line, width: int) -> Line:
