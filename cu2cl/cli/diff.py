@@ -12,7 +12,7 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.review.build import build_review
 from cu2cl.review.model import Review
 from cu2cl.review.outline import Selection, totals
-from cu2cl.review.terminal import NARROWEST, SIDE_BY_SIDE, Screen, terminal_lines
+from cu2cl.review.terminal import NARROWEST, SIDE_BY_SIDE, WIDEST, Screen, terminal_lines
 from cu2cl.review.unified import unified_lines
 
 _PIPE_WIDTH = 130
@@ -36,7 +36,8 @@ def execute(arguments: Namespace, report: Report) -> None:
 
 
 def _screen(arguments: Namespace) -> Screen:
-    width = max(arguments.width or shutil.get_terminal_size((_PIPE_WIDTH, 0)).columns, NARROWEST)
+    wanted = arguments.width or shutil.get_terminal_size((_PIPE_WIDTH, 0)).columns
+    width = min(max(wanted, NARROWEST), WIDEST)
     is_able = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
     by_default = is_able and not os.environ.get("NO_COLOR")
     return Screen(
@@ -80,4 +81,4 @@ def _details(review: Review) -> dict[str, object]:
         for half, block in original.blocks()
         if block.copy and block.copy.is_kernel and not block.copy.form
     ]
-    return {"files": files, "kernels": kernels}
+    return {"attention": review.attention_count, "files": files, "kernels": kernels}

@@ -12,11 +12,13 @@ from typing import IO
 from rich.color import ColorSystem
 from rich.style import Style
 
+from cu2cl.diagnostics import Code, Diagnostic, InputError
+
 Line = Sequence[tuple[str, str]]  # text and its style
 
 
 def show(lines: Iterable[Line], *, has_colour: bool, may_page: bool) -> None:
-    """The text must be harmless already."""
+    """The text must be harmless already. Raises `InputError`."""
     encoding = sys.stdout.encoding or "utf-8"
     with _output(may_page=may_page) as stream:
         for line in lines:
@@ -32,7 +34,8 @@ def _styled(text: str, style: str) -> str:
 def _output(*, may_page: bool) -> Iterator[IO[bytes]]:
     pager = _start() if may_page and sys.stdout.isatty() else None
     if pager is None or pager.stdin is None:
-        yield sys.stdout.buffer
+        with _standard_output() as stream:
+            yield stream
         return
     before = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the pager
     try:
@@ -41,6 +44,20 @@ def _output(*, may_page: bool) -> Iterator[IO[bytes]]:
     finally:
         pager.wait()
         signal.signal(signal.SIGINT, before)
+
+
+@contextlib.contextmanager
+def _standard_output() -> Iterator[IO[bytes]]:
+    try:
+        yield sys.stdout.buffer
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        message = f"standard output cannot be written: {(error.strerror or '').lower()}"
+        advice = "Send it somewhere else."
+        raise InputError(Diagnostic(Code.OUTPUT_REFUSED, message, advice=advice)) from None
 
 
 def _start() -> subprocess.Popen[bytes] | None:

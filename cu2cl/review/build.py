@@ -6,33 +6,34 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError
-from cu2cl.harness.findings import listed
+from cu2cl.output.merge_text import conflicts
 from cu2cl.review.alignment import aligned, compacted, destinations
-from cu2cl.review.checks import Run, read_run, remembered
+from cu2cl.review.checks import Run, read_run, remembered, weightiest
 from cu2cl.review.fingerprints import State, output_state, present
 from cu2cl.review.hand_edits import with_hand_edits
 from cu2cl.review.listing import Listing
 from cu2cl.review.marking import Marker
-from cu2cl.review.model import Block, Check, Half, Notice, Original, Outcome, Reason, Review, Row
+from cu2cl.review.model import Block, Check, Half, Notice, Original, Reason, Review, Row
+from cu2cl.review.other_files import conflict_notice, other_notices
 from cu2cl.review.runs import Section, mapped_lines, sections
 from cu2cl.review.stored import Stored, StoredDiagnostic, StoredFile, read_stored
+from cu2cl.text.mapped import Origin
 
 
 def build_review(folder: Path, names: Sequence[Path] = (), reports: Sequence[Path] = ()) -> Review:
     """`names` choose files or folders, and `reports` are `verify`'s. Raises `InputError`."""
     stored = read_stored(folder)
     chosen = _chosen(stored, folder, names)
-    state = output_state(folder, {file.path for file in stored.files}, stored.inputs)
+    translated = {file.path for file in stored.files}
+    state = output_state(folder, translated, stored.inputs)
     given = {path: read_run(path) for path in reports}
     runs = [run for run in given.values() or remembered() if state.is_covered_by(run.fingerprints)]
-    builder = _Builder(stored, folder, state, _latest(runs, stored, state))
+    builder = _Builder(stored, folder, state, runs if given else _latest(runs, stored, state))
     notices = [_notice(each) for each in stored.diagnostics if each.source is None]
     for path in (path for path, run in given.items() if run not in runs):
         message = f"{path.name} is left out: that run was of other sources, flags or edits"
         notices.append(Notice("warning", message, advice="Verify again, with --translated."))
-    translated = {file.path for file in stored.files}
-    if others := [str(path) for path in state.edited if path not in translated]:
-        notices.append(Notice("warning", f"also edited or removed by hand: {listed(others)}"))
+    notices += other_notices(folder, translated)
     originals = [builder.original(path) for path in chosen]
     name = Path(os.path.abspath(folder)).name  # noqa: PTH100 (a link keeps its own name)
     return Review(name, originals, notices, [run.check for run in builder.runs])
@@ -46,7 +47,8 @@ def _chosen(stored: Stored, folder: Path, names: Sequence[Path]) -> list[Path]:
         within = real.relative_to(root) if real.is_relative_to(root) else name
         pairs = [(path, file.source) for file in stored.files for path in (file.path, file.source)]
         matching = {source for path, source in pairs if path.is_relative_to(within)}
-        matching = matching or {s for p, s in pairs if _ends_with(p, name) or _ends_with(name, p)}
+        matching = matching or {s for p, s in pairs if _is_named(p, name)}
+        matching = matching or {s for p, s in pairs if any(_is_named(f, name) for f in p.parents)}
         if not matching:
             advice = "Name an original, its translation, or a folder, as the output has them."
             message = f"the review has no file '{name}'"
@@ -55,13 +57,15 @@ def _chosen(stored: Stored, folder: Path, names: Sequence[Path]) -> list[Path]:
     return sorted(found, key=lambda path: (path.parent.parts, path.name))
 
 
-def _ends_with(path: Path, end: Path) -> bool:
-    return path.parts[-len(end.parts) :] == end.parts
+def _is_named(path: Path, name: Path) -> bool:
+    """Whether one is the end of the other."""
+    count = min(len(path.parts), len(name.parts))
+    return count > 0 and path.parts[-count:] == name.parts[-count:]
 
 
 def _latest(runs: Sequence[Run], stored: Stored, state: State) -> list[Run]:
-    """Leaves out a run whose files a later one has all built too."""
-    own = {state.digests.get(file.path) for file in stored.files}
+    """Leaves out a run whose files a later one has all built too, with the same flags."""
+    own = {state.digests.get(file.path) for file in stored.files} | stored.inputs
     kept: list[Run] = []
     for run in runs:
         if not any(run.fingerprints & own <= later.fingerprints for later in kept):
@@ -124,28 +128,32 @@ class _Builder:
                 last.rows += rows
             else:
                 half.blocks.append(Block(original, rows))
+        if file.path in self._state.edited:
+            _place_conflicts(half)
         return half
 
     def _count_kernels(
         self, run: Run, halves: Sequence[tuple[Path, Sequence[Section]]]
     ) -> Counter[str]:
-        """How many kernels of the run's program have each name. A header's counts once."""
-        built = (s for p, each in halves if self._is_built(p, run) for s in each)
-        kernels = {(c.original, c.origin) for s in built if (c := s.copy) and c.is_kernel}
-        return Counter(name for name, _ in kernels)
+        """How many kernels of the run's program have each name.
+
+        A header's counts once, but one that a file has in several translations counts for each.
+        """
+        kernels: Counter[tuple[str, Origin | None]] = Counter()
+        for parts in (each for path, each in halves if self._is_built(path, run)):
+            copies = (s.copy for s in parts if s.copy and s.copy.is_kernel and not s.copy.form)
+            kernels |= Counter((copy.original, copy.origin) for copy in copies)
+        return Counter(name for name, _ in kernels.elements())
 
     def _is_built(self, path: Path, run: Run) -> bool:
         return self._state.digests.get(path) in run.fingerprints
 
     def _check(self, path: Path, kernel: str) -> Check | None:
-        """Of several programs that share a kernel, the one with the most to say decides."""
-        checks = [
+        return weightiest(
             run.of_kernel(kernel, namesakes[kernel])
             for run, namesakes in zip(self.runs, self._namesakes, strict=True)
             if self._is_built(path, run)
-        ]
-        order = [Outcome.DIFFER, Outcome.MATCH, Outcome.UNCHECKED]
-        return min(checks, key=lambda check: order.index(check.outcome), default=None)
+        )
 
     def _place_diagnostics(self, original: Original) -> None:
         """Each goes to the first row that shows its line, or else to the file."""
@@ -158,6 +166,13 @@ class _Builder:
             else:
                 place = f"line {diagnostic.line}: " if diagnostic.line else ""
                 original.notices.append(notice._replace(message=place + notice.message))
+
+
+def _place_conflicts(half: Half) -> None:
+    lines = {place.line for place in conflicts(half.text.path, half.text.text.encode("latin-1"))}
+    for row in half.rows():
+        if row.right in lines:
+            row.notices += (conflict_notice(),)
 
 
 def _rows_by_line(original: Original) -> Iterator[tuple[int, Row]]:

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from cu2cl.text.reading import unreadable
 
 _KIND, _NAME = "verdicts", "report.json"
 _DAMAGE = (ValueError, LookupError, TypeError, RecursionError)
+_NOT_LAUNCHED = Check(Outcome.UNCHECKED, "not launched")
+_NOT_COMPARED = Check(Outcome.UNCHECKED, "not compared")
 
 
 @dataclass(frozen=True)
@@ -38,17 +40,29 @@ class Run:
                 return Check(Outcome.DIFFER if is_to_blame else Outcome.UNCHECKED, message + which)
         counts = [each[1:] for each in self.kernels if each[0] == name]
         if not counts:
-            return Check(Outcome.UNCHECKED, "not launched" if self.kernels else "not compared")
+            return _NOT_LAUNCHED if self.kernels else _NOT_COMPARED
         if len(counts) < namesakes:
             return Check(Outcome.UNCHECKED, f"{len(counts)} of {namesakes} namesakes were launched")
         launches, replayed = map(sum, zip(*counts, strict=True))
         text = f"{replayed} of {counted(launches, 'launch', 'launches')} replayed"
         mention = re.compile(rf"(?<![\w:]){re.escape(name)}(?![\w<])")
         remarks = [each for each in (*self.notes, self.check.text) if mention.search(each)]
+        if self.check.outcome is not Outcome.MATCH:  # its report has only the first of its doubts
+            remarks.append("no fault was found in it, but the run as a whole did not match")
         is_sure = all(each[1] for each in counts) and not remarks
         return Check(
             Outcome.MATCH if is_sure else Outcome.UNCHECKED, "; ".join([text, *remarks[:1]])
         )
+
+
+def weightiest(checks: Iterable[Check]) -> Check | None:
+    """Of a kernel that several runs share: a match hides only that others did not launch it."""
+    order = [Outcome.DIFFER, Outcome.UNCHECKED, Outcome.MATCH]
+    return min(
+        checks,
+        key=lambda check: (check in (_NOT_LAUNCHED, _NOT_COMPARED), order.index(check.outcome)),
+        default=None,
+    )
 
 
 def remember(details: Mapping[str, object], fingerprints: Sequence[str]) -> None:

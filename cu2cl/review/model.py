@@ -188,6 +188,17 @@ class Review:
     notices: list[Notice]
     checks: list[Check]  # one for each run of `verify` that holds for the output as it is
 
+    @property
+    def attention_count(self) -> int:
+        """Runs that differ count as one, unless a kernel's result already says so."""
+        has_difference = any(check.outcome is Outcome.DIFFER for check in self.checks)
+        is_blamed = any(differs(block) for each in self.originals for _, block in each.blocks())
+        return (
+            sum(each.attention_count for each in self.originals)
+            + sum(notice.needs_attention for notice in self.notices)
+            + (has_difference and not is_blamed)
+        )
+
 
 def differs(block: Block) -> bool:
     return block.check is not None and block.check.outcome is Outcome.DIFFER

@@ -48,23 +48,26 @@ class Remark(NamedTuple):
 
 
 class Remarks:
-    """Those of one file. A rule's note is given once."""
+    """Those of one file. A rule's note is given once, and so is a change of several lines."""
 
     def __init__(self, half: Half) -> None:
         self._half = half
         self._explained: set[Reason] = set()
+        self._remarked: set[int] = set()
 
     def on(self, row: Row) -> Iterator[Remark]:
-        for change in (self._half.changes[index] for index in row.changes):
-            reason = change.reason
+        changes = [self._half.changes[i] for i in row.changes if i not in self._remarked]
+        self._remarked.update(row.changes)
+        distinct = {(c.reason, c.old if c.reason.grade == EDITED else ""): None for c in changes}
+        for reason, old in distinct:
             if reason.grade == EDITED:
-                was = f"; cu2cl wrote: {change.old}" if change.old else ""
+                was = f"; cu2cl wrote: {old}" if old else ""
                 yield Remark(EDITED, f"edited by hand{was}")
             elif reason.needs_attention:
                 note = f": {reason.note}" if reason.note and reason not in self._explained else ""
                 self._explained.add(reason)
                 yield Remark(reason.grade, f"{reason.grade}: {reason.name}{note}")
-        yield from map(of_notice, row.notices)
+        yield from map(of_notice, dict.fromkeys(row.notices))
 
 
 def of_notice(notice: Notice) -> Remark:
@@ -87,7 +90,7 @@ def heading(original: Original, block: Block) -> str:
 
 def totals(review: Review) -> str:
     changes = sum(each.change_count for each in review.originals)
-    attention = sum(each.attention_count for each in review.originals)
+    attention = review.attention_count
     needs = "nothing needs" if not attention else f"{attention} need{'s' * (attention == 1)}"
     return (
         f"{counted(len(review.originals), 'file')}, {counted(changes, 'change')}; {needs} attention"

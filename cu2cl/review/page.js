@@ -114,7 +114,8 @@ function draw() {
   const data = state.file ? load(state.file) : { halves: [], notices: [] };
   const halves = data.halves.map(drawHalf).filter(Boolean);
   const notices = [...index.notices, ...data.notices].map(drawNotice);
-  const nothing = state.onlyAttention ? "Nothing needs attention." : "There is nothing to show.";
+  const calm = index.attention ? "No line needs attention, but see the result of verify below." : "Nothing needs attention.";
+  const nothing = state.onlyAttention ? calm : "There is nothing to show.";
   view.replaceChildren(...notices, ...halves);
   if (!view.firstChild) view.append(element("p", "empty", nothing));
   drawn.chunks.forEach((chunk) => observer.observe(chunk));
@@ -214,7 +215,8 @@ function drawSegment(segment, tag, changes) {
 }
 
 function changesOf(row) {
-  const changes = row.changes.map((number) => row.block.half.changes[number]);
+  const all = row.changes.map((number) => row.block.half.changes[number]);
+  const changes = [...new Map(all.map((change) => [JSON.stringify(change), change])).values()];
   return changes.sort((a, b) => (a.grade === "exact") - (b.grade === "exact"));
 }
 
@@ -250,7 +252,7 @@ function drawInstances(group) {
   const tabs = group.blocks.map((block) => {
     const { original, spaces, form, name } = block.copy;
     const parts = [varies("original") && original.replace(/^[^<]*(?=<)/, ""), varies("spaces") && `(${spaces})`];
-    if (!parts.some(Boolean)) parts.push(name);
+    if (!parts.some(Boolean)) parts.push(varies("name") || varies("form") ? name : `line ${block.rows.find((row) => row.right)?.right}`);
     const mark = block.needsAttention ? badge("warning", "!") : block.check?.outcome === "match" && "✓";
     const tab = button("", () => showInstance(block), [...parts, form].filter(Boolean).join(" "), mark && " ", mark);
     tab.setAttribute("aria-pressed", block === group.shown);
@@ -315,7 +317,9 @@ function select(item) {
   const made = elementOf(item);
   made.classList.add("selected");
   const [box, frame] = [made, view].map((each) => each.getBoundingClientRect());
-  if (box.top < frame.top + 60 || box.bottom > frame.bottom - 60) made.scrollIntoView({ block: "center" });
+  if (box.top < frame.top + 60 || box.bottom > frame.bottom - 60) {
+    made.scrollIntoView({ block: box.height > frame.height - 120 ? "start" : "center" });
+  }
   drawDetails();
 }
 
@@ -485,11 +489,11 @@ function openNamed() {
 }
 
 function start() {
-  const sum = (field) => index.files.reduce((total, file) => total + file[field], 0);
+  const changes = index.files.reduce((total, file) => total + file.changes, 0);
   const verdicts = index.checks.map((check) => Object.assign(badge(check.outcome, `verify: ${OUTCOMES[check.outcome]}`), { title: check.text }));
-  $("totals").append(`${counted(index.files.length, "file")} · ${counted(sum("changes"), "change")}`,
+  $("totals").append(`${counted(index.files.length, "file")} · ${counted(changes, "change")}`,
     ...(verdicts.length ? verdicts : [badge("unchecked", "not verified")]));
-  $("attention").lastChild.append(badge(sum("attention") ? "warning" : "note", String(sum("attention"))));
+  $("attention").lastChild.append(badge(index.attention ? "warning" : "note", String(index.attention)));
   const controls = { next: "j", previous: "k", attention: "a", unfold: "f", theme: "t", help: "?" };
   for (const [id, key] of Object.entries(controls)) $(id).addEventListener("click", KEYS.get(key));
   $("search").addEventListener("input", filterTree);

@@ -37,6 +37,7 @@ def html_page(review: Review) -> str:
     files = [_json(_FileData(original, reasons).data()) for original in review.originals]
     index = {
         "files": list(map(_summary, review.originals)),
+        "attention": review.attention_count,
         "reasons": [list(map(harmless, reason)) for reason in reasons],
         "notices": list(map(_notice, review.notices)),
         "checks": list(map(_check, review.checks)),

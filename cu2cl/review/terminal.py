@@ -13,7 +13,7 @@ from cu2cl.review.outline import Remark, Remarks, Selection, heading, of_check, 
 from cu2cl.review.syntax import Syntax
 from cu2cl.review.wrapping import Line, padded, underline, wrapped
 
-NARROWEST = 40
+NARROWEST, WIDEST = 40, 10_000
 SIDE_BY_SIDE = 100  # the width from which two columns are readable
 
 _SYNTAX = {
@@ -124,7 +124,7 @@ class _HalfView:
                 yield from self._beside(block, row)
             else:
                 yield from self._stacked(block, row)
-            for remark in dict.fromkeys(self._remarks.on(row)):
+            for remark in self._remarks.on(row):
                 yield from self._screen.remark(remark, self._indent)
 
     def _beside(self, block: Block, row: Row) -> Iterator[Line]:

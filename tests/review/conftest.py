@@ -1,11 +1,14 @@
 """One project with something of everything, translated once. Its input is then deleted."""
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
 import cu2cl
+from cu2cl.review.fingerprints import output_state
+from cu2cl.review.stored import read_stored
 
 KERNELS = """\
 #pragma once
@@ -90,3 +93,20 @@ def edit(out):
         (out / name).write_text(text.replace(old, new, 1))
 
     return edit
+
+
+@pytest.fixture
+def report(cuda):
+    """Writes a report of `verify` on the files that `out` now has."""
+
+    def report(name: str, verdict: str, launched=(), **fields) -> dict:
+        folder = cuda.folder / "out"
+        paths = {file.path for file in read_stored(folder).files}
+        document = {"version": 1, "command": "verify", "verdict": verdict, "reason": f"see {name}"}
+        document |= {"device": "", "notes": [], "differences": []}
+        document["kernels"] = [{"name": each, "launches": 1, "replayed": 1} for each in launched]
+        document["fingerprints"] = list(output_state(folder, paths, set()).digests.values())
+        cuda.write({name: json.dumps(document | fields)})
+        return document | fields
+
+    return report

@@ -5,8 +5,9 @@ import uuid
 
 import pytest
 
-from cu2cl.review.checks import Run
+from cu2cl.review.checks import Run, remember
 from cu2cl.review.model import Check, Outcome
+from cu2cl.review.stored import read_stored
 
 
 def outcomes(cuda, *options, folder="out"):
@@ -51,7 +52,8 @@ def test_a_result_is_found_until_it_is_stale(cuda, project):
 @pytest.mark.parametrize(
     ("kernels", "differences", "notes", "namesakes", "outcome"),
     [
-        ([("k", 3, 2)], [("k2", "kernel", "wrong")], ["k2 and ns::k vary"], 1, Outcome.MATCH),
+        ([("k", 3, 2)], [], ["k2 and ns::k vary"], 1, Outcome.MATCH),
+        ([("k", 3, 3)], [("k2", "kernel", "wrong")], [], 1, Outcome.UNCHECKED),
         ([("k", 3, 0)], [], [], 1, Outcome.UNCHECKED),
         ([("k", 3, 3)], [], ["k varies by itself"], 1, Outcome.UNCHECKED),
         ([("k", 3, 3)], [], [], 2, Outcome.UNCHECKED),
@@ -60,5 +62,34 @@ def test_a_result_is_found_until_it_is_stale(cuda, project):
     ],
 )
 def test_only_a_replay_without_remarks_is_a_match(kernels, differences, notes, namesakes, outcome):
-    run = Run(frozenset(), Check(Outcome.DIFFER, "stdout differs"), kernels, differences, notes)
+    verdict = Check(Outcome.DIFFER if differences else Outcome.MATCH, "as it says")
+    run = Run(frozenset(), verdict, kernels, differences, notes)
     assert run.of_kernel("k", namesakes).outcome is outcome
+
+
+def test_every_report_that_is_named_counts(cuda, out, report):
+    report("good.json", "match", ["soften", "scale<int>"])
+    report("doubtful.json", "unchecked", ["soften"], reason="another kernel writes out of bounds")
+    found, text = outcomes(cuda, "--verify", "good.json", "--verify", "doubtful.json")
+    assert found == {"soften": "unchecked", "scale<int>": "match", "scale<float>": "unchecked"}
+    assert "writes out of bounds" in text
+
+
+def test_one_source_in_two_programs(cuda, report, monkeypatch):
+    """Neither's verdict replaces the other's, or stands for the other's translation of a kernel."""
+    source = "__global__ void k(int *p) {\n#if B\n*p = threadIdx.x;\n#endif\n}\nint main() {}\n"
+    rules = "all: a b\nb: F = -DB\na b: k.cu\n\tnvcc $F -include first.h -o $@ k.cu\n"
+    cuda.write({"in/k.cu": source, "in/first.h": "#define ONE 1\n", "in/Makefile": rules})
+    assert cuda.cu2cl("translate", "in", "-o", "out").returncode == 0
+    files = report("a.json", "match", ["k"])["fingerprints"]
+    assert outcomes(cuda, "--verify", "a.json")[0] == {"k": "unchecked"}
+
+    monkeypatch.setenv("CU2CL_CACHE_DIR", str(cuda.folder / "cache"))
+    inputs = sorted(read_stored(cuda.folder / "out").inputs.difference(files))
+    for verdict, flags in zip(("differ", "match"), inputs, strict=False):
+        details = report(f"{verdict}.json", verdict)
+        details["fingerprints"].append(flags)
+        remember(details, details["fingerprints"])
+    text = outcomes(cuda)[1]
+    assert "verify: differ: see differ.json" in text
+    assert "verify: match: see match.json" in text

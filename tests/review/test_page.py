@@ -1,12 +1,9 @@
 """The page, in a real browser."""
 
-import json
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-
-from cu2cl.review.fingerprints import output_state
 
 QUIET = [
     "--disable-gpu",
@@ -98,13 +95,10 @@ def test_instances_folds_and_moves(show, out):
     expect(page.locator(".selected h3")).to_contain_text("twice<")
 
 
-def test_verify_and_hand_edits(cuda, show, out, edit):
+def test_verify_and_hand_edits(show, out, edit, report):
     edit("main.cl", "tile[0]", "tile[1]")
-    digests = output_state(out, {out / "main.cl"}, set()).digests.values()
-    report = {"version": 1, "command": "verify", "verdict": "differ", "reason": "r", "device": "d"}
-    report |= {"fingerprints": list(digests), "kernels": [], "notes": []}
-    report["differences"] = [{"kernel": "soften", "kind": "kernel", "message": "x[2] is <b>off"}]
-    cuda.write({"report.json": json.dumps(report)})
+    difference = {"kernel": "soften", "kind": "kernel", "message": "x[2] is <b>off"}
+    report("report.json", "differ", differences=[difference])
     page = show("out", "--verify", "report.json")
     press(page, "aj")
     expect(page.locator(".selected .result")).to_have_text("x[2] is <b>off ✗ differs")
@@ -149,3 +143,23 @@ def test_a_long_file_is_drawn_only_near_the_screen(cuda, show):
     press(page, "jj")
     expect(page.locator(".selected")).to_contain_text("p + 0)")
     expect(page.locator(".selected")).to_be_in_viewport()
+
+
+def test_a_run_that_differs_needs_attention_though_no_line_does(show, out, report):
+    report("report.json", "differ")
+    page = show("out", "lib", "--verify", "report.json")
+    press(page, "a")
+    expect(page.locator("#attention")).to_have_text("Needs attention 1")
+    expect(page.locator("main")).to_contain_text("see the result of verify")
+    expect(page.locator("#details")).to_contain_text("differs see report.json")
+
+
+def test_a_tall_row_is_shown_from_its_start_on_a_narrow_screen(cuda, show):
+    terms = " + ".join(["__expf(p[threadIdx.x])"] * 40)
+    assert cuda.translate(f"__global__ void k(float *p) {{\n*p = {terms};\n}}\n").status == 0
+    page = show()
+    page.set_viewport_size({"width": 400, "height": 700})
+    press(page, "aj")
+    expect(page.locator(".selected ins").first).to_be_in_viewport()
+    expect(page.locator("#details tr", has_text="approximate")).to_have_count(1)
+    assert page.locator("#details").evaluate("panel => panel.scrollWidth <= panel.clientWidth")

@@ -5,9 +5,12 @@ import pty
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from rich.cells import cell_len
+
+from cu2cl.review.wrapping import wrapped
 
 ODD = (
     b"\xef\xbb\xbf// \xe6\xbc\xa2\xe5\xad\x97" + b"\xe5\xad\x97" * 60 + b"\r\n"
@@ -120,7 +123,9 @@ def test_unified_hunks_hold_the_lines_that_they_name(cuda, out, project):
             assert sides[1] == (out / new).read_text().splitlines()[b - 1 : b - 1 + m]
 
 
-@pytest.mark.parametrize("name", ["lib", "kernels.cuh", "out/lib/kernels.cl", "in/lib/kernels.cuh"])
+@pytest.mark.parametrize(
+    "name", ["lib", "in/lib", "kernels.cuh", "out/lib/kernels.cl", "in/lib/kernels.cuh"]
+)
 def test_files_narrow_it(cuda, out, name):
     assert set(re.findall(r"^--- a/(.*)", diff(cuda, name, "--unified"), re.MULTILINE)) == {
         "lib/kernels.cuh"
@@ -187,3 +192,39 @@ def test_an_error_stands_at_its_line(cuda):
     text = diff(cuda, "--attention", "--width", "160")
     assert re.search(r'^  2 +asm\("exit;"\);.*\n +error\[E20\d\]', text, re.MULTILINE)
     assert "unsupported: untranslated" in text
+
+
+def test_every_conflict_is_an_error(cuda, project):
+    cuda.write({"in/notes.txt": "old\n"})
+    assert cuda.cu2cl("translate", "in", "-o", "out").returncode == 0
+    kernels = (cuda.folder / "out/main.cl").read_text()
+    cuda.write({"out/notes.txt": "mine\n", "out/main.cl": kernels.replace("tile[0]", "tile[1]")})
+    cuda.write({"in/notes.txt": "new\n", "in/main.cu": project["main.cu"].replace("[0]", "[2]")})
+    assert cuda.cu2cl("translate", "in", "-o", "out", "--merge").returncode == 1
+    text = diff(cuda, "--attention", "--width", "160")
+    assert text.startswith("error[E208]: notes.txt:1: this conflict")
+    assert re.search(r"<<<<<<< .*\n +edited by hand\n +error\[E208\]", text)
+    assert text.count("edited by hand") == 2  # above and below the new translation
+
+
+@pytest.mark.parametrize("name", ["CMakeLists.txt", "cu2cl.json"])
+def test_a_file_that_is_not_shown_can_need_attention(cuda, out, name):
+    (out / name).write_text("mine")
+    warning, total = diff(cuda, "lib", "--attention").splitlines()
+    assert name in warning
+    assert total.endswith("; 1 needs attention.")
+
+
+def test_wrapping_keeps_each_part_of_a_very_long_line():
+    line = [(f"{number}, ", f"style {number}") for number in range(50_000)]
+    parts = [part for each in wrapped(line, 30) for part in each]
+    assert parts == line
+
+
+def test_a_full_disk_is_reported(cuda, out):
+    command = [sys.executable, "-P", "-m", "cu2cl", "diff", out, "--attention", "--width", "9" * 12]
+    with Path("/dev/full").open("wb") as full:
+        result = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, check=False)
+    assert result.returncode == 2
+    assert b"error[E107]: standard output cannot be written: no space" in result.stderr
+    assert b"Error" not in result.stderr
