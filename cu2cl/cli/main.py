@@ -23,6 +23,9 @@ def tool() -> int:
 
 
 def main(argv: Sequence[str] | None = None, parse: _Parse = parse_arguments) -> int:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed before we started
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     try:
         status = _run(sys.argv[1:] if argv is None else argv, parse)
         sys.stdout.flush()

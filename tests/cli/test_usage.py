@@ -89,3 +89,8 @@ def test_a_closed_pipe_is_quiet():
     result = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, check=False)
     os.close(writer)
     assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_a_closed_standard_output_is_no_fault(cuda):
+    result = cuda.execute(["sh", "-c", '"$0" -P -m cu2cl explain atomicAdd >&-', sys.executable])
+    assert (result.returncode, result.stderr) == (0, "")
