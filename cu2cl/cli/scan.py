@@ -16,8 +16,8 @@ from cu2cl.cli.explain import GRADE_STYLES
 from cu2cl.cli.inputs import named_project
 from cu2cl.cli.report import Report, describe_place
 from cu2cl.diagnostics import Code, Location
-from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.translate import default_jobs
+from cu2cl.project.views import at_real_paths
 from cu2cl.rules.model import Grade
 from cu2cl.scan.model import Feature, Job, Outlook, Scan
 from cu2cl.scan.project import scan_project

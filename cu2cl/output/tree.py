@@ -13,8 +13,8 @@ from cu2cl.output.makefile import TARGETS, render_makefile
 from cu2cl.output.manifest import MANIFEST, render_manifest
 from cu2cl.output.plan import OBJECT_FOLDER, SUPPORT_FILES, BuildPlan, free_name, plan_build
 from cu2cl.project.builds.find import MAKEFILES
-from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.model import Project
+from cu2cl.project.views import at_real_paths
 from cu2cl.translation import Translation
 
 _CMAKE_LISTS = PurePosixPath("CMakeLists.txt")

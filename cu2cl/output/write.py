@@ -16,9 +16,9 @@ from cu2cl.output.merge import Merge
 from cu2cl.output.pristine import PRISTINE, mergeable, render_pristine
 from cu2cl.output.switch import ChangedMeanwhileError, held, switch
 from cu2cl.output.tree import Tree, assemble
-from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.includes import normalise
 from cu2cl.project.model import Project
+from cu2cl.project.views import at_real_paths
 from cu2cl.translation import Translation
 
 _ELSEWHERE = "Choose another folder with -o."

@@ -9,7 +9,6 @@ from pathlib import Path
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.project.builds.database import read_database
 from cu2cl.project.builds.find import DATABASE, builds_of
-from cu2cl.project.builds.generated import in_view
 from cu2cl.project.builds.inference import infer_links
 from cu2cl.project.builds.read import Reading, read_builds, read_compile_commands
 from cu2cl.project.includes import normalise
@@ -18,6 +17,7 @@ from cu2cl.project.options import CompilerOptions, read_options
 from cu2cl.project.selection import select_sources, select_target
 from cu2cl.project.sources import folder_files, one_program
 from cu2cl.project.translate import default_jobs
+from cu2cl.project.views import in_view
 
 StrPath = str | os.PathLike[str]
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
-from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.includes import normalise
 from cu2cl.project.model import Language, Project, Target
+from cu2cl.project.views import at_real_paths
 
 
 def select_target(project: Project, name: str) -> Project:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from cu2cl.diagnostics import InputError
-from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.model import Project
+from cu2cl.project.views import at_real_paths
 from cu2cl.translation import OnProgress, Translation
 
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from cu2cl.project.builds.generated import at_real_paths
 from cu2cl.project.discover import BuildChoice, discover
 from cu2cl.project.options import read_options
+from cu2cl.project.views import at_real_paths
 
 
 def snapshot(folder):

@@ -9,7 +9,6 @@ from pathlib import Path
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.project.builds.database import read_database
 from cu2cl.project.builds.find import CMAKE_LISTS, DATABASE, Build
-from cu2cl.project.builds.generated import in_view
 from cu2cl.project.builds.inference import infer_links
 from cu2cl.project.builds.products import Product, objects_of
 from cu2cl.project.builds.rehearsal import Rehearsal, rehearsal
@@ -18,6 +17,7 @@ from cu2cl.project.model import Project
 from cu2cl.project.options import CompilerOptions
 from cu2cl.project.selection import select_target
 from cu2cl.project.sources import LANGUAGES
+from cu2cl.project.views import in_view
 
 _MOST_NAMES = 3
 _SCAFFOLDING = re.compile(
