@@ -11,7 +11,7 @@ from cu2cl.project.command import Option, last_value
 
 TOOK_ON_TRUST = "took-on-trust"  # a file that says so
 
-_USERS_TRIAL = re.compile(r"(?!CMakeCUDACompiler).*\.cu")
+_USERS_TRIAL = re.compile(r"(?!CMakeCUDACompiler|OpenMP).*\.cu")  # those two are CMake's own
 _BANNER = """\
 nvcc: NVIDIA (R) Cuda compiler driver
 A stand-in, for reading this build
