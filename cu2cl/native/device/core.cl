@@ -79,4 +79,22 @@ static inline cu2cl_dim3 cu2cl_num_groups(void) {
     return cu2cl_make_dim3(get_num_groups(0), get_num_groups(1), get_num_groups(2));
 }
 
+// Warps are cut from the block's threads in this order, on every device.
+static inline uint cu2cl_thread_rank(void) {
+    return ((uint)get_local_id(2) * (uint)get_local_size(1) + (uint)get_local_id(1)) *
+               (uint)get_local_size(0) + (uint)get_local_id(0);
+}
+
+static inline uint cu2cl_warp_id(void) { return cu2cl_thread_rank() / CU2CL_WARP_SIZE; }
+
+static inline uint cu2cl_lane_id(void) {
+#ifdef CU2CL_NVIDIA
+    uint lane;
+    __asm__("mov.u32 %0, %%laneid;" : "=r"(lane));
+    return lane;
+#else
+    return cu2cl_thread_rank() % CU2CL_WARP_SIZE;
+#endif
+}
+
 #endif
