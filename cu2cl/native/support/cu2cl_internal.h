@@ -247,6 +247,10 @@ struct Allocation {
     std::weak_ptr<Allocation> original;  // set in the twin
 
     std::shared_ptr<Allocation> pinnedCopy;  // of registered memory; see `readInOrder`
+
+    // The addresses that the library keeps in memory of its own, by their offsets. Without SVM, a
+    // kernel that is given this memory is given theirs too.
+    std::map<size_t, const void *> links;
 };
 
 using AllocationPtr = std::shared_ptr<Allocation>;
