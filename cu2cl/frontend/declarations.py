@@ -15,6 +15,7 @@ INCLUDE_DIR = NATIVE / "cuda"
 PRELUDE = INCLUDE_DIR / "prelude.h"
 
 _HOST_HEADERS = ("cu2cl_types.h", "cu2cl_graphs.h", "cu2cl_hints.h", "cu2cl_api.h", "cu2cl_math.h")
+_DRIVER = "cu2cl_driver.h"  # what cuda.h has; other programs are free to use its names
 _STD = NATIVE / "support" / "cu2cl_std.h"
 _STD_HEADER = f'#include "{_STD}"\n'
 _SUPPORT_NAME = re.compile(r"\b(?:(?:make_)?cu2cl|CU2CL)\w*")
@@ -90,9 +91,14 @@ def _host_api(rules: RuleTable) -> dict[str, str]:
     for header in _HOST_HEADERS:
         text = (NATIVE / "support" / header).read_text(encoding="utf-8")
         headers[header] = _HOST_DEVICE + _SUPPORT_NAME.sub(cuda_name, text)
-    headers["cu2cl_aliases.h"] = "".join(
-        f"#define {alias} {name}\n"
-        for alias, name in aliases.items()
-        if alias not in declared_names
-    )
+
+    def new_aliases() -> str:
+        lines = [f"#define {a} {name}\n" for a, name in aliases.items() if a not in declared_names]
+        aliases.clear()
+        return "".join(lines)
+
+    headers["cu2cl_aliases.h"] = new_aliases()
+    text = (NATIVE / "support" / _DRIVER).read_text(encoding="utf-8")
+    text = _SUPPORT_NAME.sub(cuda_name, text).replace('"cu2cl_api.h"', "<cu2cl_runtime.h>")
+    headers["cuda.h"] = text + new_aliases()
     return headers

@@ -1,5 +1,6 @@
 """Writes docs/reference.md from the rule table: `python -m cu2cl.rules.reference`."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -63,6 +64,8 @@ def _outcome(rule: Rule) -> str:
         (rule.name, "the same name"),
         (rule.name.removesuffix("f"), "the name without its `f`"),
         (rule.name.replace("cuda", "cu2cl", 1), "`cu2cl` in place of `cuda`"),
+        (rule.name.replace("cu", "cu2clDrv", 1), "`cu2clDrv` in place of `cu`"),
+        (re.sub("^CU(DA)?_", "CU2CL_", rule.name), "`CU2CL_` in place of `CU_` or `CUDA_`"),
         (f"cu2cl_{rule.name.lstrip('_')}", "`cu2cl_` and the name"),
         (f"cu2cl_{rule.name.removesuffix('f')}", "`cu2cl_` and the name without its `f`"),
     ]

@@ -231,6 +231,8 @@ cu2clError_t cu2clEventElapsedTime(float *ms, cu2clEvent_t start, cu2clEvent_t e
 
 cu2clError_t cu2clLaunchKernel(const void *func, dim3 grid, dim3 block, void **args,
                                size_t sharedMem, cu2clStream_t stream);
+cu2clError_t cu2clLaunchCooperativeKernel(const void *func, dim3 grid, dim3 block, void **args,
+                                          size_t sharedMem, cu2clStream_t stream);
 cu2clError_t cu2clFuncGetAttributes(struct cu2clFuncAttributes *attr, const void *func);
 cu2clError_t cu2clFuncGetName(const char **name, const void *func);
 cu2clError_t cu2clFuncSetAttribute(const void *func, enum cu2clFuncAttribute attr, int value);
@@ -329,6 +331,11 @@ inline cu2clError_t cu2clEventCreate(cu2clEvent_t *event, unsigned int flags) {
 template <class Kernel_>
 cu2clError_t cu2clLaunchKernel(Kernel_ *func, dim3 grid, dim3 block, void **args,
                                size_t sharedMem = 0, cu2clStream_t stream = 0) {
+    return cu2clLaunchKernel((const void *)func, grid, block, args, sharedMem, stream);
+}
+template <class Kernel_>
+cu2clError_t cu2clLaunchCooperativeKernel(Kernel_ *func, dim3 grid, dim3 block, void **args,
+                                          size_t sharedMem = 0, cu2clStream_t stream = 0) {
     return cu2clLaunchKernel((const void *)func, grid, block, args, sharedMem, stream);
 }
 template <class Kernel_>

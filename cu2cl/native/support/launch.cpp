@@ -337,6 +337,11 @@ cu2clError_t cu2clLaunchKernel(const void *func, dim3 grid, dim3 block, void **a
     return api([&] { launchKernel(func, {grid, block, sharedMem, stream}, args); });
 }
 
+cu2clError_t cu2clLaunchCooperativeKernel(const void *func, dim3 grid, dim3 block, void **args,
+                                          size_t sharedMem, cu2clStream_t stream) {
+    return cu2clLaunchKernel(func, grid, block, args, sharedMem, stream);
+}
+
 cu2clError_t cu2clFuncSetAttribute(const void *func, cu2clFuncAttribute attr, int value) {
     return api([&] {
         BuiltKernel &built = findKernel(func).built[currentDevice().index];

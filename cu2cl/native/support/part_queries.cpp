@@ -3,6 +3,7 @@
 #include <climits>
 #include <cstdio>
 
+#include "cu2cl_driver_calls.h"
 #include "cu2cl_modules.h"
 
 using namespace cu2cl_detail;
@@ -267,4 +268,27 @@ cu2clError_t cu2cl_best_block_size(int *minGridSize, int *blockSize, const void 
         *blockSize = bestThreads;
         *minGridSize = bestBlocks * propertiesOf(fit.device).multiProcessorCount;
     });
+}
+
+// ---- The same questions in the driver API, which numbers the attributes alike ----
+
+cu2clDrvResult cu2clDrvDeviceGetAttribute(int *value, cu2clDrvAttribute attribute, int device) {
+    return driverApi(
+        [&] { succeed(cu2clDeviceGetAttribute(value, cu2clDeviceAttr(attribute), device)); });
+}
+
+cu2clDrvResult cu2clDrvDeviceComputeCapability(int *major, int *minor, int device) {
+    return driverApi([&] {
+        cu2clDeviceProp properties = propertiesOf(findDevice(device));
+        give(major, properties.major);
+        give(minor, properties.minor);
+    });
+}
+
+cu2clDrvResult cu2clDrvDeviceGetUuid(cu2clDrvUuid *uuid, int device) {
+    return driverApi([&] { give(uuid, propertiesOf(findDevice(device)).uuid); });
+}
+
+cu2clDrvResult cu2clDrvDeviceGetPCIBusId(char *busId, int length, int device) {
+    return driverApi([&] { succeed(cu2clDeviceGetPCIBusId(busId, length, device)); });
 }
