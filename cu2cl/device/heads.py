@@ -24,6 +24,7 @@ class Signature:
 
     name: str
     is_kernel: bool = False
+    attribute: str = ""  # goes ahead of a kernel's specifiers
     replaced: dict[int, str] = field(default_factory=dict)  # by position
     reprinted: set[int] = field(default_factory=set)
     added: list[str] = field(default_factory=list)
@@ -91,7 +92,7 @@ def _printed(scope: Scope, function: Node, signature: Signature) -> Node:
     elif signature.prologue:
         body = _with_prologue(scope, body, signature.prologue)
     specifier = "__kernel " if signature.is_kernel else "static inline "
-    head = (specifier + before, *(parameters[1:] or ["void"]), after)
+    head = (signature.attribute, specifier + before, *(parameters[1:] or ["void"]), after)
     return compose(Kind.TEXT, VOID, *head, _before_body(scope, body), body)
 
 
@@ -124,9 +125,10 @@ def _specifier_edits(
         index = stop
     words = {token.text for token in tokens[index:]}
     dropped = STORAGE_WORDS if signature.is_kernel else frozenset({"extern"})
+    start = tokens[index].start
     if not signature.is_kernel and words & _INLINE and "static" not in words:
-        start = tokens[index].start  # in C, `inline` alone provides no definition
-        edits.append(Edit(start, start, "static "))
+        edits.append(Edit(start, start, "static "))  # in C, `inline` alone provides no definition
+    edits += [Edit(start, start, signature.attribute)] if signature.attribute else []
     lowering = DeclaratorLowering(
         scope, name._replace(start=tokens[index].start), dropped | {"constexpr"}
     )

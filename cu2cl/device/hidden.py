@@ -1,7 +1,7 @@
 """Passes as parameters what OpenCL C 1.2 cannot reach by name.
 
 That is every variable in device memory, shared memory that is declared anywhere but at the top
-of a kernel, the log behind printf and the scratch word of a vote.
+of a kernel, the log behind printf, and the scratch memory of votes and warp operations.
 """
 
 from collections.abc import Iterator
@@ -18,12 +18,14 @@ from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, Storage, com
 from cu2cl.tree.program import Form, Variable
 from cu2cl.tree.types import LOCAL, UCHAR, VOID, Category, Type, pointer_to
 
-DYNAMIC_SHARED, VOTES, LOG = "cu2cl_shared", "cu2cl_votes", "cu2cl_log"
+DYNAMIC_SHARED, VOTES, WARPS, LOG = "cu2cl_shared", "cu2cl_votes", "cu2cl_warps", "cu2cl_log"
 _PARAMETERS = {
     VOTES: written(f"__local int *{VOTES}", Pass.SHARED_MEMORY),
+    WARPS: written(f"__local cu2cl_warps_t *{WARPS}", Pass.SHARED_MEMORY),
     DYNAMIC_SHARED: written(f"__local uint4 *{DYNAMIC_SHARED}", Pass.SHARED_MEMORY),
     LOG: written(f"__global cu2cl_log_t *{LOG}", Pass.DEVICE_LOG),
 }
+_DECLARED_BY_KERNELS = {VOTES: f"__local int {VOTES}[1];", WARPS: "CU2CL_DECLARE_WARPS;"}
 _HIDDEN_STORAGE = (Storage.SHARED, Storage.DEVICE, Storage.CONSTANT, Storage.MANAGED)
 
 
@@ -58,6 +60,7 @@ def find_needs(context: Context) -> dict[str, Needs]:
             effects = context.effects(node)
             own.services |= {LOG} if Effect.LOG in effects else set()
             own.services |= {VOTES} if Effect.VOTE in effects else set()
+            own.services |= {WARPS} if Effect.WARP in effects else set()
     return needs
 
 
@@ -135,8 +138,8 @@ class HiddenVariables:
         ]
 
     def service_parameters(self) -> list[str]:
-        services = self.needs.ordered_services
-        return [_PARAMETERS[name] for name in services if not (self._is_kernel and name == VOTES)]
+        own = _DECLARED_BY_KERNELS if self._is_kernel else {}
+        return [_PARAMETERS[name] for name in self.needs.ordered_services if name not in own]
 
     def prologue(self) -> Iterator[str]:
         for key, variable in self.needs.variables.items():
@@ -145,8 +148,9 @@ class HiddenVariables:
                 text = self._scope.printer.declare(type_, self.name(variable), LOCAL)
                 alignment = max(variable.alignment, variable.type.alignment)
                 yield text + (f" CU2CL_ALIGN({alignment});" if alignment > type_.alignment else ";")
-        if self._is_kernel and VOTES in self.needs.services:
-            yield f"__local int {VOTES}[1];"
+        for service, declaration in _DECLARED_BY_KERNELS.items():
+            if self._is_kernel and service in self.needs.services:
+                yield declaration
         nodes = [n for n in self._instance.tree.walk() if n.storage is Storage.DYNAMIC_SHARED]
         declared = {node.key for node in nodes if node.kind is Kind.VARIABLE}
         for key in dict.fromkeys(node.key for node in nodes if node.key not in declared):

@@ -1,9 +1,11 @@
 """Applies the rule table to calls and built-in variables, with CUDA's conversions."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from cu2cl.device.context import Context, Scope
 from cu2cl.device.lexicon import replaces_whole_call
+from cu2cl.device.masks import MASKED
 from cu2cl.device.printing import literal, scalar_name
 from cu2cl.device.references import dereference
 from cu2cl.diagnostics import Code, Diagnostic, InputError
@@ -52,16 +54,15 @@ def lower_global_id(scope: Scope, node: Node) -> Node:
 
 
 def lower_intrinsic(scope: Scope, call: Node) -> Node:
+    if call.op == MASKED:
+        return _masked(scope, call)
     rule = _checked(scope, _overload(scope.context.rules, call), call)
     if rule.is_expression:
         return _expression(rule, call)
     replacement = written(rule.replacement, rule.overload_id)
     if replaces_whole_call(rule):
         return scope.spelled(call, replacement)
-    targets = [*rule.arguments, *[""] * len(call.children)]
-    call = call.with_children(
-        [_converted(scope, rule, *pair) for pair in zip(call.children, targets, strict=False)]
-    )
+    call = call.with_children(_cast(scope, rule, call.children))
     name = call.name_span
     if name is None or any(argument.place is None for argument in call.children):
         is_cast = rule.replacement.startswith("(")
@@ -76,6 +77,20 @@ def lower_intrinsic(scope: Scope, call: Node) -> Node:
     if scope.rewrite(name) != rule.replacement:
         call = call.edited(Edit(name.start, name.end, replacement))
     return call
+
+
+def _masked(scope: Scope, call: Node) -> Node:
+    """A warp operation that every thread calls, saying first whether it takes part."""
+    flag, *arguments = call.children
+    plain = replace(call, parameters=call.parameters[1:])
+    rule = _checked(scope, _overload(scope.context.rules, plain), call)
+    parts = (f"{rule.replacement}_if(", *joined([flag, *_cast(scope, rule, arguments)]), ")")
+    return compose(Kind.TEXT, call.type, *parts, rule=rule.overload_id)
+
+
+def _cast(scope: Scope, rule: Rule, arguments: Sequence[Node]) -> list[Node]:
+    targets = [*rule.arguments, *[""] * len(arguments)]
+    return [_converted(scope, rule, *pair) for pair in zip(arguments, targets, strict=False)]
 
 
 def _expression(rule: Rule, call: Node) -> Node:

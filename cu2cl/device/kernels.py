@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from cu2cl.device.context import Instance, Scope
 from cu2cl.device.flow import is_null
 from cu2cl.device.heads import Signature
-from cu2cl.device.hidden import DYNAMIC_SHARED, LOG, HiddenVariables
+from cu2cl.device.hidden import DYNAMIC_SHARED, LOG, WARPS, HiddenVariables
 from cu2cl.device.places import changed_locals
 from cu2cl.rules.model import Pass
 from cu2cl.text.mapped import written
@@ -49,6 +49,8 @@ def kernel_signature(
     for lines in (signature.preamble, signature.added, signature.prologue):
         lines[:] = [written(line, Pass.KERNEL_ARGUMENT) for line in lines]
     signature.added += hidden.service_parameters()
+    if WARPS in hidden.needs.services:
+        signature.attribute = written("CU2CL_WITH_WARPS ", Pass.CONVERGENCE)
     nodes = list(scope.context.reachable_nodes(instance))
     return signature, Kernel(
         instance.name,

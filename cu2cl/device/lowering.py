@@ -24,7 +24,7 @@ from cu2cl.tree.nodes import Node
 from cu2cl.tree.program import Item, Variable
 
 PLAIN_BARRIERS = "CU2CL_EXITED_THREADS_SKIP_BARRIERS"
-_CONVERGED_NOTE = "// Here a thread that has finished must still pass the barriers, doing nothing."
+_CONVERGED_NOTE = "// Here all threads of a block must pass each barrier, even with nothing to do."
 
 
 @dataclass(frozen=True)

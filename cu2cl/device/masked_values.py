@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
-from cu2cl.device.masks import UnstructuredError
+from cu2cl.device.masks import MASKED, UnstructuredError
 from cu2cl.device.uniformity import Summaries
 from cu2cl.rules.model import Effect, Pass, RuleKind
 from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, compose_by
@@ -62,13 +62,16 @@ class MaskedValues:
 
     def call(self, call: Node, mask: str) -> Node:
         """A barrier, or a call that leads to one, which all threads make."""
-        if call.kind is Kind.INTRINSIC:
-            is_vote = Effect.VOTE in self._summaries.context.effects(call)
-            neutral = ("1" if call.name.endswith("_and") else "0") if is_vote else ""
-            return call.map(lambda predicate: self.value(predicate, mask, neutral))
-        call = call.map(lambda argument: self.value(argument, mask))
-        children = (*call.children, compose(Kind.TEXT, BOOL, mask))
-        return replace(call, key=self._masked_copy(call.key), children=children)
+        effects = self._summaries.context.effects(call)
+        neutral = ("1" if call.name.endswith("_and") else "0") if Effect.VOTE in effects else ""
+        call = call.map(lambda argument: self.value(argument, mask, neutral))
+        flag = compose(Kind.TEXT, BOOL, mask)
+        if call.kind is Kind.CALL:
+            return replace(call, key=self._masked_copy(call.key), children=(*call.children, flag))
+        if Effect.WARP in effects:
+            parameters = (BOOL, *call.parameters)
+            return replace(call, op=MASKED, children=(flag, *call.children), parameters=parameters)
+        return call
 
     def hoist(self, node: Node, mask: str, ahead: list[Part]) -> Node:
         """Moves the parts that have barriers into statements `ahead`, and returns the rest."""

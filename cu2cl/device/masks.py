@@ -7,6 +7,7 @@ from cu2cl.tree.nodes import Kind, Node, Part, compose
 from cu2cl.tree.types import VOID
 
 ACTIVE = "cu2cl_active"
+MASKED = "masked"  # the `op` of a warp operation whose first argument is a thread's mask
 
 
 class UnstructuredError(Exception):

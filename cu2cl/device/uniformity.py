@@ -189,7 +189,7 @@ class Uniformity:
         if self._summaries.is_barrier(node):
             self._reach(node)
             if node.kind is Kind.INTRINSIC:
-                return False  # a vote
+                return self._summaries.is_source(node)  # a block's vote is the same for all
         return any(operands) or self._summaries.is_source(node)
 
     def _choice(self, node: Node) -> bool:

@@ -57,6 +57,7 @@ class Pass(StrEnum):
     KERNEL_ARGUMENT = "pass:kernel-argument"
     GLOBAL_ID = "pass:global-id"
     CONVERGENCE = "pass:convergence"
+    LOCKSTEP = "pass:lockstep"
     RECURSION = "pass:recursion"
     MACRO_EXPANSION = "pass:macro-expansion"
     OUTSIDE_MACRO = "pass:outside-macro"
@@ -76,6 +77,7 @@ class Effect(Enum):
     VARYING = "varying"  # threads of a block may get different results from the same arguments
     BARRIER = "barrier"  # every thread of the block must reach it
     VOTE = "vote"  # a barrier that needs `__local int *cu2cl_votes` in scope
+    WARP = "warp"  # needs `cu2cl_warps` in scope; its name with `_if` takes a thread's mask first
     LOG = "log"  # needs `__global cu2cl_log_t *cu2cl_log` in scope
 
 

@@ -3,21 +3,6 @@
 // of a source still parses, and so that each use is reported with its reason.
 #pragma once
 
-// Warp operations. Those without a mask were removed from CUDA, but old programs use them.
-__device__ void __syncwarp(unsigned = 0xffffffff);
-
-#define CU2CL_SHUFFLE(name)                                                     \
-    template <class Type_> __device__ Type_ name(Type_, int, int = 32);         \
-    template <class Type_> __device__ Type_ name##_sync(unsigned, Type_, int, int = 32);
-CU2CL_SHUFFLE(__shfl)
-CU2CL_SHUFFLE(__shfl_up)
-CU2CL_SHUFFLE(__shfl_down)
-CU2CL_SHUFFLE(__shfl_xor)
-#undef CU2CL_SHUFFLE
-
-template <class Type_> __device__ unsigned __match_any_sync(unsigned, Type_);
-template <class Type_> __device__ unsigned __match_all_sync(unsigned, Type_, int *);
-
 // Textures and surfaces.
 enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
 enum cudaTextureFilterMode { cudaFilterModePoint, cudaFilterModeLinear };
