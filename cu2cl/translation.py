@@ -51,6 +51,7 @@ class Kernel:
     doubles: bool = False
     max_threads: int | None = None  # from __launch_bounds__
     failure: str | None = None  # why it was not translated: `file:line: error[CODE]: what`
+    warps: bool = False  # it has warp operations, which take local memory on most devices
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,7 @@ def kernel_signature(
         ),
         tuple(variable.key for variable in variables),
         dynamic_shared=DYNAMIC_SHARED in hidden.needs.services,
+        warps=WARPS in hidden.needs.services,
         log=LOG in hidden.needs.services,
         indirect=any(map(_finds_a_pointer, nodes)),
         packed=is_packed,

@@ -17,6 +17,7 @@ _FLAGS = {
     "dynamic_shared": "withDynamicShared",
     "log": "withLog",
     "indirect": "withIndirectAccess",
+    "warps": "withWarps",
     "packed": "withPackedArguments",
     "doubles": "withDoubles",
 }

@@ -121,12 +121,11 @@ def test_unsupported_names_parse(rules: RuleTable) -> None:
     source = """
         texture<float, 2, cudaReadModeElementType> image;
         __global__ void k(float *p, cudaTextureObject_t object) {
-            *p = tex2D(image, 1, 2) + tex1Dfetch<float>(object, 1) + __shfl_down_sync(~0u, *p, 1);
-            __syncwarp();
-            free(malloc(clock64() + __ballot_sync(__activemask(), 1)));
+            *p = tex2D(image, 1, 2) + tex1Dfetch<float>(object, 1);
+            free(malloc(clock64() + __isGlobal(p)));
         }"""
     functions = [f for f in called(parse(rules, source)) if f.kind.name == "FUNCTION_DECL"]
-    assert len(functions) == 9
+    assert len(functions) == 6
     for function in functions:
         assert rules.rows(RuleKind.FUNCTION, function.spelling)[0].grade is Grade.UNSUPPORTED
 

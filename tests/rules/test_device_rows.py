@@ -63,7 +63,8 @@ def test_every_function_compiles_with_its_declared_result_type(
         for call in calls(rule):
             checks.append(f"{call};" if "void" in result else f"(void)type_of({call}).is_{result};")
     body = "\n".join(checks)
-    source = f"static void unused(size_t address, __local int *cu2cl_votes) {{\n{body}\n}}"
+    scratch = "__local int *cu2cl_votes, __local cu2cl_warps_t *cu2cl_warps"
+    source = f"static void unused(size_t address, {scratch}) {{\n{body}\n}}"
     source += "__kernel void test(void) {}"
     device.build([*sorted({rule.library for rule in rows}), *last], TYPE_OF + source)
     assert len(checks) > len(rows)

@@ -154,7 +154,7 @@ def test_later_files_override(tmp_path: Path) -> None:
         file("float sqrt(float)", "first"),
         file("float sqrt(float)", "native_sqrt"),
         file("exp", "mine"),
-        file("void __syncwarp()", "nothing()"),
+        file("void __brkpt()", "nothing()"),
     )
 
     def replacements(name: str) -> list[tuple[str, str]]:
@@ -163,7 +163,7 @@ def test_later_files_override(tmp_path: Path) -> None:
 
     assert replacements("sqrt") == [("double", "sqrt"), ("float", "native_sqrt")]
     assert replacements("exp") == [("double", "mine"), ("float", "mine")]
-    assert [row.grade for row in rules.rows(RuleKind.FUNCTION, "__syncwarp")] == [Grade.EXACT]
+    assert [row.grade for row in rules.rows(RuleKind.FUNCTION, "__brkpt")] == [Grade.EXACT]
 
 
 def test_the_manuals_examples_load(tmp_path: Path) -> None:

@@ -20,7 +20,7 @@ __global__ void add(float *x) {
     WAIT;
     collect(x, part[0]);
 #if 0
-    atomicAdd(x, __shfl_sync(~0u, 1, 0));
+    atomicAdd(x, __isGlobal(x));
 #endif
     printf("%f\\n", x[0]);
 }
@@ -34,16 +34,16 @@ int main() {
 """
 SUM = """\
 __device__ inline void collect(float *x, float v) { atomicAdd(x, v); }
-__device__ inline int spare(int v) { return __shfl_sync(~0u, v, 0); }
+__device__ inline int spare(int v) { return __isGlobal(&v); }
 """
 HARD = """\
 #include <cublas_v2.h>
 #include <cuda_gl_interop.h>
-__device__ int spare(int v) { return __shfl_up_sync(~0u, v, 1); }
-__device__ int down(int v) { return __shfl_down_sync(~0u, v, 1); }
+__device__ int spare(int v) { return __isGlobal(&v); }
+__device__ int down(int v) { return __isGlobal(&v); }
 __global__ void fine(int *x) { *x = 1; }
 __global__ void hard(int *x) {
-    x[0] = __shfl_sync(~0u, x[0], 0);
+    x[0] = __isGlobal(x);
     x[1] = down(x[1]);
     asm("mov.u32 %0, %%laneid;" : "=r"(x[2]));
 }
@@ -86,7 +86,7 @@ def test_features_are_counted_where_they_are_code_and_nothing_is_written(cuda):
         "Device printf and assert": ("exact", {"printf": 1}),
         "Device memory": ("exact", {"cudaMalloc": 1}),
         "Floating-point intrinsics": ("approximate", {"__expf": 1}),
-        "Warp operations": ("unsupported", {"__shfl_sync": 1}),
+        "Address space queries": ("unsupported", {"__isGlobal": 1}),
     }
     assert (result.returncode, report["jobs"]) == (0, [])
     assert [(job["codes"], places(job)) for job in report["remarks"]] == [
@@ -103,7 +103,7 @@ def test_every_obstacle_is_listed_though_the_translator_stops_at_the_first(cuda)
     assert lines == {
         "cuBLAS": [1, 12, 13],
         "Graphics interoperation": [2],
-        "Warp operations": [4, 7],
+        "Address space queries": [4, 7],
         "Inline PTX": [9],
     }
     assert [places(job) for job in report["remarks"]] == [[("app/main.cu", 3)]]
@@ -117,7 +117,7 @@ def test_sources_that_do_not_parse_are_counted_and_the_rest_translated(cuda):
     cuda.write(
         {
             "app/main.cu": "__global__ void good(int *x) { *x = 1; }\nint main() {}\n",
-            "app/lost.cu": '#include "gone.h"\n__global__ void k(int *x) { *x = __ballot(1); }\n',
+            "app/lost.cu": '#include "gone.h"\n__global__ void k(int *x) { *x = __isGlobal(x); }\n',
             "app/wrong.cu": "int f() { return 1 +; }\n",
             "app/deep.cu": f"int g() {{ return {'-(' * 200_000}1{')' * 200_000}; }}\n",
         }
@@ -134,12 +134,12 @@ def test_sources_that_do_not_parse_are_counted_and_the_rest_translated(cuda):
 
 @pytest.mark.parametrize("everything", [False, True])
 def test_a_flood_is_one_job_within_80_columns(cuda, everything):
-    header = "__global__ void k{0}(int *x) {{\n" + "*x = __ballot(*x);\n" * 50 + "}}\n"
+    header = "__global__ void k{0}(int *x) {{\n" + "*x = __isGlobal(x);\n" * 50 + "}}\n"
     cuda.write({f"app/part{n:02}.cuh": header.format(n) for n in range(12)})
     includes = "".join(f'#include "part{n:02}.cuh"\n' for n in range(12))
     cuda.write({"app/main.cu": includes + "int main() {}\n"})
     text = cuda.cu2cl("scan", "app", *["--all"] * everything).stdout
-    assert "1. Warp operations (600 places, E201)" in text
+    assert "1. Address space queries (600 places, E201)" in text
     assert " 2. " not in text
     assert max(map(len, text.splitlines())) <= 80
     assert "\x1b" not in text

@@ -9,28 +9,9 @@
 #ifndef CU2CL_WARP_CL
 #define CU2CL_WARP_CL
 
-#include "core.cl"
-
-#define CU2CL_ALL_LANES 0xffffffffu
-
-typedef enum { CU2CL_FROM_LANE, CU2CL_FROM_BELOW, CU2CL_FROM_ABOVE, CU2CL_FROM_XOR } cu2cl_route;
-typedef enum { CU2CL_ADD, CU2CL_MIN, CU2CL_MAX, CU2CL_AND, CU2CL_OR, CU2CL_XOR } cu2cl_fold;
-
-// Values are folded as unsigned ones.
-static inline uint cu2cl_folded(cu2cl_fold fold, uint a, uint b) {
-    return fold == CU2CL_ADD ? a + b : fold == CU2CL_MIN ? min(a, b) : fold == CU2CL_MAX ? max(a, b)
-         : fold == CU2CL_AND ? a & b : fold == CU2CL_OR ? a | b : a ^ b;
-}
-
-// What each operation is given ahead of CUDA's own arguments.
-#define CU2CL_CALLER __local cu2cl_warps_t *warps, bool active
-
-// Both define the same few operations, on words, from which the rest are made.
-#ifdef CU2CL_NVIDIA
+// One of these defines a few operations on words, from which the rest are made.
 #include "warp_nvidia.cl"
-#else
 #include "warp_portable.cl"
-#endif
 
 // Lets a type be shuffled as a word: a uint or a ulong.
 #define CU2CL_SHUFFLE_AS(type, word, to_word, from_word)                                         \
@@ -94,6 +75,62 @@ CU2CL_OVERLOAD void cu2cl_sync_lanes(bool active) { cu2cl_sync_lanes(active, CU2
 CU2CL_OVERLOAD uint cu2cl_lanes_named(void) { return CU2CL_ALL_LANES; }
 CU2CL_OVERLOAD uint cu2cl_lanes_named(uint mask) { return mask; }
 
-#include "warp_names.cl"
+// The operations under CUDA's names, with CUDA's arguments.
+#define cu2cl_activemask() cu2cl_activemask_if(true)
+#define cu2cl_activemask_if(active) cu2cl_active_lanes(cu2cl_warps, active)
+
+#define cu2cl_syncwarp(mask...) cu2cl_sync_lanes(true, cu2cl_lanes_named(mask))
+#define cu2cl_syncwarp_if(rest...) cu2cl_sync_lanes(rest)
+
+#define cu2cl_shfl_sync(rest...) cu2cl_shfl_sync_if(true, rest)
+#define cu2cl_shfl_up_sync(rest...) cu2cl_shfl_up_sync_if(true, rest)
+#define cu2cl_shfl_down_sync(rest...) cu2cl_shfl_down_sync_if(true, rest)
+#define cu2cl_shfl_xor_sync(rest...) cu2cl_shfl_xor_sync_if(true, rest)
+#define cu2cl_ballot_sync(rest...) cu2cl_ballot_sync_if(true, rest)
+#define cu2cl_any_sync(rest...) cu2cl_any_sync_if(true, rest)
+#define cu2cl_all_sync(rest...) cu2cl_all_sync_if(true, rest)
+#define cu2cl_uni_sync(rest...) cu2cl_uni_sync_if(true, rest)
+#define cu2cl_match_any_sync(rest...) cu2cl_match_any_sync_if(true, rest)
+#define cu2cl_match_all_sync(rest...) cu2cl_match_all_sync_if(true, rest)
+#define cu2cl_reduce_add_sync(rest...) cu2cl_reduce_add_sync_if(true, rest)
+#define cu2cl_reduce_min_sync(rest...) cu2cl_reduce_min_sync_if(true, rest)
+#define cu2cl_reduce_max_sync(rest...) cu2cl_reduce_max_sync_if(true, rest)
+#define cu2cl_reduce_and_sync(rest...) cu2cl_reduce_and_sync_if(true, rest)
+#define cu2cl_reduce_or_sync(rest...) cu2cl_reduce_or_sync_if(true, rest)
+#define cu2cl_reduce_xor_sync(rest...) cu2cl_reduce_xor_sync_if(true, rest)
+
+#define cu2cl_shfl_sync_if(rest...) cu2cl_shuffle(CU2CL_FROM_LANE, cu2cl_warps, rest)
+#define cu2cl_shfl_up_sync_if(rest...) cu2cl_shuffle(CU2CL_FROM_BELOW, cu2cl_warps, rest)
+#define cu2cl_shfl_down_sync_if(rest...) cu2cl_shuffle(CU2CL_FROM_ABOVE, cu2cl_warps, rest)
+#define cu2cl_shfl_xor_sync_if(rest...) cu2cl_shuffle(CU2CL_FROM_XOR, cu2cl_warps, rest)
+#define cu2cl_ballot_sync_if(rest...) cu2cl_vote(cu2cl_warps, rest)
+#define cu2cl_any_sync_if(rest...) cu2cl_any_lane(cu2cl_warps, rest)
+#define cu2cl_all_sync_if(rest...) cu2cl_all_lanes(cu2cl_warps, rest)
+#define cu2cl_uni_sync_if(rest...) cu2cl_lanes_agree(cu2cl_warps, rest)
+#define cu2cl_match_any_sync_if(rest...) cu2cl_match_any(cu2cl_warps, rest)
+#define cu2cl_match_all_sync_if(rest...) cu2cl_match_all(cu2cl_warps, rest)
+#define cu2cl_reduce_add_sync_if(rest...) cu2cl_reduce(CU2CL_ADD, cu2cl_warps, rest)
+#define cu2cl_reduce_min_sync_if(rest...) cu2cl_reduce(CU2CL_MIN, cu2cl_warps, rest)
+#define cu2cl_reduce_max_sync_if(rest...) cu2cl_reduce(CU2CL_MAX, cu2cl_warps, rest)
+#define cu2cl_reduce_and_sync_if(rest...) cu2cl_reduce(CU2CL_AND, cu2cl_warps, rest)
+#define cu2cl_reduce_or_sync_if(rest...) cu2cl_reduce(CU2CL_OR, cu2cl_warps, rest)
+#define cu2cl_reduce_xor_sync_if(rest...) cu2cl_reduce(CU2CL_XOR, cu2cl_warps, rest)
+
+// The old forms, which have no mask, concern the lanes that are there.
+#define cu2cl_shfl(rest...) cu2cl_shfl_if(true, rest)
+#define cu2cl_shfl_up(rest...) cu2cl_shfl_up_if(true, rest)
+#define cu2cl_shfl_down(rest...) cu2cl_shfl_down_if(true, rest)
+#define cu2cl_shfl_xor(rest...) cu2cl_shfl_xor_if(true, rest)
+#define cu2cl_ballot(rest...) cu2cl_ballot_if(true, rest)
+#define cu2cl_any(rest...) cu2cl_any_if(true, rest)
+#define cu2cl_all(rest...) cu2cl_all_if(true, rest)
+
+#define cu2cl_shfl_if(on, rest...) cu2cl_shfl_sync_if(on, CU2CL_PRESENT, rest)
+#define cu2cl_shfl_up_if(on, rest...) cu2cl_shfl_up_sync_if(on, CU2CL_PRESENT, rest)
+#define cu2cl_shfl_down_if(on, rest...) cu2cl_shfl_down_sync_if(on, CU2CL_PRESENT, rest)
+#define cu2cl_shfl_xor_if(on, rest...) cu2cl_shfl_xor_sync_if(on, CU2CL_PRESENT, rest)
+#define cu2cl_ballot_if(on, rest...) cu2cl_ballot_sync_if(on, CU2CL_PRESENT, rest)
+#define cu2cl_any_if(on, rest...) cu2cl_any_sync_if(on, CU2CL_PRESENT, rest)
+#define cu2cl_all_if(on, rest...) cu2cl_all_sync_if(on, CU2CL_PRESENT, rest)
 
 #endif

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: 0BSD
 // Warp operations as NVIDIA's own instructions, which need no memory and no other warp.
 // The host defines CU2CL_NVIDIA_SM as the compute capability, such as 90. See warp.cl.
-#include "warp.cl"
+#include "warp_types.cl"
+
 #if defined(CU2CL_NVIDIA) && !defined(CU2CL_WARP_NVIDIA_CL)
 #define CU2CL_WARP_NVIDIA_CL
 

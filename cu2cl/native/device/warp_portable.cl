@@ -3,7 +3,8 @@
 //
 // Shuffles and votes use sub-groups instead where those are the warps. The host defines
 // CU2CL_SUB_GROUPS_OF_32 if a kernel can ask for that size.
-#include "warp.cl"
+#include "warp_types.cl"
+
 #if !defined(CU2CL_NVIDIA) && !defined(CU2CL_WARP_PORTABLE_CL)
 #define CU2CL_WARP_PORTABLE_CL
 

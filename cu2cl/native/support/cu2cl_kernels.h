@@ -70,6 +70,7 @@ public:
     KernelEntry withVariables(std::initializer_list<const char *> names);
     KernelEntry withDynamicShared();
     KernelEntry withLog();
+    KernelEntry withWarps();
 
     KernelEntry withIndirectAccess();   // it follows pointers that are not its arguments
     KernelEntry withPackedArguments();  // arguments and variables arrive in one __global struct

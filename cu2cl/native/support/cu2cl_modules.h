@@ -24,7 +24,8 @@ struct Program {
 
 struct BuiltKernel {
     cl_kernel kernel = nullptr, takingAddresses = nullptr;
-    size_t staticShared = 0;
+    size_t staticShared = 0;  // the original's, as near as can be told
+    size_t warpScratch = 0;   // the local memory that its warp operations add
     size_t dynamicSharedLimit = defaultSharedBytes;
     bool optedIn = false;  // until then, static shared memory counts against the limit
     int carveout = cu2clSharedmemCarveoutDefault;
@@ -38,6 +39,7 @@ struct Kernel {
     std::vector<std::string> variables;
     bool dynamicShared = false, log = false, indirect = false, packed = false, doubles = false;
     int maxThreads = maxBlockThreads;
+    bool warps = false;
     std::map<int, BuiltKernel> built;  // by device
 };
 

@@ -251,6 +251,7 @@ void checkConfiguration(Kernel &kernel, Device &device, const Configuration &lau
              kernel.name.c_str(), threads, device.name.c_str(), device.maxThreads);
     }
     size_t shared = built.staticShared + (kernel.dynamicShared ? launch.sharedBytes : 0);
+    shared += built.warpScratch;
     if (shared > device.localBytes) {
         stop("kernel %s needs %zu bytes of shared memory per block, but %s has %zu",
              kernel.name.c_str(), shared, device.name.c_str(), device.localBytes);

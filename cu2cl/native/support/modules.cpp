@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: 0BSD
 // What CU2CL_MODULE blocks register: building their programs, and storage for their variables.
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -15,6 +16,7 @@ namespace cu2cl_detail {
 namespace {
 
 constexpr int allDevices = -1;  // the key of a managed variable's one copy
+constexpr cl_ulong warpScratchBytes = 9 * 1024;  // of cu2cl_warps_t, in warp_portable.cl
 
 std::map<int, Program> &programsOf(const Source &source) {
     for (Module *module : state().modules) {
@@ -23,9 +25,27 @@ std::map<int, Program> &programsOf(const Source &source) {
     return *new std::map<int, Program>;
 }
 
+// What the device library needs to choose how it does warp operations.
+std::string warpOptions(const Device &device) {
+    constexpr cl_device_info nvidiaMajor = 0x4000, nvidiaMinor = 0x4001, subGroupSizes = 0x4108;
+    if (state().nvidia) {
+        cl_uint major = deviceInfo<cl_uint>(device.id, nvidiaMajor);
+        return " -DCU2CL_NVIDIA_SM=" +
+               std::to_string(10 * major + deviceInfo<cl_uint>(device.id, nvidiaMinor));
+    }
+    // PoCL makes sub-groups of barriers, and miscompiles kernels that choose between the two.
+    if (textInfo(clGetDeviceInfo, device.id, CL_DEVICE_VERSION).find("PoCL") != std::string::npos) {
+        return "";
+    }
+    size_t sizes[32] = {};
+    clGetDeviceInfo(device.id, subGroupSizes, sizeof sizes, sizes, nullptr);
+    return std::count(sizes, std::end(sizes), 32) ? " -DCU2CL_SUB_GROUPS_OF_32" : "";
+}
+
 std::string buildOptions(const Module &module, const Device &device) {
     std::string options = "-w -cl-std=CL1.2";
     if (state().nvidia) options += " -DCU2CL_NVIDIA=1";
+    options += warpOptions(device);
     auto single = deviceInfo<cl_device_fp_config>(device.id, CL_DEVICE_SINGLE_FP_CONFIG);
     if (!module.source.fastMath && (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)) {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
@@ -223,6 +243,11 @@ KernelEntry KernelEntry::withLog() {
     return *this;
 }
 
+KernelEntry KernelEntry::withWarps() {
+    kernel_->warps = true;
+    return *this;
+}
+
 KernelEntry KernelEntry::withIndirectAccess() {
     kernel_->indirect = true;
     return *this;
@@ -353,7 +378,8 @@ BuiltKernel &build(Kernel &kernel, Device &device) {
     cl_ulong local = 0;
     clGetKernelWorkGroupInfo(built.kernel, device.id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local,
                              &local, nullptr);
-    built.staticShared = local;
+    if (kernel.warps && !state().nvidia) built.warpScratch = std::min(local, warpScratchBytes);
+    built.staticShared = local - built.warpScratch;
     return built;
 }
 
