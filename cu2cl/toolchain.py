@@ -13,7 +13,11 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError
 
 _OPENCL_PROGRAM = """\
 #define CL_TARGET_OPENCL_VERSION 200
+#ifdef __APPLE__
+#include <OpenCL/opencl.h>
+#else
 #include <CL/cl.h>
+#endif
 int main() { cl_uint count; return clGetPlatformIDs(0, nullptr, &count); }
 """
 
@@ -54,6 +58,7 @@ AR = Tool("archiver (ar)", "AR", ("ar",), "binutils")
 OBJCOPY = Tool("object editor (objcopy)", "OBJCOPY", ("objcopy",), "binutils")
 CMAKE = Tool("CMake", "CMAKE", ("cmake",), "cmake")
 GIT = Tool("Git", "GIT", ("git",), "git")
+OCLGRIND = Tool("Oclgrind", "OCLGRIND", ("oclgrind",), "oclgrind")
 
 
 def install_advice(package: str) -> str:
@@ -80,7 +85,7 @@ def capture(command: Sequence[str], folder: Path | None = None) -> subprocess.Co
 
 
 def version(command: Sequence[str]) -> str:
-    return capture([*command, "--version"]).stdout.partition("\n")[0]
+    return capture([*command, "--version"]).stdout.lstrip().partition("\n")[0]
 
 
 def opencl_problem(compiler: Sequence[str]) -> str | None:

@@ -29,6 +29,7 @@ class Argument:
     type: str  # as CUDA spells it
     size: int
     passing: Passing
+    pointers: tuple[int, ...] = ()  # the offsets at which a value may hold addresses
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Kernel:
     max_threads: int | None = None  # from __launch_bounds__
     failure: str | None = None  # why it was not translated: `file:line: error[CODE]: what`
     warps: bool = False  # it has warp operations, which take local memory on most devices
+    long_atomics: bool = False  # on 64 bits
+    stored_pointer: str | None = None  # why it needs SVM: what it does with which pointer
 
 
 @dataclass(frozen=True)

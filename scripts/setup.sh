@@ -51,6 +51,7 @@ missing_packages() {
         have ninja || echo "ninja-build Ninja"
         have chromium || echo "chromium Chromium, in which the review page is tested"
         have git || echo "git Git"
+        have oclgrind || echo "oclgrind Oclgrind, the simulator behind verify --sanitize"
     fi
 }
 

@@ -17,7 +17,13 @@ _PROBE_SECONDS = 120
 _OPTIONAL = {
     toolchain.CMAKE: "make builds the output as well",
     toolchain.GIT: "only --merge needs it",
+    toolchain.OCLGRIND: "only verify --sanitize needs it",
 }
+_OUTCOMES = {
+    True: "ran a kernel with SVM",
+    False: "ran a kernel on a buffer; without SVM, device memory cannot hold pointers",
+}
+_CUDA_THREADS, _CUDA_SHARED = 1024, 48 << 10
 _REINSTALL = "Install cu2cl again, in a virtual environment with no other libclang package."
 _DEVICE_ADVICE = "Install your GPU's OpenCL driver, or PoCL for the CPU. " + (
     toolchain.install_advice("pocl-opencl-icd")
@@ -91,12 +97,14 @@ def _device_checks() -> Iterator[Check]:
         yield Check("devices", False, "the OpenCL loader lists none")
     for index, device in enumerate(devices):
         try:
-            ok = _probe("device", str(index))
-            outcome = "ran a kernel with SVM" if ok else "lacks the SVM that programs need"
+            ok, outcome = True, _OUTCOMES[_probe("device", str(index))]
         except _ProbeError as error:
             ok, outcome = False, f"failed to run a kernel: {error}"
         facts = [device["type"], device["platform"], device["opencl"]]
         facts += [] if device["doubles"] else ["no doubles"]
+        facts += [] if device["long_atomics"] else ["no 64-bit atomics"]
+        facts += [f"{device['threads']} threads a block"] * (device["threads"] < _CUDA_THREADS)
+        facts += [f"{device['local']} bytes of shared memory"] * (device["local"] < _CUDA_SHARED)
         detail = f"{device['name']} ({', '.join(facts)}): {outcome}"
         yield Check(f"device {index}", ok, detail, required=False)
 

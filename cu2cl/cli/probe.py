@@ -5,12 +5,14 @@
 
 import importlib
 import json
+import os
 import sys
 from typing import Any
 
 _KERNEL = """
 __kernel void square(__global int *x) { int i = get_global_id(0); x[i] = i * i; }
 """
+_LONG_ATOMICS = ("cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics")
 _SQUARES = [number * number for number in range(64)]
 
 
@@ -40,6 +42,9 @@ def _describe(cl: Any, device: Any) -> dict[str, object]:
         "type": next((name for bit, name in kinds.items() if device.type & bit), "other"),
         "opencl": " ".join(device.version.split()[:2]),
         "doubles": "cl_khr_fp64" in device.extensions,
+        "long_atomics": all(name in device.extensions for name in _LONG_ATOMICS),
+        "threads": device.max_work_group_size,
+        "local": device.local_mem_size,
     }
 
 
@@ -60,10 +65,9 @@ def _try_device(cl: Any, device: Any) -> bool:
 
     size = 4 * len(_SQUARES)
     check(cl.Buffer(context, cl.mem_flags.READ_WRITE, size))
-    try:
-        has_svm = bool(device.svm_capabilities & cl.device_svm_capabilities.COARSE_GRAIN_BUFFER)
-    except cl.Error:  # OpenCL 1.2 does not know the question
+    if device.version.startswith("OpenCL 1.") or os.environ.get("CU2CL_MEMORY") == "buffers":
         return False
+    has_svm = bool(device.svm_capabilities & cl.device_svm_capabilities.COARSE_GRAIN_BUFFER)
     if has_svm:
         check(cl.SVMAllocation(context, size, 0, cl.svm_mem_flags.READ_WRITE))
     return has_svm

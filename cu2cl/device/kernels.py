@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
+from cu2cl.device.capabilities import needs_doubles, needs_long_atomics
 from cu2cl.device.context import Instance, Scope
 from cu2cl.device.flow import is_null
 from cu2cl.device.heads import Signature
 from cu2cl.device.hidden import DYNAMIC_SHARED, LOG, WARPS, HiddenVariables
 from cu2cl.device.places import changed_locals
+from cu2cl.device.stored_pointers import KernelPointers
 from cu2cl.rules.model import Pass
 from cu2cl.text.mapped import written
 from cu2cl.translation import Argument, Kernel, Passing
@@ -52,6 +54,7 @@ def kernel_signature(
     if WARPS in hidden.needs.services:
         signature.attribute = written("CU2CL_WITH_WARPS ", Pass.CONVERGENCE)
     nodes = list(scope.context.reachable_nodes(instance))
+    pointers = KernelPointers(scope.context, instance)
     return signature, Kernel(
         instance.name,
         instance.function.reference,
@@ -61,6 +64,7 @@ def kernel_signature(
                 without_folders(p.type.name),
                 p.type.size,
                 passings[position],
+                pointers.offsets_in(p.type),
             )
             for position, p in enumerate(parameters)
         ),
@@ -70,7 +74,9 @@ def kernel_signature(
         log=LOG in hidden.needs.services,
         indirect=any(map(_finds_a_pointer, nodes)),
         packed=is_packed,
-        doubles=any(node.type.base.name.startswith("double") for node in nodes),
+        doubles=needs_doubles(nodes),
+        long_atomics=needs_long_atomics(nodes),
+        stored_pointer=pointers.stored(),
         max_threads=instance.function.max_threads,
     )
 

@@ -116,6 +116,8 @@ class _Verification:
 
     def _compare(self, program: Path, invocation: Invocation, plain: Run) -> Findings:
         request, expected = self._request, self._expected
+        if plain.trace.refusals:
+            return _alone(plain, plain.trace.refusals[0])
         if isinstance(expected, bytes):
             self._so_far = replace(self._so_far, reference="text")
             return compare_with_text(request, self._traits, expected, plain)

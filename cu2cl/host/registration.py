@@ -20,6 +20,7 @@ _FLAGS = {
     "warps": "withWarps",
     "packed": "withPackedArguments",
     "doubles": "withDoubles",
+    "long_atomics": "withLongAtomics",
 }
 _WIDTH = 100
 
@@ -93,6 +94,13 @@ def _kernel(function: Function, kernel: Kernel) -> str:
     calls += [f".{method}()" for flag, method in _FLAGS.items() if getattr(kernel, flag)]
     if kernel.max_threads:
         calls.append(f".withMaxThreads({kernel.max_threads})")
+    calls += [
+        f".withPointersIn({position}, {{{', '.join(map(str, argument.pointers))}}})"
+        for position, argument in enumerate(kernel.arguments)
+        if argument.pointers
+    ]
+    if kernel.stored_pointer:
+        calls.append(f".withStoredPointer({string_literal(kernel.stored_pointer)})")
     if kernel.failure:
         calls.append(f".notTranslated({string_literal(kernel.failure)})")
     return ("" if len("".join(calls)) < _WIDTH - 5 else "\n        ").join(calls) + ";"

@@ -56,7 +56,7 @@ def test_the_environment_chooses_devices(cases, wish, count):
     ("env", "message"),
     [
         ({"CU2CL_DEVICE": "abacus"}, "no usable device matches CU2CL_DEVICE=abacus. There are:"),
-        ({"STAND_IN": "old"}, "which has no shared virtual memory"),
+        ({"CU2CL_MEMORY": "tape"}, "CU2CL_MEMORY is 'tape', but can only be 'buffers'"),
     ],
 )
 def test_a_program_stops_without_a_usable_device(cases, env, message):
@@ -81,15 +81,26 @@ def test_a_program_stops_without_any_device(cases, tmp_path):
         ("missing", r"kernels\.cl has no kernel missing"),
         ("miscounted", r"has 2 parameters in kernels\.cl, but the host code passes 1"),
         ("attribute", "kernel step_ was launched with attribute 2"),
-        ("doubles", "kernel wide needs double precision"),
-        ("threads", "512 threads per block, but .* allows 256"),
-        ("shared", r"needs 200\d\d bytes of shared memory per block, but .* has 16384"),
     ],
 )
 def test_a_kernel_that_cannot_run_ends_the_program(cases, name, message):
     result = cases.run(f"stops_{name}", STAND_IN="small", WITH_BROKEN="1")
     assert (result.returncode, result.stdout) == (1, "before\n")
     assert re.search(message, result.stderr), result.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("doubles", "kernel wide needs double precision"),
+        ("threads", "512 threads per block, but .* allows 256"),
+        ("shared", r"needs 200\d\d bytes of shared memory per block, but .* has 16384"),
+    ],
+)
+def test_a_program_that_ignores_a_refused_launch_fails_at_its_end(cases, name, message):
+    result = cases.run(f"stops_{name}", STAND_IN="small")
+    assert (result.returncode, result.stdout) == (1, "before\nafter\n")
+    assert re.search(f"{message}.*\n.*ignored a launch that failed", result.stderr), result.stderr
 
 
 def test_printf_formats_as_cuda_does(cases):

@@ -22,16 +22,24 @@ _MARGIN = 1024  # bytes on each side of a block, which show a write that misses 
 _ALIGNMENT = 256
 _LOG_WORDS = 1 << 16
 _TIMED_RUNS = 5
+_BUFFER_BASE = 1 << 44  # what stands for the address of a buffer
 
 
 class _Arena:
-    """One SVM allocation for all of a job's blocks, each aligned as it was when recorded."""
+    """One allocation for all of a job's blocks, each aligned as it was when recorded."""
 
-    def __init__(self, queue: cl.CommandQueue, sizes: Sequence[int], like: Sequence[int]) -> None:
+    def __init__(
+        self, queue: cl.CommandQueue, sizes: Sequence[int], like: Sequence[int], *, is_svm: bool
+    ) -> None:
         self._queue = queue
         total = sum(size + _MARGIN + _ALIGNMENT for size in sizes) + _MARGIN
-        self._memory = cl.SVMAllocation(queue.context, total, 0, cl.svm_mem_flags.READ_WRITE)
-        self.base: int = self._memory.svm_ptr
+        self._memory: cl.SVMAllocation | cl.Buffer
+        if is_svm:
+            self._memory = cl.SVMAllocation(queue.context, total, 0, cl.svm_mem_flags.READ_WRITE)
+            self.base: int = self._memory.svm_ptr
+        else:
+            self._memory = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, total)
+            self.base = _BUFFER_BASE
         self._image = np.full(total, UNSET, np.uint8)
         self._spans: list[slice] = []
         end = 0
@@ -59,9 +67,18 @@ class _Arena:
         return [image[span] for span in self._spans], overrun
 
     def pointer(self, address: int) -> cl.SVM | None:  # type: ignore[type-arg]
-        if not self.base <= address < self.base + len(self._image):
+        if not self._holds(address):
             return None
         return cl.SVM(np.ctypeslib.as_array((ctypes.c_uint8 * 1).from_address(address)))
+
+    def place(self, address: int) -> tuple[object, bytes]:
+        """The buffer and the offset that stand for an address without SVM."""
+        if not self._holds(address):
+            return None, _address(0)
+        return self._memory, _address(address - self.base)
+
+    def _holds(self, address: int) -> bool:
+        return self.base <= address < self.base + len(self._image)
 
 
 class _Device:
@@ -78,10 +95,10 @@ class _Device:
 
     def run(self, job: Job) -> Reply:
         count = job.argument_count
-        log = np.zeros(_LOG_WORDS if isinstance(job.kernel, BuiltKernel) else 2, np.uint64)
-        log[0] = (len(log) - 2) << 32  # its capacity, as cu2cl_log_t has it
+        log = _empty_log(_LOG_WORDS if isinstance(job.kernel, BuiltKernel) else 2)
         sizes = [*map(len, job.state[count:]), log.nbytes]
-        arena = _Arena(self._queue, sizes, [*job.starts, 0])
+        is_svm = isinstance(job.kernel, OriginalKernel) or job.kernel.routes is None
+        arena = _Arena(self._queue, sizes, [*job.starts, 0], is_svm=is_svm)
         starts = [0] * count + arena.starts
         state = with_addresses(job.state, job.pointers, starts)
         with contextlib.ExitStack() as alive:
@@ -92,7 +109,7 @@ class _Device:
             times = []
             is_timed = job.is_timed and self._is_gpu
             for _ in range(_TIMED_RUNS if is_timed else 1):
-                arena.write([*state[count:], log.view(np.uint8)])
+                arena.write([*state[count:], log])
                 times.append(self._launch(kernel, job))
         contents, overrun = arena.read()
         part = None if overrun in (None, len(contents) - 1) else count + (overrun or 0)
@@ -125,29 +142,42 @@ class _Device:
         if missing := [name for name in built.variables if name not in job.variables]:
             name = missing[0].removeprefix("cu2cl_static_")
             raise ReplayError(f"the original's {name} was not recorded")
+        if not built.source:
+            raise ReplayError("the device cannot run the kernel")
         kernel = cl.Kernel(self._program(built.source, built.options), built.name)
         values = [argument.tobytes() for argument in state[: job.argument_count]]
         for name in built.variables:
             values.append(_address(arena.starts[job.variables[name] - job.argument_count]))
+        is_svm = built.routes is None
         arguments: list[object] = []
         if built.packed:
-            flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-            packed = _pack(values, [*built.alignments, *[8] * len(built.variables)])
-            buffer = cl.Buffer(self._context, flags, hostbuf=packed)
-            alive.callback(buffer.release)
-            arguments.append(buffer)
+            values = [_pack(values, [*built.alignments, *[8] * len(built.variables)])]
+            arguments.append(self._buffer(values[0], alive))
         else:
             for value, kind in zip(values, built.parameters.ljust(len(values), "p"), strict=True):
                 address = int.from_bytes(value, sys.byteorder)
-                arguments.append(arena.pointer(address) if kind == "p" else value)
+                pointer = arena.pointer(address) if is_svm else arena.place(address)[0]
+                arguments.append(pointer if kind == "p" else value)
         if built.dynamic_shared:
             arguments.append(cl.LocalMemory(job.geometry.shared or 16))
-        if built.log:
+        if built.log and is_svm:
             arguments.append(arena.pointer(arena.starts[-1]))
+        elif built.log:
+            arguments.append(self._buffer(_empty_log(_LOG_WORDS).tobytes(), alive))
+        for parameter, *inside in built.routes or ():
+            word = values[parameter][sum(inside) :][:8] if inside or not built.packed else b""
+            buffer, offset = arena.place(int.from_bytes(word, sys.byteorder))
+            arguments += [buffer, offset] if inside else [offset]
         for index, argument in enumerate(arguments):
             kernel.set_arg(index, argument)  # type: ignore[arg-type]
-        declare_reach(kernel, [arena.base])
+        declare_reach(kernel, [arena.base] if is_svm else [])
         return kernel
+
+    def _buffer(self, content: bytes, alive: contextlib.ExitStack) -> cl.Buffer:
+        flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
+        buffer = cl.Buffer(self._context, flags, hostbuf=np.frombuffer(content, np.uint8))
+        alive.callback(buffer.release)
+        return buffer
 
     def _launch(self, kernel: cl.Kernel, job: Job) -> float:
         grid, block = job.geometry.grid, job.geometry.block
@@ -160,15 +190,21 @@ class _Device:
         return float(event.profile.end - event.profile.start) / 1e6
 
 
+def _empty_log(words: int) -> Bytes:
+    log = np.zeros(words, np.uint64)
+    log[0] = (words - 2) << 32  # its capacity, as cu2cl_log_t has it
+    return log.view(np.uint8)
+
+
 def _address(number: int) -> bytes:
     return number.to_bytes(8, sys.byteorder)
 
 
-def _pack(values: Sequence[bytes], alignments: Sequence[int]) -> Bytes:
+def _pack(values: Sequence[bytes], alignments: Sequence[int]) -> bytes:
     packed = b""
     for value, alignment in zip(values, alignments, strict=True):
         packed += bytes(-len(packed) % alignment) + value
-    return np.frombuffer(packed + bytes(_ALIGNMENT), np.uint8)
+    return packed + bytes(_ALIGNMENT)
 
 
 def _serve(connection: Connection, name: str) -> None:

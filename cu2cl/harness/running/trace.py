@@ -73,6 +73,8 @@ class BuiltKernel:
     dynamic_shared: bool
     log: bool
     packed: bool
+    # Without SVM, where it finds its addresses: see `Route` in the support library.
+    routes: tuple[tuple[int, ...], ...] | None = None
 
 
 @dataclass
@@ -91,6 +93,7 @@ class Trace:
     has_unseen_graphs: bool = False
     lacks_device: bool = False
     gave_up: str = ""
+    refusals: list[str] = field(default_factory=list)  # what CUDA would do and the device cannot
 
     def content(self, offset: int, size: int) -> Bytes:
         return self._memory[offset : offset + size]
@@ -159,6 +162,10 @@ def read_trace(folder: Path, symbols: Mapping[int, str]) -> Trace:
                 modules[event["path"]] = {**event, "source": event["source"].encode("latin-1")}
             case "kernel":
                 trace.kernels[event["stub"]] = _kernel(event, modules[event["module"]])
+            case "own source":
+                trace.kernels[event["stub"]] = _with_own_source(trace.kernels[event["stub"]], event)
+            case "refused":
+                trace.refusals.append(_text(event["reason"]))
             case "device" if _text(event["name"]).strip() not in trace.devices:
                 trace.devices.append(_text(event["name"]).strip())
             case "file":
@@ -173,6 +180,11 @@ def read_trace(folder: Path, symbols: Mapping[int, str]) -> Trace:
             case "give up":
                 trace.gave_up = _text(event["reason"])
     return trace
+
+
+def _with_own_source(kernel: BuiltKernel, event: Event) -> BuiltKernel:
+    routes = None if event["routes"] is None else tuple(map(tuple, event["routes"]))
+    return replace(kernel, source=event["source"].encode("latin-1"), routes=routes)
 
 
 def _text(value: str | None) -> str:

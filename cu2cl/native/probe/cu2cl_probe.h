@@ -55,6 +55,15 @@ struct cu2cl_probe_kernel {
 
 __attribute__((weak)) void cu2cl_probe_describe(const cu2cl_probe_kernel *kernel);
 
+// Follows the description of a kernel that is built from a source of its own, which is empty if the
+// device cannot run it. `routes` is null with SVM. Without, it lists the kernel's routes (see
+// cu2cl_sources.h) in JSON.
+__attribute__((weak)) void cu2cl_probe_own_source(const void *stub, const char *source,
+                                                  const char *routes);
+
+// Records that the device cannot do what CUDA would.
+__attribute__((weak)) void cu2cl_probe_refused(const char *reason);
+
 // Records that the program is about to stop for want of an OpenCL device.
 __attribute__((weak)) void cu2cl_probe_no_device(void);
 

@@ -120,6 +120,13 @@ void cu2cl_probe_device(const char *name) { record(event("device").text("name", 
 
 void cu2cl_probe_no_device(void) { record(event("no device")); }
 
+void cu2cl_probe_refused(const char *reason) { record(event("refused").text("reason", reason)); }
+
+void cu2cl_probe_own_source(const void *stub, const char *source, const char *routes) {
+    Object own = event("own source").number("stub", linkAddress(stub)).text("source", source);
+    record(own.raw("routes", routes ? routes : "null"));
+}
+
 void cu2cl_probe_unseen_graph(void) {
     static const bool recorded = (record(event("unseen graph")), true);
     (void)recorded;

@@ -118,6 +118,7 @@ void enqueueCopy(Stream &stream, void *to, const void *from, size_t bytes) {
     uintptr_t a = uintptr_t(to), b = uintptr_t(from);
     if (a == b) return;
     if ((a < b ? b - a : a - b) >= bytes) {
+        if (!state().svm) return copyWithBuffers(stream, to, from, bytes);
         check(stream.tryEnqueue(clEnqueueSVMMemcpy, CL_FALSE, to, from, bytes), "copying memory");
         return;
     }
@@ -142,10 +143,20 @@ void enqueueFill(Stream &stream, void *to, Pattern value, size_t bytes) {
     value.writeTo(pattern, sizeof pattern);
     size_t width = state().nvidia ? 4 : sizeof pattern;  // the widest that the driver does quickly
     while ((uintptr_t(to) | bytes) % width) width /= 2;
-    check(stream.tryEnqueue(clEnqueueSVMMemFill, to, pattern, width, bytes), "filling memory");
+    auto [buffer, offset] = findBuffer(to);
+    check(buffer ? stream.tryEnqueue(clEnqueueFillBuffer, buffer, pattern, width, offset, bytes)
+                 : stream.tryEnqueue(clEnqueueSVMMemFill, to, pattern, width, bytes),
+          "filling memory");
 }
 
 void copyNow(Device &device, void *to, const void *from, size_t bytes) {
+    if (!state().svm) {
+        if (!findBuffer(to).buffer && !findBuffer(from).buffer) {
+            return void(std::memmove(to, from, bytes));
+        }
+        copyWithBuffers(*device.service, to, from, bytes);
+        return check(clFinish(device.service->queue), "copying memory");
+    }
     check(clEnqueueSVMMemcpy(device.service->queue, CL_TRUE, to, from, bytes, 0, nullptr, nullptr),
           "copying memory");
 }

@@ -34,7 +34,12 @@ inline bool isEmpty(cu2clExtent box) { return !box.width || !box.height || !box.
 struct Side {
     Side(const Range &range, Layout layout) : address(range.address), layout(layout) {
         const Allocation *allocation = range.allocation.get();
-        if (!allocation || allocation->isHost()) return;
+        if (!allocation || allocation->isHost() || allocation->needsTwin) return;
+        if (allocation->deviceBuffer) {
+            origin[0] = range.address - allocation->start;
+            clRetainMemObject(buffer = allocation->deviceBuffer);
+            return;
+        }
         origin[0] = range.address - allocation->block;
         buffer = clCreateBuffer(state().context, CL_MEM_USE_HOST_PTR, allocation->blockBytes,
                                 allocation->block, nullptr);

@@ -31,10 +31,22 @@ constexpr size_t defaultSharedBytes = 48 * 1024;
 constexpr size_t optInSharedBytes = 227 * 1024;
 constexpr size_t allocationAlignment = 256;
 
+#ifndef CL_VERSION_2_0
+// With the headers of OpenCL 1.2, as on macOS, no device counts as having SVM, so none is called.
+constexpr auto absentCall = [](auto...) { return CL_INVALID_OPERATION; };
+constexpr auto clEnqueueSVMMap = absentCall, clEnqueueSVMUnmap = absentCall,
+               clEnqueueSVMMemcpy = absentCall, clEnqueueSVMMemFill = absentCall,
+               clSetKernelArgSVMPointer = absentCall, clSetKernelExecInfo = absentCall,
+               clSVMFree = absentCall;
+constexpr auto clSVMAlloc = [](auto...) { return nullptr; };
+enum { CL_MEM_SVM_FINE_GRAIN_BUFFER, CL_KERNEL_EXEC_INFO_SVM_PTRS };
+#endif
+
 // ---- errors.cpp ----
 
 struct Failure {
     cu2clError_t error;
+    bool isRefusal = false;
 };
 
 [[noreturn]] void fail(cu2clError_t error);
@@ -51,6 +63,14 @@ template <class Value> void give(Value *result, const Value &value) {
 // Writes a line to standard error. `stop` then ends the program with a failing status.
 void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 [[noreturn]] void stop(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// Fails a call that CUDA would have run, and gives the reason the first time.
+[[noreturn]] void refuse(cu2clError_t error, const std::string &reason);
+
+// After a refused <<< >>> launch, a program that never asks for the error exits with status 1.
+void noteRefusedLaunch();
+void stopIfRefusalWasMissed();
+void forgetLastError();  // which does not count as asking
 
 // Holds the mutex for a scope, unless this thread holds it already.
 class Locked {
@@ -231,10 +251,10 @@ struct Allocation {
     PoolPtr pool;
     std::map<std::pair<int, int>, Advice> advice;  // by cu2clMemRangeAttribute and device
 
-    // What lies behind it: an SVM block, a mapped buffer, or the program's own memory.
+    // What lies behind it: an SVM block, a mapped buffer, a device buffer, or the program's memory.
     char *block = nullptr;
     size_t blockBytes = 0;
-    cl_mem buffer = nullptr;
+    cl_mem buffer = nullptr, deviceBuffer = nullptr;
 
     // Managed memory in coarse-grained SVM, which belongs to one side at a time.
     bool migrates = false, mapped = false, guarded = false;
@@ -264,6 +284,19 @@ void delist(const Allocation &allocation);
 AllocationPtr findAllocation(const void *address);
 AllocationPtr findNear(const void *address);
 
+// ---- buffers.cpp ----
+
+struct BufferPlace {
+    cl_mem buffer = nullptr;
+    size_t offset = 0;  // it wraps round for an address below the allocation
+};
+
+void allocateBuffer(Allocation &allocation, Device &device);
+void releaseBuffer(Allocation &allocation);
+BufferPlace findBuffer(const void *address);     // empty for all but device memory without SVM
+AllocationPtr findNearest(const void *address);  // to a pointer that may lie outside its own
+void copyWithBuffers(Stream &stream, void *to, const void *from, size_t bytes);
+
 // ---- sharing.cpp ----
 
 void moveToDevice(Allocation &allocation, Stream &stream);
@@ -274,6 +307,9 @@ void releaseGuard(Allocation &allocation);
 
 // The address by which kernels know a byte of an allocation.
 char *deviceAddress(const AllocationPtr &allocation, const void *address);
+
+// That of the same byte in the memory that kernels work on. Without SVM, the two differ.
+char *twinAddress(const AllocationPtr &allocation, const void *address);
 
 // Fills the twin from the host. The result, enqueued after a kernel, brings its changes back.
 Operation lendTwin(const AllocationPtr &allocation, Stream &stream);
@@ -325,7 +361,7 @@ inline bool isObserved() { return cu2cl_probe_is_tracing && cu2cl_probe_is_traci
 // Has the probe call `run` and record the launch, of which the caller gives shape and arguments.
 void observe(Kernel &kernel, Device &device, cu2cl_probe_launch launch,
              const std::function<void()> &run);
-void describeToProbe(const Kernel &kernel, const std::string &options);
+void describeToProbe(Kernel &kernel, Device &device, const std::string &options);
 void fillForProbe(Allocation &allocation, Device &device);
 
 // ---- log.cpp ----
@@ -347,7 +383,8 @@ struct Device {
     cl_device_id id;
     std::string name;
     size_t globalBytes, localBytes, maxThreads;
-    bool doubles;
+    bool doubles, longAtomics;
+    bool simulated;  // by Oclgrind, which checks every access
     bool immediate;  // it runs each command as it is enqueued, and hangs if one has to wait
 
     // Made when the program first uses the device.
@@ -384,6 +421,7 @@ struct State {
     cl_context context = nullptr;
     std::vector<Device> devices;
     bool nvidia = false;
+    bool svm = false;              // if not, device memory is in plain buffers
     bool fineGrained = false;      // the host and kernels can share an SVM buffer freely
     bool sharesAllMemory = false;  // kernels can reach any host memory
     bool exiting = false;
@@ -400,6 +438,7 @@ struct State {
 
     std::map<const char *, AllocationPtr> allocations;  // by start
     std::vector<AllocationPtr> migrating;               // those of them that migrate
+    std::map<const char *, Allocation *> buffers;       // all with a device buffer, listed or not
 
     std::vector<Module *> modules;
     std::map<const void *, Kernel *> kernels;      // by stub

@@ -75,7 +75,14 @@ public:
     KernelEntry withIndirectAccess();   // it follows pointers that are not its arguments
     KernelEntry withPackedArguments();  // arguments and variables arrive in one __global struct
     KernelEntry withDoubles();
+    KernelEntry withLongAtomics();
     KernelEntry withMaxThreads(int threads);
+
+    // For devices without SVM: the offsets at which a parameter may hold addresses, and what keeps
+    // the kernel from running there.
+    KernelEntry withPointersIn(size_t parameter, std::initializer_list<size_t> offsets);
+    KernelEntry withStoredPointer(const char *which);
+
     KernelEntry notTranslated(const char *reason);  // launching it ends the program
 
 private:

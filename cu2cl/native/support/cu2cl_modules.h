@@ -4,6 +4,7 @@
 #define CU2CL_MODULES_H
 
 #include "cu2cl_internal.h"
+#include "cu2cl_sources.h"
 
 namespace cu2cl_detail {
 
@@ -18,14 +19,24 @@ struct Variable {
 
 struct Program {
     cl_program program = nullptr;
+    std::string text;
     std::string failure;                   // the compiler's log, if it did not build
     cl_program takingAddresses = nullptr;  // see `addressKernel`
 };
 
+// The form of a kernel that takes buffers and offsets. See `withBufferEntry`.
+struct BufferEntry {
+    cl_kernel kernel = nullptr;
+    std::set<Route> routes;
+};
+
 struct BuiltKernel {
+    Program *program = nullptr;  // its module's, or `alone` if that cannot be built
+    Program alone;
     cl_kernel kernel = nullptr, takingAddresses = nullptr;
     size_t staticShared = 0;  // the original's, as near as can be told
     size_t warpScratch = 0;   // the local memory that its warp operations add
+    BufferEntry takingBuffers;
     size_t dynamicSharedLimit = defaultSharedBytes;
     bool optedIn = false;  // until then, static shared memory counts against the limit
     int carveout = cu2clSharedmemCarveoutDefault;
@@ -34,10 +45,12 @@ struct BuiltKernel {
 struct Kernel {
     Module *module;
     const void *stub;
-    std::string name, failure;
+    std::string name, failure, storedPointer;
     std::vector<Parameter> parameters;
     std::vector<std::string> variables;
     bool dynamicShared = false, log = false, indirect = false, packed = false, doubles = false;
+    bool longAtomics = false;
+    std::multimap<size_t, size_t> pointersIn;  // offsets, by parameter
     int maxThreads = maxBlockThreads;
     bool warps = false;
     std::map<int, BuiltKernel> built;  // by device
@@ -57,11 +70,58 @@ const AllocationPtr &storageOf(Variable &variable, Device &device);
 Variable &findVariable(const void *symbol);
 Kernel &findKernel(const void *stub);
 
-// Ends the program, with the reason, if the kernel cannot run on the device.
+// Refuses a kernel that needs what the device lacks. Ends the program if it cannot run otherwise.
 BuiltKernel &build(Kernel &kernel, Device &device);
+Program *tryBuild(Kernel &kernel, Device &device);  // null where `build` would refuse or stop
+Program compile(const Module &module, const Device &device, const std::string &text);
+cl_kernel createKernel(const Program &program, const Kernel &kernel, const Device &device);
 
 // NVIDIA only: the same kernel, taking its pointers as plain 8-byte values.
 cl_kernel addressKernel(Kernel &kernel, Device &device);
+
+struct Argument {
+    Parameter parameter;
+    size_t offset;
+};
+
+// The kernel's own arguments and then its variables' addresses, laid out as a C struct.
+struct Arguments {
+    std::vector<Argument> list;
+    std::vector<char> bytes;
+    size_t alignment = 1;
+
+    void padTo(size_t unit) { bytes.resize((bytes.size() + unit - 1) / unit * unit); }
+
+    void add(const Parameter &parameter, const void *value) {
+        padTo(parameter.alignment);
+        if (parameter.alignment > alignment) alignment = parameter.alignment;
+        list.push_back({parameter, bytes.size()});
+        const char *first = static_cast<const char *>(value);
+        bytes.insert(bytes.end(), first, first + parameter.bytes);
+    }
+
+    char *pointerAt(size_t offset) const {
+        char *pointer;
+        std::memcpy(&pointer, &bytes[offset], sizeof pointer);
+        return pointer;
+    }
+};
+
+// The allocations that one launch can reach.
+using Reach = std::map<Allocation *, AllocationPtr>;
+
+// ---- bindings.cpp ----
+
+using Bindings = std::map<Route, BufferPlace>;
+
+// A packed kernel's one buffer is left for the caller to fill in.
+Bindings findBindings(const Kernel &kernel, const Arguments &arguments, Reach &reach);
+
+// Null if the kernel can take these as it is.
+const BufferEntry *bufferEntry(Kernel &kernel, Device &device, const Bindings &bindings);
+
+// The source of an entry that suits any arguments, for replaying launches. It fills in `routes`.
+std::string generalEntry(const Kernel &kernel, const Program &program, std::set<Route> &routes);
 
 }  // namespace cu2cl_detail
 

@@ -15,13 +15,35 @@ namespace {
 thread_local int current = 0;
 thread_local bool chosenByProgram = false;
 
+enum class Sharing { Nothing, CoarseGrained, FineGrained, Everything };  // between host and device
+
 struct Candidate {
     cl_platform_id platform;
     cl_device_id id;
     std::string name, platformName;
     cl_device_type type;
-    cl_device_svm_capabilities svm;
+    Sharing sharing;
 };
+
+// A device of OpenCL 1.2 is not even asked. CU2CL_MEMORY=buffers makes any device pass for one.
+Sharing sharingOf([[maybe_unused]] cl_device_id id, [[maybe_unused]] cl_device_type type) {
+    const char *wish = std::getenv("CU2CL_MEMORY");
+    if (wish && *wish) {
+        if (std::strcmp(wish, "buffers") == 0) return Sharing::Nothing;
+        stop("CU2CL_MEMORY is '%s', but can only be 'buffers' or empty", wish);
+    }
+#ifdef CL_VERSION_2_0
+    if (textInfo(clGetDeviceInfo, id, CL_DEVICE_VERSION).rfind("OpenCL 1.", 0) != 0) {
+        auto svm = deviceInfo<cl_bitfield>(id, CL_DEVICE_SVM_CAPABILITIES);
+        if (svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) return Sharing::Everything;
+        if (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) {
+            return type & CL_DEVICE_TYPE_CPU ? Sharing::Everything : Sharing::FineGrained;
+        }
+        if (svm) return Sharing::CoarseGrained;
+    }
+#endif
+    return Sharing::Nothing;
+}
 
 std::vector<Candidate> everyDevice() {
     cl_uint count = 0;
@@ -35,10 +57,10 @@ std::vector<Candidate> everyDevice() {
         std::vector<cl_device_id> ids(count);
         clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr);
         for (cl_device_id id : ids) {
+            auto type = deviceInfo<cl_device_type>(id, CL_DEVICE_TYPE);
             found.push_back({platform, id, textInfo(clGetDeviceInfo, id, CL_DEVICE_NAME),
-                             textInfo(clGetPlatformInfo, platform, CL_PLATFORM_NAME),
-                             deviceInfo<cl_device_type>(id, CL_DEVICE_TYPE),
-                             deviceInfo<cl_bitfield>(id, CL_DEVICE_SVM_CAPABILITIES)});
+                             textInfo(clGetPlatformInfo, platform, CL_PLATFORM_NAME), type,
+                             sharingOf(id, type)});
         }
     }
     return found;
@@ -63,10 +85,15 @@ bool matches(const std::vector<Candidate> &all, size_t index, const std::string 
            lowerCase(device.platformName).find(wish) != wish.npos;
 }
 
-// A GPU with memory of its own, then any GPU, then the rest.
+bool isSimulator(const Candidate &device) { return device.platformName == "Oclgrind"; }
+
+// A GPU with memory of its own, then any GPU, then the rest. All that have SVM come first, since
+// they run every kernel, and a simulator comes last.
 int rank(const Candidate &device) {
-    if (!(device.type & CL_DEVICE_TYPE_GPU)) return 0;
-    return deviceInfo<cl_bool>(device.id, CL_DEVICE_HOST_UNIFIED_MEMORY) ? 1 : 2;
+    if (isSimulator(device)) return -1;
+    int base = device.sharing == Sharing::Nothing ? 0 : 3;
+    if (!(device.type & CL_DEVICE_TYPE_GPU)) return base;
+    return base + (deviceInfo<cl_bool>(device.id, CL_DEVICE_HOST_UNIFIED_MEMORY) ? 1 : 2);
 }
 
 [[noreturn]] void stopWithoutDevice(const std::vector<Candidate> &all, const char *wish) {
@@ -78,11 +105,8 @@ int rank(const Candidate &device) {
     std::string names;
     for (size_t i = 0; i < all.size(); ++i) {
         names += "\n  " + std::to_string(i) + ": " + all[i].name + " (" + all[i].platformName + ")";
-        if (!all[i].svm) names += ", which has no shared virtual memory";
     }
-    if (*wish) stop("no usable device matches CU2CL_DEVICE=%s. There are:%s", wish, names.c_str());
-    stop("no OpenCL device has the shared virtual memory that this program needs:%s",
-         names.c_str());
+    stop("no usable device matches CU2CL_DEVICE=%s. There are:%s", wish, names.c_str());
 }
 
 // The best device that the user allows, and its equals on the same platform.
@@ -91,7 +115,7 @@ std::vector<Candidate> chooseDevices() {
     if (!wish) wish = "";
     std::vector<Candidate> all = everyDevice(), chosen;
     for (size_t i = 0; i < all.size(); ++i) {
-        if (!all[i].svm || !matches(all, i, lowerCase(wish))) continue;
+        if (!matches(all, i, lowerCase(wish))) continue;
         if (!chosen.empty() && rank(all[i]) > rank(chosen[0])) chosen.clear();
         if (chosen.empty() ||
             (all[i].platform == chosen[0].platform && rank(all[i]) == rank(chosen[0]))) {
@@ -117,6 +141,9 @@ __attribute__((constructor(101))) void watchMainThread() {
         ~Watch() { finishWork(); }
     } watch;
 }
+
+// This runs after the program's own destructors and exit handlers, which may still check or print.
+__attribute__((destructor(101))) void watchExit() { stopIfRefusalWasMissed(); }
 
 #ifdef __GLIBC__
 // CUDA gives each thread up to 512 KiB of private memory, and a CPU runtime keeps that of a whole
@@ -163,7 +190,7 @@ void createContext(State &all) {
     std::vector<Candidate> chosen = chooseDevices();
     std::vector<cl_device_id> ids;
     all.nvidia = chosen[0].platformName.find("NVIDIA") != std::string::npos;
-    all.fineGrained = all.sharesAllMemory = true;
+    all.svm = all.fineGrained = all.sharesAllMemory = true;
     for (const Candidate &candidate : chosen) {
         Device device{};
         device.index = int(ids.size());
@@ -174,15 +201,19 @@ void createContext(State &all) {
         device.localBytes = deviceInfo<cl_ulong>(device.id, CL_DEVICE_LOCAL_MEM_SIZE);
         device.maxThreads = deviceInfo<size_t>(device.id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
         device.doubles = deviceInfo<cl_bitfield>(device.id, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
-        device.immediate = device.name.rfind("basic-", 0) == 0 ||  // PoCL's, by both its names
+        std::string extensions = textInfo(clGetDeviceInfo, device.id, CL_DEVICE_EXTENSIONS);
+        device.longAtomics = extensions.find("cl_khr_int64_base_atomics") != extensions.npos &&
+                             extensions.find("cl_khr_int64_extended_atomics") != extensions.npos;
+        device.simulated = isSimulator(candidate);
+        device.immediate = device.simulated ||
+                           device.name.rfind("basic-", 0) == 0 ||  // PoCL's, by both its names
                            device.name.rfind("cpu-minimal-", 0) == 0;
         all.devices.push_back(device);
         ids.push_back(device.id);
 
-        bool fine = candidate.svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER;
-        all.fineGrained &= fine;
-        all.sharesAllMemory &= (candidate.svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) ||
-                               (fine && (candidate.type & CL_DEVICE_TYPE_CPU));
+        all.svm &= candidate.sharing >= Sharing::CoarseGrained;
+        all.fineGrained &= candidate.sharing >= Sharing::FineGrained;
+        all.sharesAllMemory &= candidate.sharing == Sharing::Everything;
     }
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                           cl_context_properties(chosen[0].platform), 0};
@@ -333,7 +364,7 @@ cu2clError_t cu2clDeviceSynchronize() {
 }
 
 cu2clError_t cu2clDeviceReset() {
-    cu2clGetLastError();
+    forgetLastError();
     return api([] {
         if (state().context && findDevice(current).defaultStream) reset(findDevice(current));
     });

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: 0BSD
 // How a call begins and ends: the mutex, the last error, error names, and giving up.
+#include <atomic>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
 #include <mutex>
+#include <set>
 
 #include "cu2cl_internal.h"
 
@@ -203,6 +205,8 @@ ErrorText textOf(cu2clError_t error) {
     return {error, "unrecognized error code", "unrecognized error code"};
 }
 
+std::atomic<bool> isRefusalMissed{false};
+
 void report(const char *format, va_list arguments) {
     std::fputs("cu2cl: ", stderr);
     std::vfprintf(stderr, format, arguments);
@@ -230,6 +234,23 @@ void stop(const char *format, ...) {
     va_end(arguments);
     std::fflush(stderr);
     std::_Exit(EXIT_FAILURE);  // the program's destructors would carry on as if all were well
+}
+
+void refuse(cu2clError_t error, const std::string &reason) {
+    static auto &given = *new std::set<std::string>;
+    std::fflush(stdout);
+    if (given.insert(reason).second) {
+        warn("%s (%s)", reason.c_str(), textOf(error).name);
+        if (cu2cl_probe_refused) cu2cl_probe_refused(reason.c_str());
+    }
+    throw Failure{error, true};
+}
+
+void forgetLastError() { lastError = cu2clSuccess; }
+void noteRefusedLaunch() { isRefusalMissed = true; }
+
+void stopIfRefusalWasMissed() {
+    if (isRefusalMissed) stop("the results are wrong: the program ignored a launch that failed");
 }
 
 Locked::Locked() : taken_(!holdsMutex) {
@@ -271,11 +292,15 @@ cu2clError_t runCall(void (*body)(void *), void *context) {
 using namespace cu2cl_detail;
 
 cu2clError_t cu2clGetLastError() {
-    cu2clError_t error = lastError;
+    cu2clError_t error = cu2clPeekAtLastError();
     lastError = cu2clSuccess;
     return error;
 }
 
-cu2clError_t cu2clPeekAtLastError() { return lastError; }
+cu2clError_t cu2clPeekAtLastError() {
+    if (lastError) isRefusalMissed = false;
+    return lastError;
+}
+
 const char *cu2clGetErrorName(cu2clError_t error) { return textOf(error).name; }
 const char *cu2clGetErrorString(cu2clError_t error) { return textOf(error).description; }

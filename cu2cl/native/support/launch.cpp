@@ -18,37 +18,6 @@ constexpr unsigned maxNesting = 32;
 thread_local Configuration configurations[maxNesting];
 thread_local unsigned nesting = 0;
 
-struct Argument {
-    Parameter parameter;
-    size_t offset;
-};
-
-// The kernel's own arguments and then its variables' addresses, laid out as a C struct.
-struct Arguments {
-    std::vector<Argument> list;
-    std::vector<char> bytes;
-    size_t alignment = 1;
-
-    void padTo(size_t unit) { bytes.resize((bytes.size() + unit - 1) / unit * unit); }
-
-    void add(const Parameter &parameter, const void *value) {
-        padTo(parameter.alignment);
-        if (parameter.alignment > alignment) alignment = parameter.alignment;
-        list.push_back({parameter, bytes.size()});
-        const char *first = static_cast<const char *>(value);
-        bytes.insert(bytes.end(), first, first + parameter.bytes);
-    }
-
-    char *pointerAt(size_t offset) const {
-        char *pointer;
-        std::memcpy(&pointer, &bytes[offset], sizeof pointer);
-        return pointer;
-    }
-};
-
-// The allocations that one launch can reach.
-using Reach = std::map<Allocation *, AllocationPtr>;
-
 // Notes what a pointer among the arguments reaches, and gives it the device's form of the address.
 void followPointer(Arguments &arguments, size_t offset, Reach &reach) {
     char *pointer = arguments.pointerAt(offset);
@@ -103,10 +72,11 @@ public:
         advance(clSetKernelArg(target_, index_, count, bytes));
     }
 
+    void buffer(cl_mem buffer) { value(&buffer, sizeof buffer); }
+
     void pointer(const void *address) {
         if (addresses_) return value(&address, sizeof address);
-        const cl_mem none = nullptr;
-        if (!address) return value(&none, sizeof none);
+        if (!address || !state().svm) return buffer(findBuffer(address).buffer);
         advance(clSetKernelArgSVMPointer(target_, index_, address));
     }
 
@@ -158,6 +128,41 @@ cl_int enqueueGrid(Stream &stream, cl_kernel target, const Configuration &launch
     return status;
 }
 
+// The hidden parameters that follow the variables.
+void setServices(ArgumentSetter &set, const Kernel &kernel, Device &device,
+                 const Configuration &launch) {
+    if (kernel.dynamicShared) set.value(nullptr, launch.sharedBytes ? launch.sharedBytes : 16);
+    if (kernel.log) set.pointer(logBuffer(device).start);
+}
+
+cl_int enqueueWithBuffers(Stream &stream, Kernel &kernel, const Configuration &launch,
+                          Arguments &arguments, Bindings &bindings) {
+    const BufferEntry *entry = bufferEntry(kernel, stream.device, bindings);
+    cl_kernel target = entry ? entry->kernel : build(kernel, stream.device).kernel;
+    ArgumentSetter set(kernel, target, false);
+    std::shared_ptr<_cl_mem> packed;
+    if (kernel.packed) {
+        packed = packedBuffer(arguments.bytes);
+        set.buffer(packed.get());
+    }
+    for (size_t i = 0; !kernel.packed && i < arguments.list.size(); ++i) {
+        auto [parameter, offset] = arguments.list[i];
+        if (parameter.isPointer) {
+            set.buffer(bindings[{i}].buffer);
+        } else {
+            set.value(&arguments.bytes[offset], parameter.bytes);
+        }
+    }
+    setServices(set, kernel, stream.device, launch);
+    if (!entry) return enqueueGrid(stream, target, launch);
+    for (const Route &route : entry->routes) {
+        const BufferPlace &place = bindings[route];
+        if (route.size() > 1) set.buffer(place.buffer);
+        set.value(&place.offset, sizeof place.offset);
+    }
+    return enqueueGrid(stream, target, launch);
+}
+
 cl_int setAndEnqueue(Stream &stream, Kernel &kernel, const Configuration &launch,
                      Arguments &arguments, const Reach &reach, bool addresses) {
     Device &device = stream.device;
@@ -166,8 +171,7 @@ cl_int setAndEnqueue(Stream &stream, Kernel &kernel, const Configuration &launch
     std::shared_ptr<_cl_mem> packed;
     if (kernel.packed) {
         packed = packedBuffer(arguments.bytes);
-        cl_mem buffer = packed.get();
-        set.value(&buffer, sizeof buffer);
+        set.buffer(packed.get());
     } else {
         for (auto [parameter, offset] : arguments.list) {
             if (parameter.isPointer) {
@@ -177,36 +181,51 @@ cl_int setAndEnqueue(Stream &stream, Kernel &kernel, const Configuration &launch
             }
         }
     }
-    if (kernel.dynamicShared) set.value(nullptr, launch.sharedBytes ? launch.sharedBytes : 16);
-    if (kernel.log) set.pointer(logBuffer(device).start);
+    setServices(set, kernel, device, launch);
     if (kernel.indirect || kernel.packed || addresses) {
         declareReach(target, reach, device, kernel.log);
     }
     return enqueueGrid(stream, target, launch);
 }
 
-std::string describeLaunch(Kernel &kernel, Device &device, const Configuration &launch) {
-    size_t shared = build(kernel, device).staticShared + launch.sharedBytes;
-    return "launching kernel " + kernel.name + " on " + device.name + " with " +
-           std::to_string(launch.block.x * launch.block.y * launch.block.z) + " threads and " +
-           std::to_string(shared) + " bytes of shared memory per block";
-}
-
-void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments arguments) {
-    Reach reach = findReach(kernel, arguments);
-    std::vector<Operation> afterwards;
-    for (auto &[allocation, owner] : reach) {
-        moveToDevice(*allocation, stream);
-        if (allocation->twin) afterwards.push_back(lendTwin(owner, stream));
-    }
-
+cl_int enqueueWithSvm(Stream &stream, Kernel &kernel, const Configuration &launch,
+                      Arguments &arguments, const Reach &reach) {
     bool addresses = needsAddresses(kernel, arguments);
     cl_int status = setAndEnqueue(stream, kernel, launch, arguments, reach, addresses);
     if (status == CL_INVALID_KERNEL_ARGS && state().nvidia && !addresses && !kernel.packed) {
         // NVIDIA's driver can refuse a null pointer, whether it is given as SVM or as a buffer.
         status = setAndEnqueue(stream, kernel, launch, arguments, reach, true);
     }
-    if (status) check(status, describeLaunch(kernel, stream.device, launch).c_str());
+    return status;
+}
+
+// A kernel's own limit on the block can be lower than the device's, and only a launch shows it.
+void checkLaunch(cl_int status, Kernel &kernel, Device &device, const Configuration &launch) {
+    if (status == CL_SUCCESS) return;
+    size_t shared = build(kernel, device).staticShared + launch.sharedBytes;
+    std::string what = "kernel " + kernel.name + " on " + device.name + " with " +
+                       std::to_string(launch.block.x) + " x " + std::to_string(launch.block.y) +
+                       " x " + std::to_string(launch.block.z) + " threads and " +
+                       std::to_string(shared) + " bytes of shared memory per block";
+    if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE) {
+        refuse(cu2clErrorLaunchOutOfResources, "the block is too large for " + what);
+    }
+    check(status, ("launching " + what).c_str());
+}
+
+void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments arguments) {
+    const bool svm = state().svm;
+    Reach reach = svm ? findReach(kernel, arguments) : Reach();
+    Bindings bindings = svm ? Bindings() : findBindings(kernel, arguments, reach);
+    std::vector<Operation> afterwards;
+    for (auto &[allocation, owner] : reach) {
+        moveToDevice(*allocation, stream);
+        if (allocation->twin) afterwards.push_back(lendTwin(owner, stream));
+    }
+
+    checkLaunch(svm ? enqueueWithSvm(stream, kernel, launch, arguments, reach)
+                    : enqueueWithBuffers(stream, kernel, launch, arguments, bindings),
+                kernel, stream.device, launch);
 
     for (auto &[allocation, owner] : reach) noteUse(*allocation, stream);
     if (kernel.log) remember(stream.device.log.writers, stream.end());
@@ -229,7 +248,7 @@ void runObserved(Stream &stream, Kernel &kernel, const Configuration &launch,
     observe(kernel, stream.device, shown, [&] { run(stream, kernel, launch, arguments); });
 }
 
-// CUDA's own objections are errors for the program to handle. The device's end it.
+// CUDA's own objections are errors for the program to handle. The device's are also printed.
 void checkConfiguration(Kernel &kernel, Device &device, const Configuration &launch) {
     const BuiltKernel &built = build(kernel, device);
     const unsigned grid[] = {launch.grid.x, launch.grid.y, launch.grid.z};
@@ -247,14 +266,18 @@ void checkConfiguration(Kernel &kernel, Device &device, const Configuration &lau
             built.staticShared + launch.sharedBytes <= defaultSharedBytes + addedShared);
 
     if (threads > device.maxThreads) {
-        stop("kernel %s was launched with %zu threads per block, but %s allows %zu",
-             kernel.name.c_str(), threads, device.name.c_str(), device.maxThreads);
+        refuse(cu2clErrorInvalidConfiguration,
+               "kernel " + kernel.name + " was launched with " + std::to_string(threads) +
+                   " threads per block, but " + device.name + " allows " +
+                   std::to_string(device.maxThreads));
     }
     size_t shared = built.staticShared + (kernel.dynamicShared ? launch.sharedBytes : 0);
     shared += built.warpScratch;
     if (shared > device.localBytes) {
-        stop("kernel %s needs %zu bytes of shared memory per block, but %s has %zu",
-             kernel.name.c_str(), shared, device.name.c_str(), device.localBytes);
+        refuse(cu2clErrorLaunchOutOfResources,
+               "kernel " + kernel.name + " needs " + std::to_string(shared) +
+                   " bytes of shared memory per block, but " + device.name + " has " +
+                   std::to_string(device.localBytes));
     }
 }
 
@@ -321,7 +344,12 @@ void launchKernel(const void *stub, const Configuration &launch, const void *con
 void enqueue(const void *stub, std::initializer_list<const void *> arguments) {
     api([&] {
         require(nesting > 0, cu2clErrorMissingConfiguration);
-        launchKernel(stub, configurations[--nesting % maxNesting], arguments.begin());
+        try {
+            launchKernel(stub, configurations[--nesting % maxNesting], arguments.begin());
+        } catch (const Failure &failure) {
+            if (failure.isRefusal) noteRefusedLaunch();
+            throw;
+        }
     });
 }
 

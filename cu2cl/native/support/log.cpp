@@ -146,6 +146,7 @@ Allocation &logBuffer(Device &device) {
         constexpr size_t least = 8 << 20, most = 256 << 20, growth = 4;
         size_t asked = device.settings.limits[cu2clLimitPrintfFifoSize];
         size_t bytes = growth * (asked < least ? least : asked > most ? most : asked);
+        if (device.simulated) bytes /= 128;  // to find races, it keeps a record for each byte
         AllocationPtr buffer = allocate(Memory::Device, bytes, device);
         fillNow(device, buffer->start, {0}, bytes);
         writeHeader(device, *buffer);

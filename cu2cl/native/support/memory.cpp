@@ -13,7 +13,7 @@ char *alignUp(char *address, size_t alignment) {
 
 // OpenCL promises less alignment than CUDA, so each block is larger than asked for. The spare bytes
 // also keep an allocation's end from being the start of the next.
-void allocateSvm(Allocation &allocation, cl_svm_mem_flags flags, size_t alignment) {
+void allocateSvm(Allocation &allocation, cl_bitfield flags, size_t alignment) {
     size_t rounded = (allocation.bytes + alignment - 1) / alignment * alignment;
     allocation.blockBytes = rounded + alignment;
     allocation.block = static_cast<char *>(
@@ -32,7 +32,7 @@ void allocatePinnedBuffer(Allocation &allocation, Device &device) {
                            CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, nullptr));
     if (allocation.block) allocation.start = alignUp(allocation.block, allocationAlignment);
     // NVIDIA's kernels reach such memory by its host address, as they do under CUDA.
-    allocation.needsTwin = !state().nvidia;
+    allocation.needsTwin = !state().nvidia || !state().svm;
 }
 
 void allocateMigrating(Allocation &allocation, Device &device) {
@@ -46,11 +46,13 @@ void allocateMigrating(Allocation &allocation, Device &device) {
 
 AllocationPtr tryAllocate(Memory kind, size_t bytes, Device &device) {
     auto allocation = std::make_shared<Allocation>(kind, bytes, device.index);
-    if (kind == Memory::Device) {
+    if (kind == Memory::Device && !state().svm) {
+        allocateBuffer(*allocation, device);
+    } else if (kind == Memory::Device) {
         allocateSvm(*allocation, 0, allocationAlignment);
     } else if (state().fineGrained) {
         allocateSvm(*allocation, CL_MEM_SVM_FINE_GRAIN_BUFFER, allocationAlignment);
-    } else if (kind == Memory::Managed) {
+    } else if (kind == Memory::Managed && state().svm) {
         allocateMigrating(*allocation, device);
     } else {
         allocatePinnedBuffer(*allocation, device);
@@ -131,7 +133,9 @@ AllocationPtr findHost(const void *pointer) {
 Allocation::~Allocation() {
     releaseGuard(*this);
     cl_command_queue service = state().devices[device].service->queue;
-    if (buffer) {
+    if (deviceBuffer) {
+        releaseBuffer(*this);
+    } else if (buffer) {
         if (block) clEnqueueUnmapMemObject(service, buffer, block, 0, nullptr, nullptr);
         clFinish(service);
         clReleaseMemObject(buffer);

@@ -46,6 +46,7 @@ std::string buildOptions(const Module &module, const Device &device) {
     std::string options = "-w -cl-std=CL1.2";
     if (state().nvidia) options += " -DCU2CL_NVIDIA=1";
     options += warpOptions(device);
+    if (!state().svm) options += " -cl-kernel-arg-info";  // for `withBufferEntry`
     auto single = deviceInfo<cl_device_fp_config>(device.id, CL_DEVICE_SINGLE_FP_CONFIG);
     if (!module.source.fastMath && (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)) {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
@@ -80,24 +81,49 @@ std::string withFileNames(std::string log, const Source &source) {
     return log;
 }
 
+// What the kernel needs and the device lacks, with CUDA's nearest error.
+std::pair<cu2clError_t, std::string> obstacle(const Kernel &kernel, const Device &device) {
+    if (kernel.doubles && !device.doubles) {
+        return {cu2clErrorNoKernelImageForDevice,
+                "double precision, which " + device.name + " lacks. Even a literal such as 0.5 "
+                "makes arithmetic double, where 0.5f does not"};
+    }
+    if (kernel.longAtomics && !device.longAtomics) {
+        return {cu2clErrorNoKernelImageForDevice,
+                "64-bit atomics, which " + device.name + " lacks"};
+    }
+    if (!kernel.storedPointer.empty() && !state().svm) {
+        return {cu2clErrorNotSupported,
+                "shared virtual memory, because " + kernel.storedPointer + ". On " + device.name +
+                    " memory is in plain buffers, so a pointer can only be an argument"};
+    }
+    return {};
+}
+
+std::string sourceFor(const Module &module, const Device &device) {
+    return device.doubles ? module.source.text : withOpaqueDoubles(module.source.text);
+}
+
 // A failure is kept for the launch of one of its kernels. The rest of the program may not need it.
 Program &programOf(Module &module, Device &device) {
     Program &made = module.programs[device.index];
-    if (made.program) return made;
-    SpareRandomState forCompiler;
-    cl_int status;
-    made.program =
-        clCreateProgramWithSource(state().context, 1, &module.source.text, nullptr, &status);
-    check(status, "creating a program");
-    status = clBuildProgram(made.program, 1, &device.id, buildOptions(module, device).c_str(),
-                            nullptr, nullptr);
-    if (status != CL_SUCCESS) {
-        std::string log =
-            textInfo(clGetProgramBuildInfo, made.program, device.id, CL_PROGRAM_BUILD_LOG);
-        made.failure =
-            "(OpenCL error " + std::to_string(status) + "):\n" + withFileNames(log, module.source);
+    if (made.program || !made.failure.empty()) return made;
+    for (const Kernel &kernel : module.kernels) {
+        if (obstacle(kernel, device).first != cu2clErrorNoKernelImageForDevice) continue;
+        made.failure = "with kernel " + kernel.name;
+        return made;
     }
-    return made;
+    return made = compile(module, device, sourceFor(module, device));
+}
+
+// One kernel that the device cannot build does not take the others with it.
+Program &programOf(Kernel &kernel, Device &device) {
+    Program &whole = programOf(*kernel.module, device);
+    if (whole.failure.empty()) return whole;
+    Program &alone = kernel.built[device.index].alone;
+    if (alone.program) return alone;
+    std::string text = withKernelAlone(sourceFor(*kernel.module, device), kernel.name);
+    return alone = compile(*kernel.module, device, text);
 }
 
 // The program's binary for the device, which on NVIDIA is PTX text.
@@ -263,6 +289,21 @@ KernelEntry KernelEntry::withDoubles() {
     return *this;
 }
 
+KernelEntry KernelEntry::withLongAtomics() {
+    kernel_->longAtomics = true;
+    return *this;
+}
+
+KernelEntry KernelEntry::withPointersIn(size_t parameter, std::initializer_list<size_t> offsets) {
+    for (size_t offset : offsets) kernel_->pointersIn.emplace(parameter, offset);
+    return *this;
+}
+
+KernelEntry KernelEntry::withStoredPointer(const char *which) {
+    kernel_->storedPointer = which;
+    return *this;
+}
+
 KernelEntry KernelEntry::withMaxThreads(int threads) {
     if (threads < kernel_->maxThreads) kernel_->maxThreads = threads;
     return *this;
@@ -296,7 +337,7 @@ void loadModules(Device &device) {
         Module &module = *state().modules[device.modulesLoaded++];
         for (Kernel &kernel : module.kernels) {
             if (!kernel.failure.empty()) continue;
-            if (isObserved()) describeToProbe(kernel, buildOptions(module, device));
+            if (isObserved()) describeToProbe(kernel, device, buildOptions(module, device));
             programOf(module, device);
         }
         for (auto &[name, variable] : module.variables) {
@@ -344,6 +385,46 @@ Kernel &findKernel(const void *stub) {
     return *found->second;
 }
 
+Program compile(const Module &module, const Device &device, const std::string &text) {
+    SpareRandomState forCompiler;
+    Program made;
+    Source source = {module.source.path, text.c_str(), module.source.fastMath};
+    made.text = text;
+    cl_int status;
+    made.program = clCreateProgramWithSource(state().context, 1, &source.text, nullptr, &status);
+    check(status, "creating a program");
+    status = clBuildProgram(made.program, 1, &device.id, buildOptions(module, device).c_str(),
+                            nullptr, nullptr);
+    if (status != CL_SUCCESS) {
+        std::string log =
+            textInfo(clGetProgramBuildInfo, made.program, device.id, CL_PROGRAM_BUILD_LOG);
+        made.failure =
+            "(OpenCL error " + std::to_string(status) + "):\n" + withFileNames(log, source);
+    }
+    return made;
+}
+
+cl_kernel createKernel(const Program &program, const Kernel &kernel, const Device &device) {
+    const char *name = kernel.name.c_str(), *path = kernel.module->source.path;
+    if (!program.failure.empty()) {
+        stop("kernel %s cannot run, because %s did not build for %s %s", name, path,
+             device.name.c_str(), program.failure.c_str());
+    }
+    cl_int status;
+    cl_kernel made = clCreateKernel(program.program, name, &status);
+    if (status == CL_INVALID_KERNEL_NAME) {
+        stop("%s has no kernel %s when it is built for %s", path, name, device.name.c_str());
+    }
+    check(status, "creating a kernel");
+    return made;
+}
+
+Program *tryBuild(Kernel &kernel, Device &device) {
+    if (obstacle(kernel, device).first) return nullptr;
+    Program &program = programOf(kernel, device);
+    return program.failure.empty() ? &program : nullptr;
+}
+
 BuiltKernel &build(Kernel &kernel, Device &device) {
     BuiltKernel &built = kernel.built[device.index];
     if (built.kernel) return built;
@@ -352,20 +433,11 @@ BuiltKernel &build(Kernel &kernel, Device &device) {
         stop("kernel %s cannot run, because it was not translated:\n%s", name,
              kernel.failure.c_str());
     }
-    if (kernel.doubles && !device.doubles) {
-        stop("kernel %s needs double precision, which %s lacks", name, device.name.c_str());
+    if (auto [error, need] = obstacle(kernel, device); error) {
+        refuse(error, "kernel " + kernel.name + " needs " + need);
     }
-    Program &program = programOf(*kernel.module, device);
-    if (!program.failure.empty()) {
-        stop("kernel %s cannot run, because %s did not build for %s %s", name, path,
-             device.name.c_str(), program.failure.c_str());
-    }
-    cl_int status;
-    built.kernel = clCreateKernel(program.program, name, &status);
-    if (status == CL_INVALID_KERNEL_NAME) {
-        stop("%s has no kernel %s when it is built for %s", path, name, device.name.c_str());
-    }
-    check(status, "creating a kernel");
+    built.program = &programOf(kernel, device);
+    built.kernel = createKernel(*built.program, kernel, device);
 
     cl_uint actual = 0;
     clGetKernelInfo(built.kernel, CL_KERNEL_NUM_ARGS, sizeof actual, &actual, nullptr);
@@ -388,7 +460,7 @@ BuiltKernel &build(Kernel &kernel, Device &device) {
 cl_kernel addressKernel(Kernel &kernel, Device &device) {
     BuiltKernel &built = build(kernel, device);
     if (built.takingAddresses) return built.takingAddresses;
-    Program &program = programOf(*kernel.module, device);
+    Program &program = *built.program;
     const char *doing = "preparing a kernel for a host pointer";
     cl_int status;
     if (!program.takingAddresses) {

@@ -60,6 +60,27 @@ struct Observed {
     }
 };
 
+template <class Items, class Write> std::string jsonList(const Items &items, Write write) {
+    std::string list;
+    for (const auto &item : items) list += (list.empty() ? "" : ",") + write(item);
+    return "[" + list + "]";
+}
+
+void describeOwnSource(Kernel &kernel, Device &device) {
+    const Program *program = tryBuild(kernel, device);
+    if (!program) return cu2cl_probe_own_source(kernel.stub, "", nullptr);
+    if (state().svm) {
+        if (program->text == kernel.module->source.text) return;
+        return cu2cl_probe_own_source(kernel.stub, program->text.c_str(), nullptr);
+    }
+    std::set<Route> routes;
+    std::string source = generalEntry(kernel, *program, routes);
+    std::string list = jsonList(routes, [](const Route &route) {
+        return jsonList(route, [](size_t number) { return std::to_string(number); });
+    });
+    cu2cl_probe_own_source(kernel.stub, source.c_str(), list.c_str());
+}
+
 }  // namespace
 
 void observe(Kernel &kernel, Device &device, cu2cl_probe_launch launch,
@@ -86,7 +107,7 @@ void observe(Kernel &kernel, Device &device, cu2cl_probe_launch launch,
     cu2cl_probe_run(&launch);
 }
 
-void describeToProbe(const Kernel &kernel, const std::string &options) {
+void describeToProbe(Kernel &kernel, Device &device, const std::string &options) {
     if (state().kernels.at(kernel.stub) != &kernel) return;  // an equal instance serves instead
     std::string letters;
     std::vector<size_t> alignments;
@@ -103,6 +124,7 @@ void describeToProbe(const Kernel &kernel, const std::string &options) {
         letters.c_str(), alignments.data(), variables.data(),
         kernel.dynamicShared, kernel.log, kernel.packed};
     cu2cl_probe_describe(&described);
+    describeOwnSource(kernel, device);
 }
 
 void fillForProbe(Allocation &allocation, Device &device) {

@@ -3,7 +3,7 @@
 //
 // Managed memory keeps one address and migrates: it is unmapped for the device's work and mapped
 // again at the next synchronisation. Host memory that kernels cannot reach stays where it is, and
-// each kernel works on a twin.
+// each kernel works on a twin. Without SVM, managed memory is of that kind too.
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -119,6 +119,11 @@ void returnManagedMemoryInOrder(Stream &stream) {
 }
 
 char *deviceAddress(const AllocationPtr &allocation, const void *address) {
+    if (state().svm) return twinAddress(allocation, address);
+    return static_cast<char *>(const_cast<void *>(address));  // a launch finds its buffer
+}
+
+char *twinAddress(const AllocationPtr &allocation, const void *address) {
     size_t offset = static_cast<const char *>(address) - allocation->start;
     if (!allocation->needsTwin) return allocation->start + offset;
     if (!allocation->twin) {
@@ -134,7 +139,7 @@ char *deviceAddress(const AllocationPtr &allocation, const void *address) {
 
 Operation lendTwin(const AllocationPtr &allocation, Stream &stream) {
     size_t bytes = allocation->bytes;
-    char *host = allocation->start, *twin = deviceAddress(allocation, host);
+    char *host = allocation->start, *twin = twinAddress(allocation, host);
     std::shared_ptr<char[]> before(new char[bytes]), after(new char[bytes]);
 
     stream.follow(allocation->moved);  // one kernel at a time has the twin

@@ -141,9 +141,8 @@ cl_int Event::status() const {
 
 Stream::Stream(Device &device, unsigned flags)
     : device(device), id(state().nextHandle++), flags(flags) {
-    const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
     cl_int status;
-    queue = clCreateCommandQueueWithProperties(state().context, device.id, properties, &status);
+    queue = clCreateCommandQueue(state().context, device.id, CL_QUEUE_PROFILING_ENABLE, &status);
     check(status, "creating a queue");
 }
 
