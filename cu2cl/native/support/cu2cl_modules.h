@@ -64,11 +64,17 @@ struct Module {
     std::map<int, Program> &programs;  // by device; linked sources have the same
 };
 
+// ---- modules.cpp ----
+
 void loadModules(Device &device);
 void restoreVariables(Device &device);
 const AllocationPtr &storageOf(Variable &variable, Device &device);
 Variable &findVariable(const void *symbol);
 Kernel &findKernel(const void *stub);
+
+// ---- programs.cpp ----
+
+void buildModule(Module &module, Device &device);
 
 // Refuses a kernel that needs what the device lacks. Ends the program if it cannot run otherwise.
 BuiltKernel &build(Kernel &kernel, Device &device);
@@ -78,6 +84,8 @@ cl_kernel createKernel(const Program &program, const Kernel &kernel, const Devic
 
 // NVIDIA only: the same kernel, taking its pointers as plain 8-byte values.
 cl_kernel addressKernel(Kernel &kernel, Device &device);
+
+// ---- launch.cpp ----
 
 struct Argument {
     Parameter parameter;
