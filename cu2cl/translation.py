@@ -82,6 +82,7 @@ class Profile:
     reinterprets: bool  # so a buffer may not hold what its type says
     hold_floats: frozenset[str]  # the parameters and variables that it reinterprets as floats
     rounds: bool  # it has floating-point arithmetic, and not only copies and comparisons
+    widens_halves: int = 0  # the bits of fraction of a computed 16-bit number that becomes a float
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ def type_words(name: str) -> str:
     name = re.sub(r"\((lambda|unnamed)[^)]*\)", r"\1", name)
     if last := re.search(r">::(\w+)$", name):  # a class within a template's instance
         return f"{type_words(name[: last.start() + 1])}_{last[1]}"
+    name = re.sub(r"\b__(nv_)?(?=half|bfloat16)", "", name)
     name = re.sub(r"\w+::", "", name).replace("unsigned ", "u").replace("long long", "long")
     name = re.sub(r"(\d)[ULul]+\b", r"\1", name.replace("*", " ptr").replace("-", "minus"))
     return "_".join(re.findall(r"\w+", name))[:_LONGEST_NAME].rstrip("_")

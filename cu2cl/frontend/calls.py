@@ -6,7 +6,7 @@ from dataclasses import replace
 from clang.cindex import Cursor, CursorKind
 
 from cu2cl.diagnostics import Code
-from cu2cl.frontend import bases, libclang, objects, standard, virtuals
+from cu2cl.frontend import bases, halves, libclang, objects, standard, virtuals
 from cu2cl.frontend.destructors import read_explicit_destruction
 from cu2cl.frontend.function_pointers import read_indirect_call
 from cu2cl.frontend.groups import read_group_call
@@ -94,6 +94,9 @@ def _function(reading: Reading, cursor: Cursor, callee: Cursor, node: Node) -> N
     is_foreign = reading.parse.name_span(callee) is None
     if is_foreign and name in _IDENTITIES and len(cursors) == 1:
         return reading.expression(cursors[0])
+    values = _arguments(reading, cursors, callee) if halves.is_operation(reading, callee) else []
+    if operation := halves.operation(reading, callee, values):
+        return operation
     has_rule = _has_rule(reading, callee)
     key = None if is_foreign and has_rule else reading.function(callee)
     key = key or wrapper(reading, callee)
@@ -109,7 +112,7 @@ def _function(reading: Reading, cursor: Cursor, callee: Cursor, node: Node) -> N
         key=key or "",
         parameters=tuple(map(reading.types.read, callee.type.get_canonical().argument_types())),
         op="reference" if libclang.is_reference(callee.result_type) else "",
-        children=tuple(_arguments(reading, cursors, callee)),
+        children=tuple(values or _arguments(reading, cursors, callee)),
     )
 
 
@@ -143,6 +146,9 @@ def _method(reading: Reading, cursor: Cursor, callee: Cursor, node: Node) -> Nod
         return owner  # it converts to uint3
     if owner and (part := standard.accessed(reading, callee, owner, values)):
         return part
+    if owner and (operation := halves.operation(reading, callee, [owner, *values])):
+        is_plain = operation.kind is Kind.ASSIGN and len(operands(cursor)) == 3
+        return replace(operation, span=node.span) if is_plain else operation
     is_direct = virtuals.is_direct(reading, cursor, callee)
     if is_direct and reading.function(callee) is None:
         return constant(cursor, node, missing(reading, callee, node))
@@ -163,6 +169,6 @@ def _construction(reading: Reading, cursor: Cursor, callee: Cursor, node: Node) 
         span = reading.parse.span(cursor)
         zeroes = span is None or reading.parse.text(span).endswith((")", "}"))
         return objects.default_value(reading, node.type, zeroes=zeroes) or Node(Kind.NOTHING)
-    if reading.function(callee) is None:
+    if not halves.is_operation(reading, callee) and reading.function(callee) is None:
         raise missing(reading, callee, node)
     return objects.repeated(node.type, invoke(reading, callee, None, values, node.span))

@@ -18,6 +18,7 @@ _HOST_HEADERS = ("cu2cl_types.h", "cu2cl_graphs.h", "cu2cl_hints.h", "cu2cl_api.
 _DRIVER = "cu2cl_driver.h"  # what cuda.h has; other programs are free to use its names
 _STD = NATIVE / "support" / "cu2cl_std.h"
 _STD_HEADER = f'#include "{_STD}"\n'
+_HALF_HEADERS = {"__half": "cu2cl_fp16.h", "__nv_bfloat16": "cu2cl_bf16.h"}
 _SUPPORT_NAME = re.compile(r"\b(?:(?:make_)?cu2cl|CU2CL)\w*")
 _CLANG_BUILTINS = ("__syncthreads",)  # clang refuses a static declaration of these
 _HOST_DEVICE = "#define CU2CL_HOST_DEVICE __host__ __device__\n"
@@ -32,6 +33,7 @@ def virtual_headers(rules: RuleTable) -> dict[str, str]:
         and not rule.origin
         and not (INCLUDE_DIR / rule.name).exists()
     }
+    headers.update(_half_headers(rules))
     headers["cu2cl_device_functions.h"] = _device_functions(rules)
     headers.update(_host_api(rules))
     return {str(INCLUDE_DIR / name): text for name, text in headers.items()}
@@ -46,6 +48,33 @@ def is_cudas(rule: Rule) -> bool:
     return rule.origin is None or bool(rule.shipped and rule.shipped.signature)
 
 
+def half_header(rule: Rule) -> str:
+    """The support library's header that has the types in a row's signature, if it takes one."""
+    types = " ".join(rule.signature.parameters) if rule.signature else ""
+    return next((header for name, header in _HALF_HEADERS.items() if name in types), "")
+
+
+def _half_headers(rules: RuleTable) -> dict[str, str]:
+    """Each is the host's header, and the functions that only device code has."""
+    lines = dict.fromkeys(_HALF_HEADERS.values(), "")
+    for rule in rules.rules:
+        if (header := half_header(rule)) and rule.signature and is_cudas(rule):
+            lines[header] += f"static __device__ {rule.signature.declaring(rule.name)};\n"
+    headers = {}
+    before = "cu2cl_runtime.h"
+    for header, declared in lines.items():
+        own = f"device_{header}"
+        headers[own] = (
+            f'#pragma once\n#include <{before}>\n#include "{NATIVE / "support" / header}"\n'
+            f"#ifdef __CUDA__\n{declared}#endif\n"
+        )
+        before = own
+        for rule in _supported(rules, RuleKind.HEADER):
+            if rule.replacement == header and not rule.origin:
+                headers[rule.name] = f"#include <{own}>\n"
+    return headers
+
+
 def _device_functions(rules: RuleTable) -> str:
     """A declaration for each row that has a signature.
 
@@ -55,7 +84,7 @@ def _device_functions(rules: RuleTable) -> str:
     lines = ["#pragma once"]
     overloads: Counter[str] = Counter()
     for rule in rules.rules:
-        if rule.signature and is_cudas(rule):
+        if rule.signature and is_cudas(rule) and not half_header(rule):
             storage = "extern" if rule.name in _CLANG_BUILTINS else "static"
             lines.append(f"{storage} __device__ {rule.signature.declaring(rule.name)};")
             overloads[rule.name] += 1

@@ -278,7 +278,8 @@ class ExpressionReader:
         while written and kind_of(inner) is K.UNEXPOSED_EXPR and self._parse.span(inner) == written:
             inner = operands(inner)[-1]
         operand = self.read(inner)
-        is_made = node.type.is_record or (operand.kind is Kind.CALL and operand.name_span is None)
+        is_call = operand.kind in (Kind.CALL, Kind.INTRINSIC)
+        is_made = node.type.is_record or (is_call and operand.name_span is None)
         is_same = _same_but_for_qualifiers(node.type, operand.type)
         if (written and self._parse.span(inner) == written) or (is_same and is_made):
             return operand  # a constructor, written as a cast

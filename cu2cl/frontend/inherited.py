@@ -18,6 +18,8 @@ def inherited_constructor(reading: Reading, definition: Cursor) -> Node | None:
     if kind_of(definition) is not CursorKind.CONSTRUCTOR or not is_textless:
         return None
     type_, wanted = result_type(reading, definition), definition.type.get_canonical()
+    if not reading.types.records[type_.key].bases:  # it comes out of a system header's macro
+        return None
     parameters = [
         reading.frame.declare("value", reading.types.read(t)) for t in wanted.argument_types()
     ]

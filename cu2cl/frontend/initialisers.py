@@ -3,17 +3,19 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice, repeat
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.frontend import bases, libclang, objects
+from cu2cl.frontend import bases, halves, libclang, objects
 from cu2cl.frontend.function_pointers import converted_lambda
 from cu2cl.frontend.invocation import invoke
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.reading import Reading
 from cu2cl.text.source import Span
 from cu2cl.tree import build
+from cu2cl.tree.halves import half_format
 from cu2cl.tree.nodes import Kind, Node, UntranslatableError
 from cu2cl.tree.program import Field
 from cu2cl.tree.types import Category, Type
@@ -147,6 +149,8 @@ def _converted(reading: Reading, value: Node, target: Type) -> Node:
     if value.type.is_record:
         own = objects.methods(reading, value.type)
         conversions = [m for m in own if kind_of(m) is K.CONVERSION_FUNCTION]
+        if half_format(value.type):
+            conversions = halves.conversions_to(reading, conversions, target)
         if len(conversions) != 1:
             raise _unclear(value, target)
         return _converted(reading, invoke(reading, conversions[0], value), target)
@@ -169,6 +173,8 @@ def _constructed(reading: Reading, values: list[Node], target: Type, written: No
         return objects.default_value(reading, target, zeroes=True) or build.zero(target)
     if len(values) == 1 and values[0].type.is_record and values[0].type.key == target.key:
         return _converted(reading, values[0], target)
+    if half_format(target):
+        values = halves.as_arguments(reading, values, target, partial(_converted, reading))
     viable = {
         c: wanted for c in _constructors(reading, target) if (wanted := _takes(reading, c, values))
     }

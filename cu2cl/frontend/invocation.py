@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.frontend import libclang
+from cu2cl.frontend import halves, libclang
 from cu2cl.frontend.captures import is_closure, uses_this
 from cu2cl.frontend.items import METHODS
 from cu2cl.frontend.libclang import kind_of
@@ -61,6 +61,8 @@ def invoke(
     is_direct: bool = False,
 ) -> Node:
     """A call with the object first, and with the defaults of any arguments that are left out."""
+    if operation := halves.operation(reading, callee, [owner, *values] if owner else values):
+        return operation
     dispatches = callee.is_virtual_method() and not is_direct
     key = reading.dispatcher(callee) if dispatches else reading.function(callee)
     if key is None:

@@ -11,6 +11,7 @@ from cu2cl.frontend.types import TypeReader, decayed
 from cu2cl.text.mangling import demangled
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import lex, text_at, words
+from cu2cl.tree.halves import half_format
 from cu2cl.tree.nodes import Storage, UntranslatableError
 from cu2cl.tree.program import Form, Variable, records_in
 from cu2cl.tree.types import Type
@@ -116,7 +117,8 @@ class VariableReader:
             has_constructor = any(
                 kind_of(m) is K.CONSTRUCTOR and not m.is_default_method() for m in methods
             )
-            if record.form is not Form.BUILT_IN and (has_constructor or record.needs_construction):
+            is_class = record.form is not Form.BUILT_IN or half_format(record.type) is not None
+            if is_class and (has_constructor or record.needs_construction):
                 return True
         calls = (
             c.referenced for c in libclang.descendants(declaration) if kind_of(c) is K.CALL_EXPR

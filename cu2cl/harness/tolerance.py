@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from cu2cl.harness.running.trace import Bytes
 
-_RELATIVE = {4: 1e-5, 8: 1e-11}  # by the size of the type
+_RELATIVE = {2: 2e-3, 4: 1e-5, 8: 1e-11}  # by the size of the type
 _TEXT_RELATIVE = 1e-4
 _FLOOR = 0.1  # of a typical value
 _SAMPLE = 65521  # values are enough to find a typical one
@@ -23,6 +23,10 @@ class Tolerance:
 
     def relative(self, size: int) -> float:
         return max(_RELATIVE[size] if self.rtol is None else self.rtol, self.least)
+
+    def for_halves(self, fraction_bits: int) -> float:
+        """Two units in the last place."""
+        return max(2.0 ** (1 - fraction_bits) if self.rtol is None else self.rtol, self.least)
 
     @property
     def for_text(self) -> float:

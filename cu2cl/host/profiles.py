@@ -1,14 +1,17 @@
 """Describes each original kernel for the harness: its types, and where it writes."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from cu2cl.translation import Kernel, Profile, Store
+from cu2cl.tree.halves import FRACTION_BITS, half_format
 from cu2cl.tree.nodes import ACCESSES, Kind, Node
 from cu2cl.tree.program import Function, Program, parameter_name
 from cu2cl.tree.types import Category, Type
 
 _TRANSPARENT = (Kind.PARENTHESES, Kind.CAST, Kind.CONVERT, Kind.ADDRESS, *ACCESSES)
 _ARITHMETIC = ("+", "-", "*", "/", "+=", "-=", "*=", "/=")
+_HALF_ROUNDING = re.compile(r"^h|^__h2?(add|sub|mul|div|fma|cmadd)|^__(float|double)|^atomic")
 _EXACT = ("min", "max", "abs", "fminf", "fmaxf", "fabsf", "fmin", "fmax", "fabs", "__ldg")
 
 
@@ -23,6 +26,7 @@ def profile(
     nodes = list(_reachable_nodes(program, function))
     names = _with_aliases(nodes, names)
     floats = (n.type.base for n in nodes if n.type.base.category is Category.FLOAT)
+    sizes = {t.size for t in floats} | {2 for n in nodes if half_format(n.type.base)}
     return Profile(
         name=kernel.name,
         original=function.reference,
@@ -31,11 +35,12 @@ def profile(
         variables=tuple((known[key], program.variables[key].type) for key in kernel.variables),
         records=program.records,
         stores=tuple(_stores(program, nodes, names)),
-        float_sizes=tuple(sorted({t.size for t in floats}, reverse=True)),
+        float_sizes=tuple(sorted(sizes, reverse=True)),
         widens_floats=any(_widens_a_computed_float(node, set(names)) for node in nodes),
         reinterprets=any(map(_reinterprets, nodes)),
         hold_floats=_holding_floats(program, nodes, names),
         rounds=any(map(_rounds, nodes)),
+        widens_halves=_widened_precision(nodes),
     )
 
 
@@ -113,6 +118,16 @@ def _widens_a_computed_float(node: Node, inputs: set[str]) -> bool:
     return converts and not all(_is_exact(child.bare, inputs) for child in narrow)
 
 
+def _widened_precision(nodes: list[Node]) -> int:
+    """Of the coarsest 16-bit format that the kernel both rounds to and makes floats of."""
+    calls = [n for n in nodes if n.kind is Kind.INTRINSIC and n.children]
+    rounded = {half_format(n.type) for n in calls if _HALF_ROUNDING.search(n.name)}
+    widened = {half_format(n.only.type) for n in calls if n.name.endswith(("float", "float2"))}
+    return min(
+        (bits for name, bits in FRACTION_BITS.items() if name in rounded & widened), default=0
+    )
+
+
 def _is_exact(value: Node, inputs: set[str]) -> bool:
     if value.kind not in (Kind.NAME, *ACCESSES):
         return value.kind is Kind.LITERAL
@@ -158,7 +173,8 @@ def _pointer_links(program: Program, node: Node) -> list[tuple[str, str]]:
 def _has_floats(program: Program, type_: Type) -> bool:
     record = program.records.get(type_.key) if type_.is_record else None
     members = (m.type.base for m in (record.fields if record else ()) if not m.type.pointers())
-    return type_.category is Category.FLOAT or any(_has_floats(program, m) for m in members)
+    is_float = type_.category is Category.FLOAT or half_format(type_) is not None
+    return is_float or any(_has_floats(program, m) for m in members)
 
 
 def _rounds(node: Node) -> bool:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cu2cl.frontend.declarations import half_header
 from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import Grade, Rule, RuleTable
 
@@ -106,6 +107,8 @@ def probes(rules: RuleTable) -> list[Probe]:
     for rule in rules.rules:
         signature = rule.signature
         if not signature or rule.grade is Grade.UNSUPPORTED or rule.effects:
+            continue
+        if half_header(rule):  # tests/half has its own recording
             continue
         if rule.library == "memory" or "const char *" in signature.parameters:
             continue

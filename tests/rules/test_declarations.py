@@ -67,7 +67,7 @@ def test_overloads_resolve_as_under_nvcc(rules: RuleTable, headers: str) -> None
 
 def test_a_call_of_each_row_resolves_to_that_rows_signature(rules: RuleTable) -> None:
     rows = [rule for rule in rules.rules if rule.signature]
-    source = "".join(
+    source = "#include <cuda_bf16.h>\n" + "".join(
         f"__device__ void use{number}({', '.join(f'{t} a{n}' for n, t in enumerate(types))})"
         f"{{ {rule.name}({', '.join(f'a{n}' for n in range(len(types)))}); }}\n"
         for number, rule in enumerate(rows)

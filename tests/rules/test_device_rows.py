@@ -7,6 +7,7 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
+from cu2cl.frontend.declarations import half_header
 from cu2cl.rules.model import Effect, Grade, Rule, RuleKind, RuleTable
 
 from .opencl import LIBRARY_DIR, Device, opencl_call, opencl_type
@@ -56,7 +57,7 @@ def test_every_function_compiles_with_its_declared_result_type(
     rows = [r for r in supported(rules, RuleKind.FUNCTION) if Effect.LOG not in r.effects]
     checks = []
     for rule in rows:
-        if not rule.signature:
+        if not rule.signature or half_header(rule):
             continue
         # OpenCL's tests give an int where C++'s give a bool; both are 0 or 1.
         result = opencl_type(rule.signature.result).replace("bool", "int")
@@ -96,7 +97,7 @@ def test_types_have_cudas_layout(device: Device, rules: RuleTable) -> None:
     every_type = "".join(f"CU2CL_ASSERT_SIZE({t}, sizeof({t}));" for t in rows.values())
     out = np.zeros((len(expected), 2), np.int32)
     source = f"{every_type} __kernel void test(__global int *out) {{ {body} }}"
-    device.run(["vectors"], source, out, grid=(1, 1))
+    device.run(["vectors", "half", "bfloat16"], source, out, grid=(1, 1))
     assert dict(zip(expected, map(tuple, out.tolist()), strict=True)) == expected
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cu2cl.harness.running.trace import Bytes
-from cu2cl.tree.program import Bits, Record
+from cu2cl.tree.halves import FRACTION_BITS, half_format
+from cu2cl.tree.program import Bits, Form, Record
 from cu2cl.tree.types import Category, Type
 
 Values = NDArray[Any]
@@ -28,6 +29,12 @@ class Leaf:
     is_raw: bool = False  # its type does not say what the bytes are
     mask: int = 0  # of a bit-field, the bits of the scalar that are its own
     is_function: bool = False  # an address in the original, and a number in the translation
+    is_bfloat16: bool = False  # numpy has no such type, so its values are read as floats
+
+    @property
+    def fraction_bits(self) -> int:
+        """Of a floating-point number."""
+        return FRACTION_BITS["bfloat16"] if self.is_bfloat16 else np.finfo(self.dtype).nmant
 
     @property
     def may_hold_address(self) -> bool:
@@ -53,6 +60,8 @@ class Column:
         return self.leaf.dtype.startswith("f")
 
     def values(self, state: State) -> Values:
+        if self.leaf.is_bfloat16:
+            return (self.bits(state).astype(np.uint32) << 16).view(np.float32)
         values, mask = self.within(state[self.part], self.leaf.dtype), self.leaf.mask
         return (values & mask) // (mask & -mask) if mask else values
 
@@ -83,6 +92,8 @@ def leaves(type_: Type, records: Mapping[str, Record]) -> Iterator[Leaf]:
         for leaf in leaves(type_.element, records) if type_.count else ():
             shape, strides = (type_.count or 0, *leaf.shape), (type_.element.size, *leaf.strides)
             yield replace(leaf, path="[{}]" + leaf.path, shape=shape, strides=strides)
+    elif record and record.form is Form.BUILT_IN and half_format(type_) and type_.size == 2:
+        yield Leaf("", 0, "f2", is_bfloat16=half_format(type_) == "bfloat16")
     elif record and not record.is_union:
         for member in record.fields:
             if member.bits:

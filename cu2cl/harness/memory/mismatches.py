@@ -89,6 +89,12 @@ def ulp_distance(one: np.generic, other: np.generic) -> int | None:
     return None if np.isnan(one) or np.isnan(other) else abs(rank(one) - rank(other))
 
 
+def half_precision(snapshot: Snapshot, column: Column) -> int:
+    """The bits of fraction of the 16-bit format that limits a float column's accuracy, or 0."""
+    own = column.leaf.fraction_bits if column.leaf.dtype == "f2" else 0
+    return min(filter(None, (own, snapshot.profile.widens_halves)), default=0)
+
+
 def _compare(
     snapshot: Snapshot, column: Column, expected: State, actual: State, tolerance: Tolerance
 ) -> Mismatch | None:
@@ -107,15 +113,20 @@ def _compare(
         if column.leaf.is_raw or is_cast:
             for size in sizes:
                 close = close_as_floats(expected[column.part], actual[column.part], size, tolerance)
-                outside &= ~column.within(close, "?")
+                close |= expected[column.part] == actual[column.part]
+                outside &= column.within(~close, f"u{column.leaf.dtype[1:]}") != 0
         errors = np.where(outside[unequal], np.inf, tolerance.relative(min(sizes, default=8)))
         return Mismatch(column, one, other, unequal, outside, errors)
 
     wanted, got = one[unequal].astype(np.float64), other[unequal].astype(np.float64)
     scale = np.maximum(np.abs(wanted), _floor(snapshot, column, expected))
     relative = tolerance.relative(4 if snapshot.profile.widens_floats else one.itemsize)
+    if fraction_bits := half_precision(snapshot, column):
+        relative = tolerance.for_halves(fraction_bits)
     # Devices may flush subnormal numbers to zero. Read as floats, small integers are subnormal.
     absolute = tolerance.atol + (0 if snapshot.profile.reinterprets else np.finfo(one.dtype).tiny)
+    if one.dtype == np.float16:  # none flushes these
+        absolute = tolerance.atol + float(np.finfo(np.float16).smallest_subnormal)
     distance = np.abs(wanted - got)
     outside = np.zeros_like(unequal)
     outside[unequal] = ~(distance <= relative * scale + absolute) | np.isinf(distance)

@@ -84,11 +84,12 @@ def _with_values(snapshot: Snapshot, mismatch: Mismatch, kind: str, what: str) -
     distance = abs(one.item() - other.item())
     if not np.isfinite(float(distance)):
         return found
+    steps = ulp_distance(one, other) if column.is_float else distance
     return replace(
         found,
         absolute_error=float(distance),
         relative_error=distance / abs(one.item()) if one else None,
-        ulp_error=ulp_distance(one, other) if column.is_float else distance,
+        ulp_error=steps >> 16 if steps and column.leaf.is_bfloat16 else steps,
     )
 
 

@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 
 from cu2cl.harness.memory.columns import State, Values
-from cu2cl.harness.memory.mismatches import Mismatch
+from cu2cl.harness.memory.mismatches import Mismatch, half_precision
 from cu2cl.harness.memory.snapshots import Snapshot
 from cu2cl.harness.replay.client import Replayer, ReplayError
 from cu2cl.harness.running.trace import BuiltKernel
@@ -21,7 +21,7 @@ from cu2cl.harness.tolerance import Tolerance
 NOISE_FACTOR = 8  # a difference up to this many times the noise that was seen is noise too
 _TRIALS, _CONTROLS = 10, 3
 _NO_CONTRACTION = b"#pragma OPENCL FP_CONTRACT OFF\n"
-_FRACTION_BITS = {4: 23, 8: 52}
+_FRACTION_BITS = {2: 10, 4: 23, 8: 52}
 _MIXER = 0x9E3779B97F4A7C15
 _ROUND_BITS = 12  # a number with no more bits than these is taken to be exact
 
@@ -71,6 +71,8 @@ def _within_noise(mismatch: Mismatch, usual: State, nudged: State) -> Values:
 
 def _concerns(snapshot: Snapshot, mismatch: Mismatch, size: int) -> Values | bool:
     """A float's rounding can reach a sound double only grossly, by turning a comparison."""
+    if size == 2:  # and a half's reaches only what was computed from halves
+        return mismatch.column.is_float and bool(half_precision(snapshot, mismatch.column))
     if size == 8 or mismatch.column.leaf.dtype != "f8" or snapshot.profile.widens_floats:
         return True
     return np.asarray(mismatch.distance > Tolerance().relative(size) * np.abs(mismatch.expected))
@@ -95,17 +97,18 @@ def _nudged(snapshot: Snapshot, trial: int, size: int) -> State | None:
     state = [content.copy() for content in snapshot.before]
     moved = False
     for column in snapshot.columns:
-        if not column.is_float or column.values(state).itemsize < size:
+        if not column.is_float or column.bits(state).itemsize < size:
             continue
         values, bits = column.values(state), column.bits(state)
-        fraction = _FRACTION_BITS[bits.itemsize]
+        fraction = column.leaf.fraction_bits
+        low_bits = max(fraction - _ROUND_BITS, fraction // 3)
         with np.errstate(all="ignore"):
             inexact = np.isfinite(values) & (values != np.floor(values))
-        inexact &= (bits & ((1 << (fraction - _ROUND_BITS)) - 1) != 0) & (bits >> fraction != 0)
+        inexact &= (bits & ((1 << low_bits) - 1) != 0) & (bits >> fraction != 0)
         # Trials come in pairs, the second with the opposite signs.
         mixed = bits[inexact].astype(np.uint64) * np.uint64(pow(_MIXER, trial // 2 + 1, 1 << 64))
         steps = np.array([-2, -1, 1, 2])[(mixed >> np.uint64(62)).astype(np.int64)]
-        steps *= (-1) ** trial << (fraction - _FRACTION_BITS[size])
+        steps *= (-1) ** trial << max(fraction - _FRACTION_BITS[size], 0)
         bits[inexact] += steps.astype(bits.dtype)
         moved |= bool(inexact.any())
     return state if moved else None

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from cu2cl.harness.memory.columns import State
-from cu2cl.harness.memory.mismatches import Mismatch
+from cu2cl.harness.memory.mismatches import Mismatch, half_precision
 from cu2cl.harness.memory.snapshots import Snapshot
 from cu2cl.harness.tolerance import Tolerance
 
@@ -25,6 +25,8 @@ def with_wrong_steps(
     if not column.is_float or tolerance.rtol is not None:
         return mismatch
     epsilon = np.finfo(np.float32 if original.profile.widens_floats else column.leaf.dtype).eps
+    if fraction_bits := half_precision(original, column):
+        epsilon = np.float64(2.0**-fraction_bits)
     unequal = mismatch.unequal
     if mismatch.error <= _CLEAR_ERROR * epsilon:
         return mismatch

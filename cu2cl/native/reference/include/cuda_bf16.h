@@ -11,8 +11,25 @@
 #define CU2CL_REF_RAW(count) __nv_bfloat16##count##_raw
 #define CU2CL_REF_FORMAT cu2cl_ref::SmallFormat<7>
 #define CU2CL_REF_NAME(before, after) before##bfloat16##after
+#ifdef __CUDA_NO_BFLOAT16_CONVERSIONS__
+#define CU2CL_REF_NO_CONVERSIONS
+#endif
+#ifdef __CUDA_NO_BFLOAT16_OPERATORS__
+#define CU2CL_REF_NO_OPERATORS
+#endif
+#ifdef __CUDA_NO_BFLOAT162_OPERATORS__
+#define CU2CL_REF_NO_PAIR_OPERATORS
+#endif
 #include "cu2cl_ref/small_float_functions.h"
+
+#define CUDART_ZERO_BF16 __ushort_as_bfloat16(0)
+#define CUDART_MIN_DENORM_BF16 __ushort_as_bfloat16(1)
+#define CUDART_ONE_BF16 __ushort_as_bfloat16(0x3f80)
+#define CUDART_MAX_NORMAL_BF16 __ushort_as_bfloat16(0x7f7f)
+#define CUDART_INF_BF16 __ushort_as_bfloat16(0x7f80)
+#define CUDART_NAN_BF16 __ushort_as_bfloat16(0x7fff)
+#define CUDART_NEG_ZERO_BF16 __ushort_as_bfloat16(0x8000)
 
 typedef __nv_bfloat16 nv_bfloat16;
 typedef __nv_bfloat162 nv_bfloat162;
-inline __nv_bfloat162 __bfloat162bfloat162(__nv_bfloat16 a) { return {a, a}; }
+CU2CL_REF_WEAK __nv_bfloat162 __bfloat162bfloat162(__nv_bfloat16 a) { return {a, a}; }

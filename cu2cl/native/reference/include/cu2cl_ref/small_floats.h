@@ -56,7 +56,7 @@ template <class Number_> inline double widened(Number_ x) {
     return stickySum(x - low, low);
 }
 
-template <class Number_>
-using IfNumber = typename std::enable_if<std::is_arithmetic<Number_>::value>::type;
+// NaN gives 0.
+inline double withinUnit(double x) { return x > 0 ? fmin(x, 1) : 0; }
 
 }  // namespace cu2cl_ref
