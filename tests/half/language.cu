@@ -56,7 +56,8 @@ __global__ void objects(float *out, half a, half2 p, Particle particle, __nv_bfl
     int whole[] = {a};
     *out++ = wide.x + wide.y + wider[0] + whole[0];
     *out++ = TWICE(a) - ONE + (a > ONE ? CUDART_ONE_FP16 : CUDART_INF_FP16);
-    *out++ = (a ? 1 : 0) + 2 * !zero + sqrtf(list[2] - ONE) + (a > zero ? a : zero).operator float();
+    *out++ = (a ? 1 : 0) + 2 * !zero + sqrtf(list[2] - ONE) +
+             (a > zero ? a : zero).operator float();
     Particle made = {'x', {4, 5}, 6};
     made.at(1) *= made.charge;
     *out++ = made.position.y;
@@ -110,6 +111,16 @@ __global__ void memory(float *out, half *data, __nv_bfloat16 *totals) {
     *out++ = sum[1];
 }
 
+__global__ void shuffles(float *out) {
+    const int t = threadIdx.x;
+    half one = __shfl_up_sync(~0u, half(t), 2);
+    half2 two = __shfl_sync(~0u, half2(t, -t), 1, 4);
+    __nv_bfloat16 brain = t;
+    if (t % 2) brain = __shfl_xor_sync(0xaaaaaaaa, brain, 8);
+    __nv_bfloat162 brains = __shfl_down_sync(~0u, __nv_bfloat162(0, brain), 2);
+    if (t == 7) out[0] = one, out[1] = two.y, out[2] = brain, out[3] = brains.y;
+}
+
 // `half` is also an ordinary name.
 __global__ void names(float *out, int half) {
     const __half half2 = half / 2;
@@ -144,6 +155,8 @@ int main() {
     show("order", 5);
     memory<<<1, 32, 64>>>(out, data, totals);
     show("memory", 7);
+    shuffles<<<1, 32>>>(out);
+    show("shuffles", 4);
     names<<<1, 1>>>(out, 9);
     show("names", 1);
     cudaMemcpy(sums, totals, sizeof sums, cudaMemcpyDeviceToHost);

@@ -12,7 +12,7 @@ static inline float cu2cl_bfloat162float(cu2cl_bfloat16 a) { return as_float((ui
 
 static inline cu2cl_bfloat16 cu2cl_float2bfloat16(float value) {
     ushort bits;
-#if CU2CL_NVIDIA_ARCH >= 800
+#if CU2CL_NVIDIA_SM >= 80
     __asm__("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
 #else
     uint word = as_uint(value);
@@ -23,12 +23,16 @@ static inline cu2cl_bfloat16 cu2cl_float2bfloat16(float value) {
 
 CU2CL_HALF_CONVERSIONS(cu2cl_bfloat16, bfloat16)
 
-#if CU2CL_NVIDIA_ARCH >= 900
+#if CU2CL_NVIDIA_SM >= 90
 CU2CL_HALF_PTX(cu2cl_bfloat16, "bf16")
 #else
 CU2CL_HALF_PORTABLE(cu2cl_bfloat16, cu2cl_float2bfloat16)
 #endif
 
 CU2CL_HALF_FUNCTIONS(cu2cl_bfloat16, cu2cl_float2bfloat16, 0x3f80, 0x7f80)
+
+#ifdef CU2CL_WARP_CL
+CU2CL_HALF_SHUFFLES(cu2cl_bfloat16)
+#endif
 
 #endif

@@ -45,12 +45,16 @@ static inline cu2cl_half cu2cl_float2half(float value) {
 
 CU2CL_HALF_CONVERSIONS(cu2cl_half, half)
 
-#if CU2CL_NVIDIA_ARCH >= 700
+#if CU2CL_NVIDIA_SM >= 70
 CU2CL_HALF_PTX(cu2cl_half, "f16")
 #else
 CU2CL_HALF_PORTABLE(cu2cl_half, cu2cl_float2half)
 #endif
 
 CU2CL_HALF_FUNCTIONS(cu2cl_half, cu2cl_float2half, 0x3c00, 0x7c00)
+
+#ifdef CU2CL_WARP_CL
+CU2CL_HALF_SHUFFLES(cu2cl_half)
+#endif
 
 #endif

@@ -26,6 +26,11 @@
     static inline uint T##2_as_uint(T##2 a) { return (union T##2_word){a}.word; }          \
     static inline T##2 T##2_of(uint word) { return (union T##2_word){.word = word}.pair; }
 
+// For whichever comes last of warp.cl and the format's file.
+#define CU2CL_HALF_SHUFFLES(T)                          \
+    CU2CL_SHUFFLE_AS(T, uint, T##_as_ushort, T##_of)    \
+    CU2CL_SHUFFLE_AS(T##2, uint, T##2_as_uint, T##2_of)
+
 // These set the float's last bit if any digits were lost, so that rounding it again is safe.
 static inline float cu2cl_sticky_ulong(ulong value) {
     uint lost = 40 - min((uint)clz(value), 40u);

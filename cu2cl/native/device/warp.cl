@@ -48,6 +48,12 @@ CU2CL_WARP_TYPE(ulong, ulong)
 #ifdef cl_khr_fp64
 CU2CL_WARP_TYPE(double, ulong)
 #endif
+#ifdef CU2CL_HALF_CL
+CU2CL_HALF_SHUFFLES(cu2cl_half)
+#endif
+#ifdef CU2CL_BFLOAT16_CL
+CU2CL_HALF_SHUFFLES(cu2cl_bfloat16)
+#endif
 
 static inline int cu2cl_any_lane(CU2CL_CALLER, uint mask, int predicate) {
     return cu2cl_vote(warps, active, mask, predicate) != 0;
