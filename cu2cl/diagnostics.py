@@ -110,6 +110,16 @@ class Code(Enum):
         "device code cannot be linked with another source's",
         "Rename or move what the message names, so that it means one thing in the whole program.",
     )
+    DEVICE_LAUNCH = (
+        "E216",
+        "device code launches a kernel, or calls the runtime",
+        "Do it from the host, after this kernel; or call the child's work as a device function.",
+    )
+    GRID_SYNC = (
+        "E217",
+        "the blocks of a grid wait for each other",
+        "End the kernel here and launch the rest as another: a launch waits for the one before.",
+    )
 
     NO_REFERENCE = (
         "E501",
@@ -157,6 +167,11 @@ class Code(Enum):
         "W309",
         "a rule does not fit the function or macro that it names",
         "Give the row the parameter types of what it is to replace; docs/rules.md has examples.",
+    )
+    LOADS_CUDA = (
+        "W317",
+        "the program loads CUDA's own library while it runs",
+        "Include <cuda.h> or <cuda_runtime.h> and call the functions directly, or port this part.",
     )
 
     NO_INSTANCE = (

@@ -1,7 +1,7 @@
 """The result of translating a project, before anything is written."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path, PurePosixPath
 from typing import Self
@@ -139,3 +139,4 @@ class Translation:
     library_parts: frozenset[str]  # the `library` of every rule that was applied
     diagnostics: tuple[Diagnostic, ...]
     rules: tuple[Rule, ...] = ()  # the rows of the table that it was made with
+    instances: Mapping[str, bytes] = field(default_factory=dict)  # made for `cu2cl/`, by name

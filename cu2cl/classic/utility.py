@@ -41,7 +41,8 @@ class Utility:
         return self._parts("host code", ["cu2cl.h", "cu2cl_opencl.h", *sorted(wanted)])
 
     def kernels(self, wanted: Iterable[str]) -> str:
-        ordered = sorted(wanted, key=lambda name: (name == "aliasing.cl", name))  # it goes last
+        made = self._translation.instances  # like a program's own code, they follow aliasing.cl
+        ordered = sorted(wanted, key=lambda name: (name in made, name == "aliasing.cl", name))
         return self._parts("kernels", ["core.cl", *ordered])
 
     def source(self, paths: Mapping[str, str], options: KernelOptions) -> str:

@@ -9,6 +9,7 @@ from cu2cl.device.context import Context, Instance
 from cu2cl.device.macro_uses import is_include_guard
 from cu2cl.device.origins import as_declaration, as_instance
 from cu2cl.device.placement import Piece
+from cu2cl.output.halves import INSTANCES
 from cu2cl.rules.model import Pass
 from cu2cl.text.edits import line_start
 from cu2cl.text.expansions import File
@@ -44,6 +45,7 @@ class Assembly:
     libraries: list[str]
     library_names: dict[str, str]  # the part that defines each name that is used of it
     conditionals: list[tuple[int, Conditional]]  # those outside declarations that were kept
+    instances: list[Piece]  # of our CUDA libraries, which go between the includes and the files
 
 
 class _Segment(NamedTuple):
@@ -52,8 +54,10 @@ class _Segment(NamedTuple):
     chunks: list[Chunk]
 
 
-def assemble(context: Context, pieces: Mapping[Item, Sequence[Piece]]) -> Assembly:
-    return _Assembler(context, pieces).run()
+def assemble(
+    context: Context, pieces: Mapping[Item, Sequence[Piece]], of_libraries: Sequence[Piece]
+) -> Assembly:
+    return _Assembler(context, pieces).run(of_libraries)
 
 
 def respelled_options(context: Context) -> dict[str, str]:
@@ -79,7 +83,7 @@ class _Assembler:
             self._names.update(word for piece in each if piece.owner for word in words(piece.text))
         self._outside = [self._directives_outside_items(i) for i in range(len(self._sources))]
 
-    def run(self) -> Assembly:
+    def run(self, of_libraries: Sequence[Piece]) -> Assembly:
         definitions: dict[str, str] = {}
         while self._keep_more_directives() | self._define_more_macros(definitions):
             pass
@@ -91,13 +95,15 @@ class _Assembler:
             files[0].insert(0, Piece(written(lines, Pass.OUTSIDE_MACRO)))
         for file in files.keys() & self._unguarded_shared_files():
             files[file].insert(0, Piece(written("#pragma once\n", Pass.LINK)))
-        parts = {
-            name: part for name, part in self._lexicon.libraries.items() if name in self._names
-        }
-        parts |= {name: "tagged" for name in self._names if name.startswith(_TAGGED_WORDS)}
+        names = self._names.union(*(words(piece.text) for piece in of_libraries))
+        parts = {name: part for name, part in self._lexicon.libraries.items() if name in names}
+        parts |= {name: "tagged" for name in names if name.startswith(_TAGGED_WORDS)}
         ordered = ["core", *sorted(set(parts.values()) - {"core"})]
         libraries = ordered + ["aliasing"] * self._lexicon.may_alias
-        return Assembly(files, libraries, parts, self._conditionals)
+        instances = [each for piece in of_libraries for each in (piece, Piece("\n\n"))]
+        for piece in of_libraries:
+            parts[piece.name or getattr(piece.owner, "name", "")] = INSTANCES
+        return Assembly(files, libraries, parts, self._conditionals, instances)
 
     def _unguarded_shared_files(self) -> Iterator[int]:
         """Those that linked units each include once, and so need no guard in CUDA."""

@@ -7,7 +7,7 @@ from cu2cl.device.context import Context, Instance
 from cu2cl.device.names import type_words
 from cu2cl.device.printing import scalar_name
 from cu2cl.tree.program import Form
-from cu2cl.tree.types import Category, Type
+from cu2cl.tree.types import Category, Type, library_of
 
 _OPERATORS = {
     "+": "plus",
@@ -118,9 +118,11 @@ def _template_arguments(context: Context, instance: Instance) -> list[str]:
     parts: list[str] = []
     if instance.function.span is None and not instance.function.name.isidentifier():
         return parts  # the system's operators have them in their class's name
+    library = library_of(instance.function.reference)
+    own = f"{library}_" if library else ""  # which its own name has already
     for argument in instance.function.template_arguments:
         if argument.value is None:
-            parts.append(_type_word(context, argument.type))
+            parts.append(_type_word(context, argument.type).removeprefix(own))
         elif argument.type.category is Category.BOOL:
             parts.append("true" if argument.value else "false")
         else:

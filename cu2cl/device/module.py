@@ -12,6 +12,7 @@ from cu2cl.device.check import Compiler, find_invalid
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.convergence import converge
 from cu2cl.device.failures import Failures, short_place
+from cu2cl.device.groups import simplify_blocks, warn_of_wide_tiles
 from cu2cl.device.instance_names import name_instances
 from cu2cl.device.intrinsics import warn_of_replaced_calls
 from cu2cl.device.lockstep import warn_of_lockstep
@@ -50,6 +51,7 @@ def translate_device(
 ) -> DeviceHalf:
     """`remarks` are warnings from elsewhere, to be marked in the .cl files too."""
     add_targets(program.functions, program.pointers.targets)
+    simplify_blocks(program)
     pass_numbers_by_value(program)
     context = Context.create(program, rules)
     limits = bound_recursion(context)
@@ -60,6 +62,7 @@ def translate_device(
     for instance in context.instances.values():
         warn_of_lockstep(summaries, instance)
     converge(summaries)  # before naming, since it adds instances
+    warn_of_wide_tiles(context)
     name_instances(context)
     marks: dict[int, list[Edit]] = {}
     failures = Failures(context, inference.failures)
@@ -132,7 +135,7 @@ class _Module:
     def assemble_what_compiles(self, compile_: Compiler) -> Assembly:
         self._refuse_strays()
         while True:
-            assembly = assemble(self._context, self._pieces())
+            assembly = assemble(self._context, *self._pieces())
             invalid = find_invalid(self._context, assembly, compile_) if self.lowered else {}
             if not invalid:
                 return assembly
@@ -165,15 +168,17 @@ class _Module:
             for instance in instances or [self._context.instances[key] for key in self.lowered]:
                 self._failures.add(instance.function, invalid.get(instance) or invalid[None])
 
-    def _pieces(self) -> dict[Item, list[Piece]]:
+    def _pieces(self) -> tuple[dict[Item, list[Piece]], list[Piece]]:
+        """Those of each item, and those of our libraries."""
         texts = dict(self._declarations)
         for item, record in self.shared_records():
             name = self._context.names.of(record.key, record.name)
             check = written(f"\nCU2CL_ASSERT_SIZE({name}, {record.type.size});", Pass.LAYOUT)
             texts[item] = concatenated(texts[item], check)
         lowered = self.lowered
-        pieces = Placement(self._context, self._inference, lowered).pieces(texts)
-        pieces = fold_copies(self._context, pieces)
+        placement = Placement(self._context, self._inference, lowered)
+        of_libraries = placement.library_pieces()
+        pieces = fold_copies(self._context, placement.pieces(texts))
         translated = {self._context.instances[key].function.item for key in lowered}
         findings = dict(self._failures.by_item())
         removed = {each.span for each in self._program.lambdas if not each.is_callable}
@@ -184,7 +189,7 @@ class _Module:
             is_unused = item.span in removed and item not in translated
             if is_lost or is_unused or item in findings:
                 pieces.setdefault(item, []).append(self._inactive(item, findings.get(item)))
-        return pieces
+        return pieces, of_libraries
 
     def shared_records(self) -> list[tuple[Item, Record]]:
         """The records that both halves see, each with the item that defines it."""

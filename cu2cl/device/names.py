@@ -118,6 +118,7 @@ class Names:
     def spare(self, key: str, name: str) -> str:
         """What a variable is called in the functions where its own name is taken."""
         if key not in self._spares:
+            self._taken.add(name)  # the program's text lacks one of a library's
             self._spares[key] = self.fresh(name)
         return self._spares[key]
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from cu2cl.device.context import Context, Instance
+from cu2cl.device.library_instances import LibraryInstances
 from cu2cl.device.lowering import Lowered
 from cu2cl.device.origins import as_declaration
 from cu2cl.device.spaces import Inference
@@ -57,7 +58,30 @@ class Placement:
         self._declared_at: dict[str, int] = {}
         self._anchored: set[str] = set()  # parts that do not float, as other units call them
         self._announced: set[str] = set()  # instances that got a prototype of ours
+        self._in_library: set[str] = set()  # instances
         self._find_homes()
+
+    def library_pieces(self) -> list[Piece]:
+        """What goes into a file of its own, ahead of all others. To be asked for first."""
+        library = LibraryInstances(self._context, self._lowered, self._defined_at)
+        pieces: list[Piece] = []
+        for instance in library.instances:
+            pieces += self._library_instance(instance)
+        for instance in (self._context.instances[key] for key in self._lowered):
+            used = {node.type.base.key for node in instance.nodes()} if library.types else set()
+            pieces += self._structs((t for t in library.types if t.key in used), instance)
+        return pieces
+
+    def _library_instance(self, instance: Instance) -> Iterator[Piece]:
+        if instance.key not in self._in_library:
+            self._in_library.add(instance.key)
+            self._written.add(instance.key)
+            self._anchored.discard(instance.key)
+            self._declared_at[instance.key] = 0
+            for key in instance.callees():
+                yield from self._library_instance(self._context.instances[key])
+            yield from self._ahead_of(instance, 0, is_definition=True)
+            yield Piece(self._lowered[instance.key].definition, instance)
 
     def pieces(self, declarations: Mapping[Item, str]) -> dict[Item, list[Piece]]:
         own = self._texts()

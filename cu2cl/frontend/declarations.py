@@ -17,8 +17,8 @@ PRELUDE = INCLUDE_DIR / "prelude.h"
 _HOST_HEADERS = ("cu2cl_types.h", "cu2cl_graphs.h", "cu2cl_hints.h", "cu2cl_api.h", "cu2cl_math.h")
 _DRIVER = "cu2cl_driver.h"  # what cuda.h has; other programs are free to use its names
 _STD = NATIVE / "support" / "cu2cl_std.h"
-_STD_HEADER = f'#include "{_STD}"\n'
 _HALF_HEADERS = {"__half": "cu2cl_fp16.h", "__nv_bfloat16": "cu2cl_bf16.h"}
+_STAND_INS = {_STD.name: f'#include "{_STD}"\n', _DRIVER: "#include <cuda.h>\n"}
 _SUPPORT_NAME = re.compile(r"\b(?:(?:make_)?cu2cl|CU2CL)\w*")
 _CLANG_BUILTINS = ("__syncthreads",)  # clang refuses a static declaration of these
 _HOST_DEVICE = "#define CU2CL_HOST_DEVICE __host__ __device__\n"
@@ -27,7 +27,7 @@ _HOST_DEVICE = "#define CU2CL_HOST_DEVICE __host__ __device__\n"
 def virtual_headers(rules: RuleTable) -> dict[str, str]:
     """The text of each header in INCLUDE_DIR that is not on disk, by absolute path."""
     headers = {
-        rule.name: _STD_HEADER if rule.replacement == _STD.name else "#include <cu2cl_runtime.h>\n"
+        rule.name: _STAND_INS.get(rule.replacement, "#include <cu2cl_runtime.h>\n")
         for rule in _supported(rules, RuleKind.HEADER)
         if not rule.name.endswith("/")
         and not rule.origin

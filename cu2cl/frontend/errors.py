@@ -10,14 +10,15 @@ from clang import cindex
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.frontend import libclang
+from cu2cl.frontend.causes import Cause, Causes, refuse_launches
 from cu2cl.frontend.parsing import Parse
-from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
+from cu2cl.rules.model import RuleKind, RuleTable
 from cu2cl.text.source import Span
-from cu2cl.text.tokens import words
 from cu2cl.tree.nodes import UntranslatableError
-from cu2cl.tree.program import Program, Remark
+from cu2cl.tree.program import Item, Program, Remark, Role
 
 _MOST_REPORTED = 20
+_UNEXPLAINED = "it uses what is not supported ({})"
 # Clang compiles the unit as the device sees it, and holds host code to rules that nvcc does not.
 _HARMLESS = ("variable-length arrays in __host__", "is not supported on this target")
 
@@ -55,38 +56,15 @@ def _located(parse: Parse, diagnostic: cindex.Diagnostic) -> Iterator[ParseError
     yield ParseError(diagnostic.spelling, None, Location(path, where.line, where.column))
 
 
-def _unsupported_headers(parse: Parse, rules: RuleTable) -> Iterator[tuple[Rule, Span]]:
-    for index, file in enumerate(parse.files):
-        for directive in file.parsed.directives:
-            rule = rules.header(directive.header) if directive.header else None
-            is_foreign = (index, directive.start) not in parse.includes
-            is_read = is_foreign and file.parsed.is_active(directive.start)
-            if rule and rule.grade is Grade.UNSUPPORTED and is_read:
-                yield rule, Span(index, directive.start, directive.end)
-
-
-def _unsupported_name(error: ParseError, rules: RuleTable) -> Rule | None:
-    """The row of an unsupported name that the error is about."""
-    rows = (
-        rules.find(kind, word)
-        for word in words(error.message.partition("'")[2].partition("'")[0])
-        for kind in RuleKind
-    )
-    return next(
-        (r for r in rows if r and r.grade is Grade.UNSUPPORTED and r.kind is not RuleKind.HEADER),
-        None,
-    )
-
-
 def reject_bad_input(parse: Parse, rules: RuleTable, errors: Sequence[ParseError]) -> None:
     """Raises unless something unsupported, which the parser does not know, explains the errors."""
-    headers = [span for _, span in _unsupported_headers(parse, rules)]
-    errors = [e for e in errors if not any(e.span and span.holds(e.span) for span in headers)]
+    causes = Causes(parse, rules)
+    errors = [error for error in errors if not causes.is_include(error.span)]
     _reject_wrong_rows(parse, rules, errors)
     missing = [error for error in errors if error.message.endswith("file not found")]
     if missing:
         raise InputError(*(Diagnostic(Code.MISSING_HEADER, e.message, e.location) for e in missing))
-    if errors and not headers and not any(_unsupported_name(error, rules) for error in errors):
+    if errors and not causes.suspects() and not any(causes.of(e.message, e.span) for e in errors):
         found = [Diagnostic(Code.SYNTAX, error.message, error.location) for error in errors]
         raise InputError(*list(dict.fromkeys(found))[:_MOST_REPORTED])
 
@@ -113,30 +91,43 @@ def blame_unsupported(
     program: Program, parse: Parse, rules: RuleTable, errors: Sequence[ParseError]
 ) -> None:
     """Reports what caused the errors, and gives up on the declarations that hold one."""
-    headers = list(_unsupported_headers(parse, rules))
-    errors = [e for e in errors if not any(e.span and span.holds(e.span) for _, span in headers)]
-    for rule, span in headers if errors else ():
-        message = f"'{rule.name}' is not supported: {rule.note}"
-        program.diagnostics.append(
-            Diagnostic(Code.UNSUPPORTED_HEADER, message, program.locate(span))
-        )
-    # The last failure that is set stays: the first error, or rather the first that has a name.
-    for error in sorted(errors, key=lambda error: _unsupported_name(error, rules) is None)[::-1]:
-        named = _unsupported_name(error, rules)
-        if named:
-            message = f"'{named.name}' is not supported: {named.note}"
-            failure = UntranslatableError(message, error.span, Code.UNSUPPORTED_NAME)
-        else:
-            failure = UntranslatableError(
-                f"it uses what is not supported ({error.message})", error.span
-            )
-        holders = [item for item in program.items if error.span and item.span.holds(error.span)]
-        for item in holders:
-            item.failure = failure
-        if named and not holders:
-            program.diagnostics.append(Diagnostic(failure.code, failure.message, error.location))
+    causes = Causes(parse, rules)
+    blamed = [(e, causes.of(e.message, e.span)) for e in errors if not causes.is_include(e.span)]
+    # The last failure that is set stays: the first error, or rather the first that has a cause.
+    for error, cause in sorted(blamed, key=lambda pair: pair[1] is None)[::-1]:
+        code, message = cause or (Code.UNSUPPORTED_CONSTRUCT, _UNEXPLAINED.format(error.message))
+        for item in _holders(program, error):
+            item.failure = UntranslatableError(message, error.span, code)
+    on_host = [(error, cause) for error, cause in blamed if _stays_on_host(program, error, cause)]
+    program.diagnostics += _first_uses(on_host)
+    if any(pairs and not any(cause for _, cause in pairs) for pairs in (blamed, on_host)):
+        program.diagnostics += map(program.diagnose, causes.suspects())
+    refuse_launches(program)
     for function in program.functions.values():
         function.failure = function.item.failure or function.failure
+
+
+def _holders(program: Program, error: ParseError) -> list[Item]:
+    return [item for item in program.items if error.span and item.span.holds(error.span)]
+
+
+def _stays_on_host(program: Program, error: ParseError, cause: Cause | None) -> bool:
+    """A function of both sides may well keep a CUDA name to the device's, but hardly a library."""
+    is_library = cause is not None and cause.code is Code.UNSUPPORTED_HEADER
+    leaving = (Role.KERNEL, Role.DEVICE) if is_library else (Role.KERNEL, Role.DEVICE, Role.BOTH)
+    return not any(i.role in leaving or i.has_device_variable for i in _holders(program, error))
+
+
+def _first_uses(blamed: Sequence[tuple[ParseError, Cause | None]]) -> list[Diagnostic]:
+    """Reports each name once, each library once, and each line once."""
+    found: dict[str, Diagnostic] = {}
+    for error, cause in blamed:
+        if cause:
+            is_library = cause.code is Code.UNSUPPORTED_HEADER
+            subject = cause.message.rpartition("supported:")[2] if is_library else cause.message
+            found.setdefault(subject, Diagnostic(*cause, error.location))
+    lines = {(d.location.path, d.location.line): d for d in [*found.values()][::-1] if d.location}
+    return [*lines.values()][::-1]
 
 
 def report_overlooked(program: Program) -> None:

@@ -190,7 +190,8 @@ class StatementReader:
         arm = self.read(chosen[0]) if chosen else build.block()
         span = node.span
         if span is None:
-            return build.block(arm)
+            is_closed = arm.kind in (Kind.BLOCK, Kind.RETURN, Kind.EXPRESSION) and not arm.place
+            return arm if is_closed else build.block(arm)
         code, following = self._code_from(span._replace(start=span.end))
         if text_at(code, following - 1) not in (";", "}"):
             span = self._with_folds(span)._replace(start=span.start)

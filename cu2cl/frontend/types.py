@@ -115,6 +115,8 @@ class TypeReader:
     def _record(self, type_: Type, declaration: Cursor) -> Type:
         definition = declaration.get_definition() or declaration
         span = self._parse.outer_span(definition)
+        if span is None and (base := _stood_for(definition)):
+            return self.read(base.type)
         key = self._parse.key(definition)
         if key not in self.records:
             is_lambda = is_closure(definition)
@@ -143,6 +145,13 @@ class TypeReader:
         while self._unread:
             read_members(self._parse, self.read, *self._unread.pop())
         self._reading = False
+
+
+def _stood_for(definition: Cursor) -> Cursor | None:
+    """The base of a class of our headers that adds nothing to it, and is marked `as_base`."""
+    written = libclang.children(definition.specialized_template or definition)
+    marks = (c.spelling for c in written if kind_of(c) is CursorKind.ANNOTATE_ATTR)
+    return next(iter(definition.type.get_bases()), None) if "as_base" in marks else None
 
 
 def _qualified(type_: Type, qualifiers: cindex.Type) -> Type:

@@ -19,6 +19,7 @@ from cu2cl.tree.types import Type
 K = CursorKind
 _ARRAY_INITIALISERS = (K.INIT_LIST_EXPR, K.STRING_LITERAL, K.CALL_EXPR, K.PAREN_EXPR)
 _WIDEST_ALIGNMENT = 16
+_NOWHERE = Span(0, 0, 0)
 
 
 class VariableReader:
@@ -52,7 +53,13 @@ class VariableReader:
         name = self._parse.name_span(declaration)
         type_ = self._type(declaration)
         if name is None and _is_local(declaration):  # in one of the system's functions
-            return key, Storage.AUTOMATIC, type_
+            if declared_storage(declaration) is not Storage.SHARED:
+                return key, Storage.AUTOMATIC, type_
+            own = f"cu2cl_{libclang.name_of(declaration)}"
+            self.variables[key] = Variable(
+                key, own, type_, Storage.SHARED, _NOWHERE, _NOWHERE, is_common=True
+            )
+            return key, Storage.SHARED, type_
         storage = self._storage(declaration) if name else None
         if name is None or storage is None:
             return None

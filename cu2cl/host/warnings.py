@@ -1,5 +1,6 @@
 """Remarks that need only a unit's tokens: unchecked arms, approximate calls, split launches."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -8,12 +9,13 @@ from cu2cl.host.launches import split_launches
 from cu2cl.host.wrappers import Wrappers
 from cu2cl.native import NATIVE
 from cu2cl.rules.model import Grade, RuleKind, RuleTable
-from cu2cl.text.source import Span
+from cu2cl.text.source import Source, Span
 from cu2cl.text.tokens import lex, words
 from cu2cl.tree.program import Program, Remark, Role
 
 # No -D can switch on an arm that these rule out.
 _DECIDED = frozenset({"__CUDA_ARCH__", "__CUDACC__", "__NVCC__", "__cplusplus"})
+_CUDA_LIBRARY = re.compile(r'L?"(?:[^" ]*/)?(libcuda(?:rt)?\.(?:so[.\d]*|dylib)|nvcuda\.dll)"')
 
 
 def token_warnings(program: Program, rules: RuleTable) -> Iterator[Remark]:
@@ -34,6 +36,16 @@ def token_warnings(program: Program, rules: RuleTable) -> Iterator[Remark]:
                     Code.UNSUPPORTED_CONSTRUCT, message, Span(index, token.start, token.end)
                 )
         yield from _runtime_names(program, rules, index)
+        yield from _loaded_libraries(source, index)
+
+
+def _loaded_libraries(source: Source, file: int) -> Iterator[Remark]:
+    """Its name is all that shows, whichever function it is handed to."""
+    defined = (t for d in source.directives if d.name == "define" for t in d.operands)
+    for token in (*source.code, *defined):
+        if (found := _CUDA_LIBRARY.fullmatch(token.text)) and source.is_active(token.start):
+            message = f"calls into {found[1]} are not translated, and cannot use OpenCL's memory"
+            yield Remark(Code.LOADS_CUDA, message, Span(file, token.start, token.end))
 
 
 def _runtime_names(program: Program, rules: RuleTable, file: int) -> Iterator[Remark]:

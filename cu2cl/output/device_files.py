@@ -7,8 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from cu2cl.diagnostics import Code, Diagnostic
 from cu2cl.output.guards import Guards, Vocabulary, drop_needless_guards
-from cu2cl.output.halves import INCLUDE, Block, DeviceCode, DeviceFile, UnitHalves
+from cu2cl.output.halves import INCLUDE, INSTANCES, Block, DeviceCode, DeviceFile, UnitHalves
 from cu2cl.output.layout import Layout, identifier, path_from
+from cu2cl.output.plan import free_name
 from cu2cl.output.versions import Part, merged
 from cu2cl.project.model import Unit
 from cu2cl.rules.model import Pass
@@ -18,6 +19,7 @@ from cu2cl.text.source import Source, as_source
 from cu2cl.translation import TranslatedFile
 
 _LINKING_NOTE = "// One OpenCL program, of the sources that use each other's device code."
+_INSTANCES_NOTE = "// What one OpenCL program uses of CUDA's libraries, for the types that it uses."
 _CHOICES_NOTE = "// What this program takes from the files that it shares with others."
 
 
@@ -43,6 +45,8 @@ class DeviceFiles:
         self._used = {place for code in self._programs for place in code.used_templates}
         self.main: dict[Unit, PurePosixPath] = {}
         self.notes: list[Diagnostic] = []
+        self.instances: dict[str, bytes] = {}  # files for the library's folder, by name
+        self._parts: dict[tuple[Path, str], str] = {}
 
     def write(self) -> list[TranslatedFile]:
         # A unit's own file has the first claim to its name.
@@ -160,7 +164,8 @@ class DeviceFiles:
         """A source that is compiled twice gets a second file only if it needs one."""
         made: dict[tuple[Path, str], PurePosixPath] = {}
         for user, (unit, code) in enumerate(zip(self._units, self._programs, strict=True)):
-            libraries = separated("\n", map(_library, code.libraries))
+            own = [self._instances_part(unit, code.instances)] if code.instances else []
+            libraries = separated("\n", map(_library, [*code.libraries, *own]))
             parts = [libraries, _choices(self._guards.of(user)), _body(mains[user])]
             key = unit.path, "\0".join(parts)
             if key not in made:
@@ -168,6 +173,16 @@ class DeviceFiles:
                 made[key] = names.pop(source) if source in names else self._claim_main(*source)
                 yield self._file(made[key], code.files[0], parts, is_linking=code.is_linked)
             self.main[unit] = made[key]
+
+    def _instances_part(self, unit: Unit, text: str) -> str:
+        """Names the file for a program's instances of our libraries."""
+        if (unit.path, text) not in self._parts:
+            wanted = f"{INSTANCES}_{identifier(unit.path.stem)}".lower()
+            name = self._parts[unit.path, text] = free_name(wanted, self._parts.values(), "_")
+            guard = f"CU2CL_{name.upper()}_CL"
+            head = f"{_INSTANCES_NOTE}\n#ifndef {guard}\n#define {guard}"
+            self.instances[f"{name}.cl"] = f"{head}\n\n{text}#endif\n".encode("latin-1")
+        return self._parts[unit.path, text]
 
     def _file(
         self,

@@ -24,7 +24,8 @@ class Vocabulary:
 
     @cached_property
     def words(self) -> set[str]:
-        return set(self.code.given).union(*(part.words for part in self._parts))
+        own = (part.words for part in self._parts)
+        return set(self.code.given).union(words(self.code.instances), *own)
 
     @cached_property
     def definitions(self) -> dict[str, list[Part]]:

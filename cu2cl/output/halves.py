@@ -10,6 +10,7 @@ from cu2cl.translation import FixedMacro, Kernel, Profile
 from cu2cl.tree.linkage import Interface
 
 INCLUDE = "\0"  # stands for the directive, until files have their names
+INSTANCES = "instances"  # the part of the device library that is made for one program
 
 
 @dataclass
@@ -55,6 +56,7 @@ class DeviceCode:
     fixed_macros: tuple[FixedMacro, ...]
     used_templates: set[Location]
     is_linked: bool  # its main file then has no original
+    instances: str = ""  # the text of its part INSTANCES, if it has one
 
 
 @dataclass

@@ -18,7 +18,8 @@ def library_files(translation: Translation) -> dict[PurePosixPath, bytes]:
     """The support library and the device library, by their paths in the output."""
     parts = translation.library_parts
     files = [*(path for path in support_files() if _is_wanted(path, parts)), *_device_files(parts)]
-    return {LIBRARY_FOLDER / path.name: path.read_bytes() for path in sorted(files)}
+    texts = {path.name: path.read_bytes() for path in sorted(files)} | dict(translation.instances)
+    return {LIBRARY_FOLDER / name: text for name, text in texts.items()}
 
 
 def support_files() -> list[Path]:

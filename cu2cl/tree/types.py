@@ -122,10 +122,17 @@ def without_folders(name: str) -> str:
     return re.sub(r"(?<=\(lambda at )[^:]*/", "", name)
 
 
+_LIBRARIES = {"cooperative_groups": "cg"}  # that our headers implement, by their namespaces
+
+
+def library_of(qualified: str) -> str:
+    """The short name of the CUDA library that a qualified name is part of, if any."""
+    return _LIBRARIES.get(qualified.partition("::")[0], "")
+
+
 def system_name(qualified: str, name: str) -> str:
     """The name in C of something from a system header, after the library that it is part of."""
-    library = "cg" if qualified.startswith("cooperative_groups::") else "std"
-    return f"{library}_{name.lstrip('_')}"
+    return f"{library_of(qualified) or 'std'}_{name.lstrip('_')}"
 
 
 def pointer_to(target: Type, spaces: Spaces = frozenset()) -> Type:

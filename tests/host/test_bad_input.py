@@ -60,7 +60,7 @@ def test_a_missing_file(cuda):
     [
         ("", "x = new int;", "E203", 5),
         ("", "*x = tex1Dfetch<int>(0, 0);", "E201", 5),
-        ("#include <cub/cub.cuh>", "*x = cub::LaneId();", "E202", 2),
+        ("#include <cub/cub.cuh>", "*x = cub::LaneId();", "E202", 5),
     ],
     ids=["construct", "name", "header"],
 )
@@ -72,7 +72,7 @@ def test_an_untranslated_kernel_fails_alone(cuda, header, statement, code, line)
         text.startswith(f"main.cu:{line}:") and f"error[{code}]" in text
         for text in translated.stderr.splitlines()
     ), translated.stderr
-    assert f"CU2CL {code}" in translated.text("main.cpp" if header else "main.cl")
+    assert f"CU2CL {code}" in translated.text("main.cl")
     assert (cuda.folder / "main.cu").read_text() == source
 
     result = cuda.cu2cl("run", "main.cu")

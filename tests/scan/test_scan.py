@@ -102,7 +102,6 @@ def test_every_obstacle_is_listed_though_the_translator_stops_at_the_first(cuda)
     lines = {job["title"]: [line for _, line in places(job)] for job in report["jobs"]}
     assert lines == {
         "cuBLAS": [1, 12, 13],
-        "Graphics interoperation": [2],
         "Address space queries": [4, 7],
         "Inline PTX": [9],
     }

@@ -1,5 +1,10 @@
-"""Cooperative groups: thread blocks work, and the other groups are refused where they are used."""
+"""Cooperative groups."""
 
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
 GROUPS = "#include <cooperative_groups.h>\nnamespace cg = cooperative_groups;\n"
 
 
@@ -50,15 +55,32 @@ def test_threads_may_leave_before_a_block_synchronises(kernel):
     assert kernel.run(GROUPS, body) == [13, 10, 7, 4, 1, 0, 0, 0]
 
 
-def test_tiles_and_grids_are_refused_at_their_use(cuda):
+@pytest.mark.parametrize("options", [(), ("--original",)], ids=["translated", "reference"])
+def test_every_kind_of_group_gives_cudas_values(cuda, options):
+    result = cuda.run((HERE / "groups.cu").read_text(), *options)
+    assert (result.stdout, result.stderr) == ((HERE / "groups.txt").read_text(), "")
+
+
+def test_the_kernel_file_shows_the_programs_code_and_not_the_librarys(cuda):
     source = """\
-        __global__ void tiles() { cg::tiled_partition<4>(cg::this_thread_block()).sync(); }
-        __global__ void grids() { cg::grid_group grid = cg::this_grid(); grid.sync(); }
-        __global__ void blocks() { cg::this_thread_block().sync(); }
-    """
+__device__ void of_block(const cg::thread_group &group) { group.sync(); }
+__device__ void of_either(cg::thread_group group) { cg::sync(group); }
+__global__ void k(float *x) {
+    auto block = cg::this_thread_block();
+    auto tile = cg::tiled_partition<8>(block);
+    of_block(block), of_either(block), of_either(tile);
+    *x = tile.shfl_down(*x, 1);
+}
+__global__ void uneven() {
+    auto wide = cg::tiled_partition<64>(cg::this_thread_block());
+    if (wide.meta_group_rank() == 0) wide.sync();
+}
+"""
     result = cuda.translate(GROUPS + source)
-    errors = [line for line in result.stderr.splitlines() if "error[" in line]
-    assert [line.split(":")[1] for line in errors] == ["3", "4"]
-    assert "E201]: 'tiled_partition' is not supported" in errors[0]
-    assert "E201]: 'grid_group' is not supported" in errors[1]
-    assert "__kernel void blocks() { barrier(" in result.text("main.cl")
+    text = result.text("main.cl")
+    assert "void of_block(const cg_thread_group *group) { barrier(" in text
+    assert "{ cg_sync_thread_group(group" in text
+    assert "*x = cg_tile_8_shfl_down(*x, 1" in text
+    assert "static inline" not in text
+    assert "cu2cl_shfl_down_sync(" in result.text("cu2cl/instances_main.cl")
+    assert result.stderr.startswith("main.cu:13:38: warning[W302]: a tile of over 32 threads")

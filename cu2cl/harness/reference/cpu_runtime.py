@@ -35,6 +35,8 @@ _ALIASES = (
     "vector_functions.h",
     "vector_types.h",
 )
+# Headers of what it lacks, which are harmless if a program only includes them.
+_UNUSED = ("cuda/barrier", "cuda/pipeline", "cuda_awbarrier.h", "cuda_pipeline.h")
 _STD_HEADERS = (
     "algorithm", "array", "cassert", "cfloat", "climits", "cmath", "complex", "cstddef", "cstdint",
     "cstdlib", "cstring", "functional", "initializer_list", "limits", "numeric", "ratio", "tuple",
@@ -75,7 +77,7 @@ def built_runtime(compiler: list[str], jobs: int) -> Runtime:
         std.mkdir(parents=True)
         for name in _STD_HEADERS:
             (std / name).write_text("#include <cu2cl_ref/std.h>\n")
-        for name in _ALIASES:
+        for name in (*_ALIASES, *_UNUSED):
             (folder / "include" / name).write_text("#include <cuda_runtime.h>\n")
         commands = [[*command, str(path)] for path in sorted(FOLDER.glob("runtime/*.cpp"))]
         with ThreadPoolExecutor(jobs) as pool:
@@ -86,6 +88,6 @@ def built_runtime(compiler: list[str], jobs: int) -> Runtime:
 
     files = [*folder_contents(FOLDER), ("probe", (PROBE_FOLDER / "cu2cl_probe.h").read_bytes())]
     key = cache_key(
-        [*command, *early, toolchain.version(compiler), *_ALIASES, *_STD_HEADERS], files
+        [*command, *early, toolchain.version(compiler), *_ALIASES, *_UNUSED, *_STD_HEADERS], files
     )
     return Runtime(cached("reference-runtime", key, build))

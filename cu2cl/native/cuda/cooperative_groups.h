@@ -1,33 +1,107 @@
 // SPDX-License-Identifier: 0BSD
-// Thread blocks, as the translator reads them. Their barriers are in frontend/groups.py.
+// Cooperative groups, written over the warp intrinsics and translated like a program's own code.
+// frontend/groups.py reads a block's barrier, and refuses the grid's.
 #pragma once
 
 #ifdef __CUDA__
-#include "../support/cu2cl_groups.h"
+#include <cu2cl_group_types.h>
 
 namespace cooperative_groups {
 
-inline __device__ unsigned thread_block::size() { return blockDim.x * blockDim.y * blockDim.z; }
-inline __device__ unsigned thread_block::num_threads() { return size(); }
-inline __device__ unsigned thread_block::thread_rank() {
-    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-}
-inline __device__ dim3 thread_block::group_index() { return blockIdx; }
-inline __device__ dim3 thread_block::thread_index() { return threadIdx; }
-inline __device__ dim3 thread_block::group_dim() { return blockDim; }
-inline __device__ dim3 thread_block::dim_threads() { return blockDim; }
+// ---- Partitions ----
 
-inline __device__ unsigned long long thread_group::size() { return thread_block::size(); }
-inline __device__ unsigned long long thread_group::num_threads() { return thread_block::size(); }
-inline __device__ unsigned long long thread_group::thread_rank() {
-    return thread_block::thread_rank();
+namespace details {
+
+inline __device__ coalesced_group coalesced(unsigned lanes, unsigned rank, unsigned count) {
+    coalesced_group group;
+    group.lanes = lanes;
+    group.meta_rank = rank;
+    group.meta_size = count;
+    return group;
 }
 
-template <class Group_> __device__ auto thread_rank(Group_) -> decltype(Group_::thread_rank()) {
-    return Group_::thread_rank();
+// This thread's share, when the lanes are dealt out in runs of `width`.
+inline __device__ unsigned run_of(unsigned lanes, unsigned width) {
+    unsigned start = rank_among(lanes) / width * width;
+    unsigned first = lane_at(lanes, start), beyond = lane_at(lanes, start + width);
+    return lanes >> first << first & (beyond < 32 ? (1u << beyond) - 1 : ~0u);
 }
-template <class Group_> __device__ auto group_size(Group_) -> decltype(Group_::size()) {
-    return Group_::size();
+
+}  // namespace details
+
+template <unsigned size_, class Parent_>
+__device__ thread_block_tile<size_, Parent_> tiled_partition(Parent_ parent) {
+    thread_block_tile<size_, Parent_> tile;
+    if constexpr (size_ <= 32) tile.lanes = tile.mask();
+    tile.meta_rank = parent.thread_rank() / size_;
+    tile.meta_size = (parent.size() + size_ - 1) / size_;
+    return tile;
+}
+
+inline __device__ thread_group tiled_partition(thread_group parent, unsigned width) {
+    unsigned left = thread_block::size() - (thread_block::thread_rank() - details::lane());
+    unsigned warp = left < 32 ? (1u << left) - 1 : ~0u;
+    parent.lanes = details::run_of(parent.lanes ? parent.lanes : warp, width);
+    return parent;
+}
+
+inline __device__ coalesced_group tiled_partition(coalesced_group parent, unsigned width) {
+    if (parent.size() <= width) return parent;
+    return details::coalesced(details::run_of(parent.lanes, width), parent.thread_rank() / width,
+                              (parent.size() + width - 1) / width);
+}
+
+inline __device__ thread_block_tile<1> this_thread() {
+    return tiled_partition<1>(details::tile<1>());
+}
+
+inline __device__ coalesced_group coalesced_threads() {
+    return details::coalesced(__activemask(), 0, 1);
+}
+
+template <class Group_> __device__ coalesced_group binary_partition(Group_ parent, bool side) {
+    unsigned set = __ballot_sync(parent.mask(), side);
+    if (set == 0 || set == parent.mask()) return details::coalesced(parent.mask(), 0, 1);
+    return details::coalesced(side ? set : parent.mask() & ~set, side, 2);
+}
+
+// The parts are ranked by their first threads.
+template <class Group_, class Label_>
+__device__ coalesced_group labeled_partition(Group_ parent, Label_ label) {
+    unsigned lanes = __match_any_sync(parent.mask(), (unsigned long long)label);
+    unsigned first = __ffs(lanes) - 1;
+    unsigned firsts = __ballot_sync(parent.mask(), first == details::lane());
+    return details::coalesced(lanes, __popc(firsts & ((1u << first) - 1)), __popc(firsts));
+}
+
+template <class Group_> __device__ coalesced_group labeled_partition(Group_ parent, bool label) {
+    return binary_partition(parent, label);
+}
+
+// ---- For any group ----
+
+template <class Group_> __device__ void sync(Group_ group) { group.sync(); }
+template <class Group_> __device__ void synchronize(Group_ group) { group.sync(); }
+
+template <class Group_> __device__ auto thread_rank(Group_ group) -> decltype(group.thread_rank()) {
+    return group.thread_rank();
+}
+template <class Group_> __device__ auto group_size(Group_ group) -> decltype(group.size()) {
+    return group.size();
+}
+
+template <class Group_, class Function_, class... Arguments_>
+__device__ void invoke_one(Group_ group, Function_ &&function, Arguments_ &&...arguments) {
+    if (group.thread_rank() == 0) function(static_cast<Arguments_ &&>(arguments)...);
+}
+
+template <class Group_, class Function_, class... Arguments_>
+__device__ auto invoke_one_broadcast(Group_ group, Function_ &&function, Arguments_ &&...arguments)
+    -> typename std::decay<decltype(function(static_cast<Arguments_ &&>(arguments)...))>::type {
+    using Result = typename std::decay<decltype(function(static_cast<Arguments_ &&>(arguments)...))>::type;
+    Result result = Result();
+    if (group.thread_rank() == 0) result = function(static_cast<Arguments_ &&>(arguments)...);
+    return group.shfl(result, 0);
 }
 
 }  // namespace cooperative_groups

@@ -52,6 +52,12 @@ typedef ulong cu2cl_function;
     (((const struct __attribute__((__packed__, __may_alias__)) { type cu2cl_value; } *)&(bytes)) \
          ->cu2cl_value)
 
+// Before version 4, PoCL crashes on a static function that only ever gets one __local array, as
+// its optimiser then names the array in the function. It would inline every function in the end.
+#if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ < 16
+#define static static __attribute__((__always_inline__))
+#endif
+
 #define CU2CL_OVERLOAD static inline __attribute__((__overloadable__))
 
 // CUDA's uint3 has 12 bytes and OpenCL's has 16. A dim3 converts to and from a uint3.

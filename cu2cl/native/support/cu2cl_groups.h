@@ -1,45 +1,34 @@
 // SPDX-License-Identifier: 0BSD
-// What <cooperative_groups.h> becomes: the names of a thread block, which host code may mention in
-// aliases and declarations. Only device code can call them.
+// What <cooperative_groups.h> becomes: the names that host code may mention in aliases and
+// declarations. Only device code can call them.
 #ifndef CU2CL_GROUPS_H
 #define CU2CL_GROUPS_H
 
-#ifdef __CUDA__
-#define CU2CL_DEVICE __device__
-#else
 #include "cu2cl.h"
-#define CU2CL_DEVICE
-#endif
 
 #ifdef __cplusplus
 namespace cooperative_groups {
 
-// A block is the only kind of group, so a group needs no data.
-struct thread_group {
-    static CU2CL_DEVICE void sync();
-    static CU2CL_DEVICE unsigned long long size();
-    static CU2CL_DEVICE unsigned long long num_threads();
-    static CU2CL_DEVICE unsigned long long thread_rank();
+struct thread_group { unsigned lanes; };
+struct thread_block : thread_group {};
+struct coalesced_group : thread_group { unsigned meta_rank, meta_size; };
+struct grid_group {};
+template <unsigned = 1024> struct block_tile_memory {};
+
+template <unsigned size_, class = void> struct thread_block_tile : thread_group {
+    static constexpr unsigned size() { return size_; }
+    static constexpr unsigned num_threads() { return size_; }
+    unsigned meta_rank, meta_size;
 };
 
-struct thread_block : thread_group {
-    static CU2CL_DEVICE unsigned size();
-    static CU2CL_DEVICE unsigned num_threads();
-    static CU2CL_DEVICE unsigned thread_rank();
-    static CU2CL_DEVICE dim3 group_index();
-    static CU2CL_DEVICE dim3 thread_index();
-    static CU2CL_DEVICE dim3 group_dim();
-    static CU2CL_DEVICE dim3 dim_threads();
-};
-
-CU2CL_DEVICE thread_block this_thread_block();
-CU2CL_DEVICE void sync(const thread_group &);
-CU2CL_DEVICE void synchronize(const thread_group &);
-template <class Group_> CU2CL_DEVICE auto thread_rank(Group_) -> decltype(Group_::thread_rank());
-template <class Group_> CU2CL_DEVICE auto group_size(Group_) -> decltype(Group_::size());
+thread_block this_thread_block();
+grid_group this_grid();
+thread_block_tile<1> this_thread();
+coalesced_group coalesced_threads();
+template <unsigned size_, class Parent_> thread_block_tile<size_, Parent_> tiled_partition(Parent_);
+void sync(const thread_group &);
 
 }  // namespace cooperative_groups
 #endif
 
-#undef CU2CL_DEVICE
 #endif

@@ -1,0 +1,54 @@
+"""Chooses the instances of our own CUDA libraries that go into a file apart from the program's.
+
+That file is included first, so they are those that need nothing of the program's. One that takes a
+lambda or a struct of the user's stays with its first caller.
+"""
+
+from collections.abc import Iterable
+
+from cu2cl.device.context import Context, Instance
+from cu2cl.tree.nodes import Kind, Storage
+from cu2cl.tree.types import Type, library_of
+
+_OF_THE_PROGRAM = (Storage.FILE_CONSTANT, Storage.ENUMERATOR)
+
+
+class LibraryInstances:
+    def __init__(self, context: Context, keys: Iterable[str], declared: Iterable[str]) -> None:
+        """`keys` has callees first. `declared` are the keys of the program's own types."""
+        self._records = context.program.records
+        self._declared = set(declared)
+        independent: dict[str, Instance] = {}
+        for instance in (context.instances[key] for key in keys):
+            if independent.keys() >= set(instance.callees()) and self._stands_alone(instance):
+                independent[instance.key] = instance
+        self.instances = [each for each in independent.values() if _is_of_library(each)]
+        self.types = [
+            record.type
+            for record in self._records.values()
+            if library_of(record.type.name) and self._is_foreign(record.type, set())
+        ]
+
+    def _stands_alone(self, instance: Instance) -> bool:
+        return (
+            instance.function.is_part
+            and instance.function.span is None
+            and not any(
+                not self._is_foreign(node.type, set())
+                or (node.kind is Kind.NAME and node.storage in _OF_THE_PROGRAM)
+                for node in instance.nodes()
+            )
+        )
+
+    def _is_foreign(self, type_: Type, seen: set[str]) -> bool:
+        base = type_.base
+        if not base.is_record or base.key in seen:
+            return base.key not in self._declared
+        seen.add(base.key)
+        record = self._records[base.key]
+        return record.span is None and all(self._is_foreign(f.type, seen) for f in record.fields)
+
+
+def _is_of_library(instance: Instance) -> bool:
+    function = instance.function
+    return bool(library_of(function.owner.name if function.owner else function.reference))

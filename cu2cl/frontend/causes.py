@@ -1,0 +1,121 @@
+"""Finds the unsupported feature behind one of clang's errors, so that it is blamed at its use."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from cu2cl.diagnostics import Code
+from cu2cl.frontend.parsing import Parse
+from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
+from cu2cl.text.launches import find_launches
+from cu2cl.text.source import Span
+from cu2cl.text.tokens import text_at, words
+from cu2cl.tree.nodes import UntranslatableError
+from cu2cl.tree.program import Program, Remark, Role
+
+_LAUNCH = "dynamic parallelism is not supported: a kernel cannot launch kernels in OpenCL 1.2"
+_HOST_CALL = re.compile(r"no matching function for call to|reference to __host__ function")
+_UNKNOWN = re.compile(
+    r"use of undeclared|unknown type|no (member|template|type) named|.*incomplete"
+)
+_NAMESPACE = re.compile(r"in namespace '([\w:]+)'")
+# The driver API has hundreds of names, and only the commonest have rows.
+_DRIVER_NAME = re.compile(
+    r"CU[a-z]\w+|CU_[A-Z]\w+|PFN_cu\w+|CUDA_(ARRAY|MEM|RESOURCE|TEXTURE|\w+_NODE|LAUNCH)\w+"
+    r"|cu(Array|Ctx|Device|Event|Func|Get|Graph|GL|Import|Ipc|Kernel|Launch|Library|Link|Mem|Mipmapped"
+    r"|Module|Multicast|Occupancy|Param|Pointer|Profiler|Stream|Surf|Tensor|Tex)\w*"
+)
+_DRIVER_ROW = "cuLaunchKernel"
+
+
+class Cause(NamedTuple):
+    code: Code
+    message: str
+
+
+class Causes:
+    def __init__(self, parse: Parse, rules: RuleTable) -> None:
+        self._parse = parse
+        self._rules = rules
+        self._headers = list(self._cuda_headers())
+        self._missing = [(r, span) for r, span in self._headers if r.grade is Grade.UNSUPPORTED]
+
+    def _cuda_headers(self) -> Iterator[tuple[Rule, Span]]:
+        for index, file in enumerate(self._parse.files):
+            for directive in file.parsed.directives:
+                rule = self._rules.header(directive.header) if directive.header else None
+                is_foreign = (index, directive.start) not in self._parse.includes
+                if rule and is_foreign and file.parsed.is_active(directive.start):
+                    yield rule, Span(index, directive.start, directive.end)
+
+    def is_include(self, place: Span | None) -> bool:
+        """Whether an error only says that an unsupported header is missing, which is harmless."""
+        return any(place and span.holds(place) for _, span in self._missing)
+
+    def suspects(self) -> list[Remark]:
+        """The headers that may explain errors which show no cause."""
+        return [
+            Remark(Code.UNSUPPORTED_HEADER, _refusal(rule.name, rule), span)
+            for rule, span in self._missing
+        ]
+
+    def of(self, message: str, place: Span | None) -> Cause | None:
+        if message.startswith("kernel launch from __device__"):
+            return Cause(Code.DEVICE_LAUNCH, _LAUNCH)
+        quoted = message.partition("'")[2].partition("'")[0]
+        scope = _NAMESPACE.search(message)
+        for word in words(f"{quoted} {scope[1] if scope else ''}"):
+            rows = (
+                self._rules.find(kind, word) for kind in RuleKind if kind is not RuleKind.HEADER
+            )
+            if rule := next((r for r in rows if r and r.grade is Grade.UNSUPPORTED), None):
+                return Cause(Code.UNSUPPORTED_NAME, _refusal(rule.name, rule))
+        if _HOST_CALL.match(message) and self._is_runtime_call_on_device(quoted, place):
+            return Cause(Code.DEVICE_LAUNCH, f"device code cannot call '{quoted}' in OpenCL")
+        if _UNKNOWN.match(message):
+            return self._of_header(f"{scope[1]}::{quoted}" if scope else quoted, place)
+        return None
+
+    def _is_runtime_call_on_device(self, name: str, place: Span | None) -> bool:
+        return self._rules.find(RuleKind.RUNTIME, name) is not None and any(
+            diagnostic.location.offset == place.start and "__host__ function" in part.spelling
+            for diagnostic in self._parse.clang.diagnostics
+            for part in (diagnostic, *diagnostic.children)
+            if place
+        )
+
+    def _of_header(self, name: str, place: Span | None) -> Cause | None:
+        """For a name that is not declared."""
+        name = self._with_member(name, place)
+        for rule, _ in self._missing:
+            if name.startswith(rule.prefixes):
+                return Cause(Code.UNSUPPORTED_HEADER, _refusal(name, rule))
+        has_driver = any(rule.replacement == "cu2cl_driver.h" for rule, _ in self._headers)
+        row = self._rules.find(RuleKind.RUNTIME, _DRIVER_ROW)
+        if has_driver and row and _DRIVER_NAME.fullmatch(name):
+            return Cause(Code.UNSUPPORTED_NAME, _refusal(name, row))
+        return None
+
+    def _with_member(self, name: str, place: Span | None) -> str:
+        """Clang names only the namespace of `cub::LaneId`, if that is what it lacks."""
+        if place is None:
+            return name
+        source = self._parse.files[place.file].parsed
+        index = source.code_index(place.start)
+        if [text_at(source.code, index + step) for step in (0, 1)] != [name, "::"]:
+            return name
+        return f"{name}::{text_at(source.code, index + 2)}"
+
+
+def _refusal(name: str, rule: Rule) -> str:
+    return f"'{name}' is not supported: {rule.note}"
+
+
+def refuse_launches(program: Program) -> None:
+    """A launch is the reason to give, whatever else it brings along. Clang may even accept it."""
+    for item in program.items:
+        tokens = program.tokens(item.body) if item.body and item.role is not Role.DATA else []
+        if launch := next(find_launches(tokens), None):
+            first = tokens[launch.callee]
+            place = Span(item.span.file, first.start, first.end)
+            item.failure = UntranslatableError(_LAUNCH, place, Code.DEVICE_LAUNCH)

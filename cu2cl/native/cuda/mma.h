@@ -1,0 +1,3 @@
+// SPDX-License-Identifier: 0BSD
+// The tensor cores' types are left incomplete, and their functions out, so that a use is an error.
+#include "../support/cu2cl_mma.h"
