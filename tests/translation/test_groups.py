@@ -57,6 +57,7 @@ def test_threads_may_leave_before_a_block_synchronises(kernel):
 
 @pytest.mark.parametrize("options", [(), ("--original",)], ids=["translated", "reference"])
 def test_every_kind_of_group_gives_cudas_values(cuda, options):
+    """groups.txt is what the program prints with CUDA 13.0 on an H200."""
     result = cuda.run((HERE / "groups.cu").read_text(), *options)
     assert (result.stdout, result.stderr) == ((HERE / "groups.txt").read_text(), "")
 

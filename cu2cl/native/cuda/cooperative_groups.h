@@ -98,8 +98,8 @@ __device__ void invoke_one(Group_ group, Function_ &&function, Arguments_ &&...a
 template <class Group_, class Function_, class... Arguments_>
 __device__ auto invoke_one_broadcast(Group_ group, Function_ &&function, Arguments_ &&...arguments)
     -> typename std::decay<decltype(function(static_cast<Arguments_ &&>(arguments)...))>::type {
-    using Result = typename std::decay<decltype(function(static_cast<Arguments_ &&>(arguments)...))>::type;
-    Result result = Result();
+    typename std::decay<decltype(function(static_cast<Arguments_ &&>(arguments)...))>::type
+        result{};
     if (group.thread_rank() == 0) result = function(static_cast<Arguments_ &&>(arguments)...);
     return group.shfl(result, 0);
 }

@@ -34,7 +34,7 @@ enum Route { from, up, down, across };
 template <Route route_, class Type_>
 __device__ Type_ shuffle(unsigned lanes, Type_ value, unsigned by, int width) {
     if constexpr (!std::is_arithmetic<Type_>::value) {
-        using Word = typename std::conditional<sizeof(Type_) % 8 != 0, unsigned, unsigned long>::type;
+        using Word = typename std::conditional<sizeof(Type_) % 8 != 0, unsigned, size_t>::type;
         Word words[(sizeof(Type_) + sizeof(Word) - 1) / sizeof(Word)] = {};
         memcpy(words, &value, sizeof value);
         for (unsigned i = 0; i * sizeof(Word) < sizeof(Type_); i++)
@@ -144,7 +144,8 @@ struct coalesced_group : thread_group {
     __device__ unsigned meta_group_size() const { return meta_size; }
 
     template <class Type_> __device__ Type_ shfl(Type_ value, unsigned rank) const {
-        return details::shuffle<details::from>(lanes, value, details::lane_at(lanes, rank % 32), 32);
+        unsigned lane = details::lane_at(lanes, rank % 32);
+        return details::shuffle<details::from>(lanes, value, lane, 32);
     }
     template <class Type_> __device__ Type_ shfl_up(Type_ value, unsigned by) const {
         return shfl(value, thread_rank() - (by <= thread_rank() ? by : 0));

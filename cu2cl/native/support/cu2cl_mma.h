@@ -3,6 +3,10 @@
 #ifndef CU2CL_MMA_H
 #define CU2CL_MMA_H
 
+#ifndef __CUDA__
+#include "cu2cl_bf16.h"
+#endif
+
 #ifdef __cplusplus
 namespace nvcuda {
 namespace wmma {

@@ -108,7 +108,12 @@ cu2clDrvResult cu2clDrvGetErrorName(cu2clDrvResult error, const char **text) {
 
 cu2clDrvResult cu2clDrvGetErrorString(cu2clDrvResult error, const char **text) {
     cu2clDrvResult result = cu2clDrvGetErrorName(error, text);
-    if (result == CU2CL_SUCCESS) *text = cu2clGetErrorString(cu2clError_t(error));
+    if (result != CU2CL_SUCCESS) return result;
+    // The runtime has all but two of the errors, with the same texts.
+    *text = cu2clGetErrorString(cu2clError_t(error));
+    if (error == CU2CL_ERROR_CONTEXT_ALREADY_CURRENT) *text = "context already current";
+    if (error == CU2CL_ERROR_KEY_ROTATION)
+        *text = "an error happened during the key rotation sequence";
     return result;
 }
 

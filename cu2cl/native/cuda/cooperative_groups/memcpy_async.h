@@ -19,7 +19,8 @@ __device__ void memcpy_async(Group_ group, Type_ *to, const Type_ *from, size_t 
 }
 
 template <class Group_, class Type_>
-__device__ void memcpy_async(Group_ group, Type_ *to, size_t room, const Type_ *from, size_t count) {
+__device__ void memcpy_async(Group_ group, Type_ *to, size_t room, const Type_ *from,
+                             size_t count) {
     memcpy_async(group, to, from, (count < room ? count : room) * sizeof(Type_));
 }
 

@@ -50,7 +50,8 @@ CUresult cuGetErrorName(CUresult error, const char **to) {
 
 CUresult cuGetErrorString(CUresult error, const char **to) {
     if (auto unknown = cuGetErrorName(error, to)) return unknown;
-    if (error == CUDA_ERROR_INVALID_CONTEXT) return reply<const char *>(to, "invalid device context");
+    if (error == CUDA_ERROR_INVALID_CONTEXT)
+        return reply<const char *>(to, "invalid device context");
     return reply(to, cudaGetErrorString(cudaError_t(error)));
 }
 
