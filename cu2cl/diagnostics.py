@@ -168,6 +168,11 @@ class Code(Enum):
         "a rule does not fit the function or macro that it names",
         "Give the row the parameter types of what it is to replace; docs/rules.md has examples.",
     )
+    BFLOAT16_LEFT_OUT = (
+        "W312",
+        "bfloat16 code for compute capability 8.0 may be switched off",
+        "Other arms for 8.0 need an NVIDIA GPU. Remove the test from around the bfloat16 code.",
+    )
     LOADS_CUDA = (
         "W317",
         "the program loads CUDA's own library while it runs",
@@ -203,6 +208,11 @@ class Code(Enum):
         "N406",
         "shared device code has several translations",
         "Nothing needs doing now. When you edit one of them, edit the others too.",
+    )
+    NEWER_ARCH = (
+        "N411",
+        "a source is translated for compute capability 8.0",
+        "Its bfloat16 code asks for that. Host code still sees a device of capability 7.0.",
     )
 
     def __init__(self, number: str, title: str, advice: str) -> None:

@@ -11,6 +11,7 @@ from cu2cl.device.origins import as_declaration, as_instance
 from cu2cl.device.placement import Piece
 from cu2cl.output.halves import INSTANCES
 from cu2cl.rules.model import Pass
+from cu2cl.text.architecture import USUAL, architecture
 from cu2cl.text.edits import line_start
 from cu2cl.text.expansions import File
 from cu2cl.text.mapped import Origin, concatenated, dedented, excerpt, respaced, written
@@ -18,6 +19,7 @@ from cu2cl.text.source import Conditional, Directive, Source, Span
 from cu2cl.text.tokens import words
 from cu2cl.tree.program import Item
 
+_ARCH = "CU2CL_ARCH"
 _TAGGED_WORDS = (
     "cu2cl_ptr",
     "CU2CL_TAG",
@@ -90,6 +92,9 @@ class _Assembler:
         files = {
             i: self._file(i) for i in range(len(self._sources)) if self._has_content(i) or not i
         }
+        arch = architecture(file.original for file in self._program.files)
+        if arch != USUAL and _ARCH in self._names:
+            definitions[_ARCH] = f"#undef {_ARCH}\n#define {_ARCH} {arch}\n"
         if definitions:
             lines = "".join(text for _, text in sorted(definitions.items())) + "\n"
             files[0].insert(0, Piece(written(lines, Pass.OUTSIDE_MACRO)))

@@ -21,6 +21,7 @@ from cu2cl.frontend.program import ProgramReader
 from cu2cl.frontend.replaced import unapplied_rows
 from cu2cl.project.model import Language, Unit
 from cu2cl.rules.model import RuleTable
+from cu2cl.text.architecture import architecture
 from cu2cl.text.edits import Edit
 from cu2cl.text.expansions import File, expand_file
 from cu2cl.text.reading import read_saved, read_source
@@ -86,7 +87,8 @@ def parse_as_written(unit: Unit, rules: RuleTable) -> Parse:
         parse = Parse(unit, rules, known)
         # A header can be put right only once it is known to be included.
         found = {f.original.path: f for f in parse.files if f.original.path not in known}
-        if not any(
+        is_settled = architecture(f.original for f in parse.files) == parse.architecture
+        if (is_settled or not found) and not any(
             text_for_clang(file.parsed) != file.parsed.text
             or read_saved(path).differs
             or rules.users

@@ -18,6 +18,7 @@ from cu2cl.frontend import declarations, libclang
 from cu2cl.frontend.user_rows import UserRows
 from cu2cl.project.model import Language, Unit
 from cu2cl.rules.model import RuleTable
+from cu2cl.text.architecture import USUAL, architecture
 from cu2cl.text.edits import Edit, apply_edits
 from cu2cl.text.expansions import File
 from cu2cl.text.launches import find_launches
@@ -30,17 +31,18 @@ from cu2cl.text.tokens import partner, text_at, top_level
 _LENIENCE = ("-w", "-Wno-everything", "-fbracket-depth=2048")
 _CUDA = (
     *("-x", "cuda", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent"),
-    *("--cuda-device-only", "--cuda-gpu-arch=sm_70", "-Xclang", "-fcuda-allow-variadic-functions"),
+    *("--cuda-device-only", "-Xclang", "-fcuda-allow-variadic-functions"),
 )
 
 
-def clang_arguments(unit: Unit) -> list[str]:
+def clang_arguments(unit: Unit, arch: int = USUAL) -> list[str]:
     flags = unit.flags
     dialect = "-std=" + flags.std.replace("c++", "gnu++")
+    gpu = f"--cuda-gpu-arch=sm_{arch // 10}"
     arguments = {
         Language.C: ["-x", "c", "-std=gnu11"],
         Language.CXX: ["-x", "c++", dialect],
-        Language.CUDA: [*_CUDA, dialect, "-include", str(declarations.PRELUDE)],
+        Language.CUDA: [*_CUDA, gpu, dialect, "-include", str(declarations.PRELUDE)],
     }[unit.language]
     arguments += [f"-I{folder}" for folder in flags.include_dirs]
     for folder in (declarations.INCLUDE_DIR, *flags.system_include_dirs):
@@ -93,8 +95,10 @@ class Parse:
         for path, file in known.items():
             texts[str(path)] = apply_edits(text_for_clang(file.parsed), rows.edits(file.parsed))
         texts |= rows.texts
+        self.architecture = architecture(file.original for file in known.values())
+        arguments = clang_arguments(unit, self.architecture) + rows.arguments
         try:
-            self.clang = _parse(unit.path, clang_arguments(unit) + rows.arguments, texts)
+            self.clang = _parse(unit.path, arguments, texts)
         except TranslationUnitLoadError as error:
             message = "clang cannot parse the file with these options"
             raise InputError(Diagnostic(Code.SYNTAX, message, Location(unit.path))) from error

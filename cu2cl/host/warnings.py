@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 from cu2cl.diagnostics import Code
 from cu2cl.host.launches import split_launches
 from cu2cl.host.wrappers import Wrappers
 from cu2cl.native import NATIVE
 from cu2cl.rules.model import Grade, RuleKind, RuleTable
+from cu2cl.text.architecture import WITH_BFLOAT16, architecture, bfloat16_guards
 from cu2cl.text.source import Source, Span
 from cu2cl.text.tokens import lex, words
 from cu2cl.tree.program import Program, Remark, Role
@@ -37,6 +39,23 @@ def token_warnings(program: Program, rules: RuleTable) -> Iterator[Remark]:
                 )
         yield from _runtime_names(program, rules, index)
         yield from _loaded_libraries(source, index)
+    yield from _bfloat16_arms(program)
+
+
+def _bfloat16_arms(program: Program) -> Iterator[Remark]:
+    """Says, once, which way the tests for compute capability 8.0 went."""
+    is_raised = architecture(file.original for file in program.files) == WITH_BFLOAT16
+    guards = (
+        Span(index, group.start, group.directives[0].end)
+        for index, file in enumerate(program.files)
+        for group in bfloat16_guards(file.parsed)
+    )
+    for place in islice(guards, 1):
+        if is_raised:
+            yield Remark(Code.NEWER_ARCH, "__CUDA_ARCH__ is 800 here, for bfloat16", place)
+        else:
+            message = "__CUDA_ARCH__ is 700, so any bfloat16 code that needs 800 is left out"
+            yield Remark(Code.BFLOAT16_LEFT_OUT, message, place)
 
 
 def _loaded_libraries(source: Source, file: int) -> Iterator[Remark]:

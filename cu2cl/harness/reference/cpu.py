@@ -23,6 +23,8 @@ from cu2cl.harness.reference.cpu_runtime import HEADERS, Runtime, built_runtime
 from cu2cl.harness.reference.legible import legible
 from cu2cl.harness.reference.model import Reference
 from cu2cl.project.model import Language, Project, Unit
+from cu2cl.text.architecture import architecture
+from cu2cl.text.reading import read_source
 
 _COMMON = (
     "-O2",
@@ -145,7 +147,8 @@ def _read(unit: Unit, runtime: Runtime) -> Source | str:
     texts = [_contents(path) for path in own_files] + [ascii(unit.flags.defines).encode()]
     if not any(b"__CUDA_ARCH__" in text for text in texts):
         return host
-    device = Source(_preprocessed(unit, runtime, "-D__CUDA_ARCH__=700"), is_foreign)
+    arch = architecture(read_source(path) for path in own_files if path.is_file())
+    device = Source(_preprocessed(unit, runtime, f"-D__CUDA_ARCH__={arch}"), is_foreign)
     _refuse_toolkit_headers(device, runtime)
     return Source(merge_sides(host, device), is_foreign)
 

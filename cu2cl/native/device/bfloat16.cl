@@ -21,7 +21,7 @@ static inline cu2cl_bfloat16 cu2cl_float2bfloat16(float value) {
     return (cu2cl_bfloat16){bits};
 }
 
-CU2CL_HALF_CONVERSIONS(cu2cl_bfloat16, bfloat16)
+CU2CL_HALF_CONVERSIONS(cu2cl_bfloat16, bfloat16, 0x7fc0)
 
 #if CU2CL_NVIDIA_SM >= 90
 CU2CL_HALF_PTX(cu2cl_bfloat16, "bf16")

@@ -43,7 +43,7 @@ static inline cu2cl_half cu2cl_float2half(float value) {
 
 #endif
 
-CU2CL_HALF_CONVERSIONS(cu2cl_half, half)
+CU2CL_HALF_CONVERSIONS(cu2cl_half, half, 0x7e00)
 
 #if CU2CL_NVIDIA_SM >= 70
 CU2CL_HALF_PTX(cu2cl_half, "f16")

@@ -54,12 +54,14 @@ static inline float cu2cl_sticky_double(double value) {
     return as_float(inwards | (near != value));
 }
 
-#define CU2CL_HALF_FROM_DOUBLE(T, to)                       \
-    static inline T cu2cl_double##to(double value) {        \
-        return cu2cl_float##to(cu2cl_sticky_double(value)); \
+// Unlike a float's, a double's NaN keeps its sign.
+#define CU2CL_HALF_FROM_DOUBLE(T, to, quiet_nan)                                  \
+    static inline T cu2cl_double##to(double value) {                              \
+        if (isnan(value)) return T##_of(quiet_nan | as_ulong(value) >> 63 << 15); \
+        return cu2cl_float##to(cu2cl_sticky_double(value));                       \
     }
 #else
-#define CU2CL_HALF_FROM_DOUBLE(T, to)
+#define CU2CL_HALF_FROM_DOUBLE(T, to, quiet_nan)
 #endif
 
 // The directed roundings take the nearest number, and step back if that lies on the wrong side.
@@ -92,9 +94,9 @@ static inline float cu2cl_sticky_double(double value) {
     CU2CL_HALF_INTEGER(T, to, ll, long, long, long, mode)        \
     CU2CL_HALF_INTEGER(T, to, ull, ulong, ulong, ulong, mode)
 
-#define CU2CL_HALF_CONVERSIONS(T, name)                                                           \
+#define CU2CL_HALF_CONVERSIONS(T, name, quiet_nan)                                                \
     CU2CL_HALF_FROM_FLOAT(T, 2##name)                                                             \
-    CU2CL_HALF_FROM_DOUBLE(T, 2##name)                                                            \
+    CU2CL_HALF_FROM_DOUBLE(T, 2##name, quiet_nan)                                                 \
     CU2CL_HALF_INTEGERS(T, 2##name, _rn) CU2CL_HALF_INTEGERS(T, 2##name, _rz)                     \
     CU2CL_HALF_INTEGERS(T, 2##name, _ru) CU2CL_HALF_INTEGERS(T, 2##name, _rd)                     \
     static inline char T##2char_rz(T a) { return convert_char_sat(T##2int_rz(a)); }               \

@@ -37,7 +37,9 @@ struct One_ {
     }
 #define WIDTH_(Integer_) \
     MAKES_(Integer_) MAKES_(unsigned Integer_) GIVES_(Integer_) GIVES_(unsigned Integer_)
-    MAKES_(float) MAKES_(double) WIDTH_(short) WIDTH_(int) WIDTH_(long) WIDTH_(long long)
+    One_(double x) : __x(Format_::encodeDouble(x)) {}
+    One_ &operator=(double x) { return *this = One_(x); }
+    MAKES_(float) WIDTH_(short) WIDTH_(int) WIDTH_(long) WIDTH_(long long)
     GIVES_(char) GIVES_(signed char) GIVES_(unsigned char)
     template <class Other_, class = decltype(Other_::__x)>  // the other format
     explicit One_(const Other_ &x) : One_(x.__value()) {}
@@ -60,7 +62,9 @@ CU2CL_REF_WEAK unsigned short NAME_(__, _as_ushort)(One_ a) { return a.__x; }
 CU2CL_REF_WEAK short NAME_(__, _as_short)(One_ a) { return a.__x; }
 
 CU2CL_REF_WEAK One_ NAME_(__float2, )(float x) { return One_::__nearest(x); }
-CU2CL_REF_WEAK One_ NAME_(__double2, )(double x) { return One_::__nearest(x); }
+CU2CL_REF_WEAK One_ NAME_(__double2, )(double x) {
+    return CU2CL_REF_RAW(){Format_::encodeDouble(x)};
+}
 CU2CL_REF_WEAK float NAME_(__, 2float)(One_ a) { return a.__value(); }
 CU2CL_REF_WEAK Two_ NAME_(make_, 2)(One_ a, One_ b) { return {a, b}; }
 CU2CL_REF_WEAK Two_ NAME_(__halves2, 2)(One_ a, One_ b) { return {a, b}; }

@@ -14,6 +14,8 @@
 
 namespace cu2cl_ref {
 
+extern __thread bool onDevice;
+
 template <int fractionBits> struct SmallFormat {
     static constexpr int bias = (1 << (14 - fractionBits)) - 1;
     static constexpr unsigned infinity = 0x7fff >> fractionBits << fractionBits, nan = 0x7fff;
@@ -39,6 +41,12 @@ template <int fractionBits> struct SmallFormat {
         const unsigned size = ((exponent + bias - 1) << fractionBits) + steps;
         const bool inwards = mode == Round::rz || mode == (sign ? Round::ru : Round::rd);
         return sign | (size < infinity ? size : infinity - inwards);
+    }
+
+    // The GPU's conversion from a double keeps the sign of a NaN.
+    static unsigned short encodeDouble(double x) {
+        if (x == x || !onDevice) return encode(x);
+        return (__builtin_signbit(x) ? 0x8000 : 0) | infinity | 1 << (fractionBits - 1);
     }
 };
 
