@@ -137,12 +137,14 @@ def verify(
     drop_masks: Iterable[str] = (),
     timeout: float = TIMEOUT,
     trace_limit: int = TRACE_LIMIT,
+    sanitize: bool = False,
     on_stage: Callable[[Stage], object] | None = None,
 ) -> VerifyResult:
     """Runs a CUDA program and its translation and compares them, as `cu2cl verify` does.
 
     `reference` is "auto", "gpu", "cpu", or "none" to run the translation alone. `timeout` is in
     seconds for each run, and `trace_limit` in bytes. `on_stage` is told of each stage reached.
+    `sanitize` first runs the translation under Oclgrind, whose findings become `hazards`.
     Raises `InputError` where the command would exit with status 2.
     """
     from cu2cl.harness import verify as harness
@@ -180,5 +182,6 @@ def verify(
         device=device,
         translated=None if translated is None else Path(translated),
         expect=None if expect is None else Path(expect),
+        sanitize=sanitize,
     )
     return harness.verify(request, on_stage or (lambda _: None))

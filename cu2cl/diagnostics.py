@@ -121,6 +121,17 @@ class Code(Enum):
         "End the kernel here and launch the rest as another: a launch waits for the one before.",
     )
 
+    DATA_RACE = (
+        "E213",
+        "two threads use one place in memory, in no certain order",
+        "Put a barrier between the two accesses, or make both atomic.",
+    )
+    KERNEL_FAULT = (
+        "E214",
+        "a kernel makes a bad access, or only some of its threads reach a barrier",
+        "Correct the CUDA source. If that is right, the translation is at fault: please report it.",
+    )
+
     NO_REFERENCE = (
         "E501",
         "the original cannot be run here",

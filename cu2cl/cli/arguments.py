@@ -170,6 +170,7 @@ def _add_check_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     _add_reference(parser, None, "none")
     _add_device(parser)
+    add("--sanitize", action="store_true", help="look for races and bad accesses with Oclgrind")
     add("--rtol", type=_amount, metavar="X", help="relative tolerance, for every kind of number")
     add("--atol", type=_amount, metavar="X", help="absolute tolerance, on top of the relative one")
     many: dict[str, Any] = {"action": "append", "default": []}

@@ -82,6 +82,7 @@ def _settings(arguments: Namespace) -> Settings:
         rules=tuple(path.absolute() for path in arguments.rules),
         masks=tuple(arguments.masks),
         drop_masks=tuple(arguments.drop_masks),
+        sanitize=arguments.sanitize or None,
         time_limit=arguments.time_limit,
         memory_limit=arguments.memory_limit,
         **{name: getattr(arguments, name) for name in plain},

@@ -9,7 +9,7 @@ from cu2cl.cli.report import Report
 from cu2cl.harness.reference.model import TITLES
 from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.harness.tolerance import Tolerance
-from cu2cl.harness.verdict import Difference, KernelCheck, Verdict, VerifyResult
+from cu2cl.harness.verdict import Difference, Hazard, KernelCheck, Verdict, VerifyResult
 from cu2cl.harness.verify import verify
 from cu2cl.review.checks import remember
 
@@ -31,6 +31,7 @@ def execute(arguments: Namespace, report: Report) -> None:
         device=arguments.device,
         translated=arguments.translated,
         expect=arguments.expect,
+        sanitize=arguments.sanitize,
     )
     with console.activity("Verifying"):
         result = verify(request, lambda _: None)
@@ -53,6 +54,16 @@ def _details(result: VerifyResult) -> dict[str, object]:
             "line": place and place.line,
         }
 
+    def hazard(found: Hazard) -> dict[str, object]:
+        fields, place, other = asdict(found), found.location, found.other_location
+        del fields["location"], fields["other_location"]
+        return fields | {
+            "file": place and console.short_path(place.path),
+            "line": place and place.line,
+            "other_file": other and console.short_path(other.path),
+            "other_line": other and other.line,
+        }
+
     return {
         "verdict": result.verdict,
         "reason": result.reason,
@@ -65,6 +76,8 @@ def _details(result: VerifyResult) -> dict[str, object]:
         "notes": result.notes,
         "kernels": list(map(asdict, result.kernels)),
         "fingerprints": result.fingerprints,
+        "sanitized": result.sanitized,
+        "hazards": list(map(hazard, result.hazards)),
     }
 
 

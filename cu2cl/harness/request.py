@@ -28,6 +28,7 @@ class Request:
     device: str | None = None
     translated: Path | None = None
     expect: Path | None = None
+    sanitize: bool = False
 
     def __post_init__(self) -> None:
         tolerances = (self.tolerance.rtol or 0, self.tolerance.atol)

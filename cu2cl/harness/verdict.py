@@ -61,6 +61,19 @@ class KernelCheck:
 
 
 @dataclass(frozen=True)
+class Hazard:
+    """What Oclgrind found at one place, however often."""
+
+    kind: str  # "race", "barrier" or "access"
+    message: str
+    kernel: str
+    count: int
+    location: Location | None  # in the original; the kernel's own, if no line is known
+    other_location: Location | None  # of a race's other access
+    translated: tuple[str, ...]  # the same places as `file.cl:line`
+
+
+@dataclass(frozen=True)
 class VerifyResult:
     verdict: Verdict
     reason: str  # one line; for a match, what was compared
@@ -77,6 +90,8 @@ class VerifyResult:
     stderr: str = ""  # the translation's
     log: str = ""  # of a build that failed
     fingerprints: tuple[str, ...] = ()  # of what was verified, by which `cu2cl diff` knows it
+    sanitized: bool = False  # Oclgrind checked the whole run
+    hazards: tuple[Hazard, ...] = ()  # each is also among the diagnostics
 
     @property
     def status(self) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from cu2cl import toolchain
 from cu2cl.cache import scratch_folder
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location, Severity
 from cu2cl.harness.comparison import compare_with_original, compare_with_text
@@ -16,10 +17,12 @@ from cu2cl.harness.running.originals import LiveOriginal, Original
 from cu2cl.harness.running.recording import Recording, digests, is_recording
 from cu2cl.harness.running.runs import PLAIN, Invocation, Pinned, Run, execute
 from cu2cl.harness.running.translated import UnobservableError, as_edited, build_translated
+from cu2cl.harness.sanitize.places import SourcePlaces
+from cu2cl.harness.sanitize.run import Sanitized, as_diagnostic, sanitize
 from cu2cl.harness.traits import Traits
 from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
 from cu2cl.output.cache import BuildError
-from cu2cl.output.tree import assemble
+from cu2cl.output.tree import Tree, assemble
 from cu2cl.project.translate import translate_with_rules
 from cu2cl.review.fingerprints import run_fingerprints
 
@@ -28,6 +31,8 @@ _STUCK = 50  # times the original's time
 
 def verify(request: Request, on_stage: Callable[[Stage], object]) -> VerifyResult:
     """Raises `InputError`."""
+    if request.sanitize:
+        toolchain.OCLGRIND.require()
     with scratch_folder() as folder:
         return _Verification(request, folder, on_stage).result()
 
@@ -61,12 +66,17 @@ class _Verification:
             return replace(self._so_far, verdict=Verdict.UNCHECKED, reason=reason, log=str(error))
         self._reach(Stage.BUILT)
         invocation = self._invocation(program)
+        sanitized = self._sanitize(program, invocation, tree) if request.sanitize else None
+        if sanitized and sanitized.hazards:
+            return self._with_hazards(sanitized)
         plain = self._run_plain(program, invocation)
         try:
             findings = self._compare(program, invocation, plain)
         except NoReferenceError as error:
             findings = _alone(plain, f"the original cannot be run here: {error.reason}")
             self._so_far = replace(self._so_far, log=error.log)
+        if sanitized:
+            self._note_sanitized(sanitized.doubt(plain.status), findings)
         verdict, reason = findings.verdict()
         if verdict is Verdict.MATCH:
             self._reach(Stage.MATCHED)
@@ -79,6 +89,29 @@ class _Verification:
             notes=tuple(findings.notes),
             kernels=tuple(findings.kernels),
         )
+
+    def _sanitize(self, program: Path, invocation: Invocation, tree: Tree) -> Sanitized:
+        places = SourcePlaces(self._translation, tree)
+        return sanitize(program, invocation, places, self._folder / "sanitized")
+
+    def _with_hazards(self, sanitized: Sanitized) -> VerifyResult:
+        """Nothing more is run, since such a kernel may crash or hang a real device."""
+        doubt = sanitized.doubt(usual_status=0)
+        return replace(
+            self._so_far,
+            reason=f"Oclgrind found {counted(len(sanitized.hazards), 'fault')}",
+            diagnostics=(*self._so_far.diagnostics, *map(as_diagnostic, sanitized.hazards)),
+            notes=(f"there may be more, because {doubt}",) * bool(doubt),
+            exit_status=sanitized.run.status,
+            sanitized=not doubt,
+            hazards=sanitized.hazards,
+        )
+
+    def _note_sanitized(self, doubt: str, findings: Findings) -> None:
+        self._so_far = replace(self._so_far, sanitized=not doubt)
+        if doubt:
+            findings.doubt(doubt)
+        findings.note(doubt or "Oclgrind found no race, divergent barrier or bad access")
 
     def _reach(self, stage: Stage) -> None:
         self._so_far = replace(self._so_far, stage=stage)

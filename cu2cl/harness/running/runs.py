@@ -61,6 +61,7 @@ class Invocation:
     trace_limit: int
     pinned: Pinned
     environment: Mapping[str, str] = field(default_factory=dict)
+    launcher: tuple[str, ...] = ()  # a command that is given the program to run
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,8 @@ def most_pinned(program: Path) -> Pinned:
 def execute(program: Path, invocation: Invocation, conditions: Conditions, folder: Path) -> Run:
     folder.mkdir(parents=True)
     (folder / "stdin").write_bytes(invocation.stdin)
+    launcher = invocation.launcher
+    command = [*launcher, str(program)] if launcher else [f"./{invocation.name}"]
     started = time.monotonic()
     with (
         (folder / "stdin").open("rb") as stdin,
@@ -121,8 +124,8 @@ def execute(program: Path, invocation: Invocation, conditions: Conditions, folde
         (folder / "stderr").open("ab") as stderr,
     ):
         process = subprocess.Popen(
-            [f"./{invocation.name}", *invocation.arguments],
-            executable=program,
+            [*command, *invocation.arguments],
+            executable=None if launcher else program,
             cwd=invocation.cwd,
             env=_environment(invocation, conditions, folder),
             stdin=stdin,

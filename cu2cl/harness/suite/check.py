@@ -80,6 +80,7 @@ def _verify(program: Program, jobs: int, on_stage: _OnStage, alone: bool = False
         stdin=stdin,
         masks=settings.masks,
         drop_masks=settings.drop_masks,
+        sanitize=bool(settings.sanitize),
         on_stage=on_stage,
         **optional,
     )
@@ -98,6 +99,8 @@ def _by_own_line(program: Program, verified: VerifyResult) -> Result:
     result = _from_verify(program, verified)
     if verified.verdict is Verdict.DIFFER:  # it was not translated, or does not build
         return result
+    if program.settings.sanitize and not verified.sanitized:
+        return replace(result, reason=verified.notes[-1] if verified.notes else verified.reason)
     verdict, reason = _judge(program, verified)
     stage = Stage.MATCHED if verdict is Outcome.MATCH else result.stage
     return replace(result, verdict=verdict, reason=reason, stage=stage, check="own")

@@ -38,6 +38,7 @@ class Settings:
     time_limit: float | None = None
     memory_limit: int | None = None
     skip: str | None = None
+    sanitize: bool | None = None
 
     def under(self, upper: "Settings") -> "Settings":
         """These with `upper` laid over them: its lists are appended, its other values replace."""

@@ -30,6 +30,7 @@ def setting_readers(base: Path) -> dict[str, Reader]:
         "target": text,
         "build_flags": _words,
         "read_build": _switch,
+        "sanitize": _switch,
         "rules": list_of(path),
         "reference": _one_of("auto", "gpu", "cpu", "none"),
         "expect": path,

@@ -11,7 +11,7 @@
 #define CU2CL_ATOMIC_LOOP(name, space, T, Word, exchange, update)   \
     CU2CL_OVERLOAD T name(volatile space T *address, T value) {     \
         volatile space Word *word = (volatile space Word *)address; \
-        Word seen = *word, expected;                                \
+        Word seen = CU2CL_GUESS(exchange, word), expected;          \
         do {                                                        \
             expected = seen;                                        \
             T old = as_##T(expected);                               \

@@ -58,6 +58,14 @@ typedef ulong cu2cl_function;
 #define static static __attribute__((__always_inline__))
 #endif
 
+// A guess at a word that others change atomically, which an atomic operation then confirms. A
+// simulator that looks for races cannot know that, so there the read is atomic too.
+#ifdef CU2CL_SIMULATED
+#define CU2CL_GUESS(exchange, word) exchange(word, 0, 0)
+#else
+#define CU2CL_GUESS(exchange, word) (*(word))
+#endif
+
 #define CU2CL_OVERLOAD static inline __attribute__((__overloadable__))
 
 // CUDA's uint3 has 12 bytes and OpenCL's has 16. A dim3 converts to and from a uint3.

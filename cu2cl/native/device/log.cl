@@ -117,11 +117,11 @@ static __attribute__((noinline)) int cu2cl_log_write(__global cu2cl_log_t *cu2cl
                                                      ulong2 *cu2cl_values) {
     volatile __global cu2cl_log_t *cu2cl_header = cu2cl_log;
     if (!cu2cl_log_is_text(cu2cl_values[0])) return -1;
-    if (cu2cl_type == CU2CL_LOG_ASSERTION) cu2cl_header->failed = 1;
+    if (cu2cl_type == CU2CL_LOG_ASSERTION) atomic_or(&cu2cl_header->failed, 1);
 
     // Looking first keeps a full buffer's count from growing until it wraps.
     uint cu2cl_size = 1 + 2 * cu2cl_count + cu2cl_log_measure_strings(cu2cl_values, cu2cl_count);
-    uint cu2cl_start = cu2cl_header->used, cu2cl_capacity = cu2cl_log->capacity;
+    uint cu2cl_start = atomic_or(&cu2cl_header->used, 0), cu2cl_capacity = cu2cl_log->capacity;
     if (cu2cl_start < cu2cl_capacity) cu2cl_start = atomic_add(&cu2cl_header->used, cu2cl_size);
     if (cu2cl_start >= cu2cl_capacity || cu2cl_size > cu2cl_capacity - cu2cl_start) {
         atomic_inc(&cu2cl_header->lost);

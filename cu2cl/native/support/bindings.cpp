@@ -28,9 +28,9 @@ std::vector<EntryParameter> entryParameters(const Kernel &kernel, cl_kernel plai
     size_t count = kernel.packed ? 1 : kernel.parameters.size() + kernel.variables.size();
     for (cl_uint i = 0; i < count; ++i) {
         bool isValue = i < kernel.parameters.size() && !kernel.parameters[i].isPointer;
-        parameters.push_back(
-            {textInfo(clGetKernelArgInfo, plain, i, CL_KERNEL_ARG_NAME), kernel.packed || !isValue});
-        if (parameters.back().name.empty()) {
+        std::string name = textInfo(clGetKernelArgInfo, plain, i, CL_KERNEL_ARG_NAME);
+        parameters.push_back({name, kernel.packed || !isValue});
+        if (name.empty()) {
             stop("the OpenCL driver does not name the parameters of kernel %s",
                  kernel.name.c_str());
         }

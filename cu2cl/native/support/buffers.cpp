@@ -32,8 +32,9 @@ void allocateBuffer(Allocation &allocation, Device &device) {
     void *reserved = mmap(nullptr, reservedBytes(allocation), PROT_NONE,
                           MAP_PRIVATE | MAP_ANON | MAP_NORESERVE, -1, 0);
     if (reserved == MAP_FAILED) return;
-    allocation.deviceBuffer = clCreateBuffer(
-        state().context, CL_MEM_READ_WRITE, bufferBytes(allocation.bytes, device), nullptr, nullptr);
+    size_t bytes = bufferBytes(allocation.bytes, device);
+    allocation.deviceBuffer =
+        clCreateBuffer(state().context, CL_MEM_READ_WRITE, bytes, nullptr, nullptr);
     if (!allocation.deviceBuffer) return void(munmap(reserved, reservedBytes(allocation)));
     allocation.start = static_cast<char *>(reserved) + margin;
     state().buffers[allocation.start] = &allocation;

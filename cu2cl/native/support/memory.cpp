@@ -146,8 +146,12 @@ Allocation::~Allocation() {
 
 AllocationPtr allocate(Memory kind, size_t bytes, Device &device) {
     size_t taken = kind == Memory::Device ? device.allocatedBytes : 0;
-    require(bytes <= device.globalBytes && taken <= device.globalBytes - bytes,
-            cu2clErrorMemoryAllocation);
+    bool fits = bytes <= device.globalBytes && taken <= device.globalBytes - bytes;
+    constexpr size_t beyondAnyGpu = size_t(1) << 38;
+    if (!fits && device.simulated && bytes < beyondAnyGpu) {  // or it would blame the null pointer
+        stop("%s has only %zu bytes of memory", device.name.c_str(), device.globalBytes);
+    }
+    require(fits, cu2clErrorMemoryAllocation);
     AllocationPtr allocation = tryAllocate(kind, bytes, device);
     if (allocation) return allocation;
     auto largest = deviceInfo<cl_ulong>(device.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);

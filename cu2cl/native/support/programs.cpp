@@ -27,6 +27,8 @@ std::string warpOptions(const Device &device) {
     if (textInfo(clGetDeviceInfo, device.id, CL_DEVICE_VERSION).find("PoCL") != std::string::npos) {
         return "";
     }
+    std::string extensions = textInfo(clGetDeviceInfo, device.id, CL_DEVICE_EXTENSIONS);
+    if (extensions.find("cl_intel_required_subgroup_size") == extensions.npos) return "";
     size_t sizes[32] = {};
     clGetDeviceInfo(device.id, subGroupSizes, sizeof sizes, sizes, nullptr);
     return std::count(sizes, std::end(sizes), 32) ? " -DCU2CL_SUB_GROUPS_OF_32" : "";
@@ -37,6 +39,8 @@ std::string buildOptions(const Module &module, const Device &device) {
     if (state().nvidia) options += " -DCU2CL_NVIDIA=1";
     options += warpOptions(device);
     if (!state().svm) options += " -cl-kernel-arg-info";  // for `withBufferEntry`
+    // Optimising hides some faults from Oclgrind, and gives it code that it crashes on.
+    if (device.simulated) options += " -cl-opt-disable -DCU2CL_SIMULATED";
     auto single = deviceInfo<cl_device_fp_config>(device.id, CL_DEVICE_SINGLE_FP_CONFIG);
     if (!module.source.fastMath && (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)) {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
@@ -91,7 +95,9 @@ std::pair<cu2clError_t, std::string> obstacle(const Kernel &kernel, const Device
 }
 
 std::string sourceFor(const Module &module, const Device &device) {
-    return device.doubles ? module.source.text : withOpaqueDoubles(module.source.text);
+    std::string text = module.source.text;
+    if (device.simulated) text = withLibraryInlined(text);
+    return device.doubles ? text : withOpaqueDoubles(text);
 }
 
 // A failure is kept for the launch of one of its kernels. The rest of the program may not need it.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: 0BSD
 // Edits OpenCL C by its tokens. It sees every arm of an #if, and expands no macro.
+#include <algorithm>
 #include <cctype>
 #include <map>
 #include <string_view>
@@ -129,7 +130,8 @@ EntryText::EntryText(const std::vector<EntryParameter> &own, const std::set<Rout
         const std::string copy = "cu2cl_copy_" + name;
         bool isFirst = renamed.insert(name).second;
         if (isFirst && isBuffer) {
-            declarations += " " + type + " " + name + " = (" + type + ")(" + addresses[route] + ");";
+            declarations +=
+                " " + type + " " + name + " = (" + type + ")(" + addresses[route] + ");";
         } else if (isFirst) {  // a copy, since PoCL gives all work-items the same struct
             statements += " char " + copy + "[sizeof " + given + "] __attribute__((__aligned__(" +
                           "__alignof__(" + given + ")))); for (int cu2cl_i = 0; cu2cl_i < sizeof " +
@@ -187,7 +189,8 @@ private:
 
 Uses::Uses(const Scanned &scanned) : scanned_(scanned) {
     for (const Tokens &directive : scanned.directives) {
-        if (directive.size() > 2 && directive[1] == "define") macros_.emplace(directive[2], &directive);
+        if (directive.size() < 3 || directive[1] != "define") continue;
+        macros_.emplace(directive[2], &directive);
     }
     Tokens outside;
     for (size_t i = 0; i < scanned.code.size(); ++i) {
@@ -286,8 +289,26 @@ std::string withKernelAlone(const std::string &source, const std::string &kernel
     Replacements replacements;
     for (const Definition &definition : uses.definitions) {
         for (size_t i = definition.first; !definition.isUsed && i <= definition.last; ++i) {
-            replacements[scanned.code[i].data()] = {scanned.code[i], i == definition.last ? ";" : ""};
+            Token token = scanned.code[i];
+            replacements[token.data()] = {token, i == definition.last ? ";" : ""};
         }
+    }
+    return replaced(source, replacements);
+}
+
+std::string withLibraryInlined(const std::string &source) {
+    const Scanned scanned(source);
+    std::map<const char *, bool> isLibrary = {{source.data(), false}};  // from each #line on
+    Tokens tokens = scanned.code;
+    for (const Tokens &directive : scanned.directives) {
+        tokens.insert(tokens.end(), directive.begin(), directive.end());
+        if (directive.size() != 4 || directive[1] != "line") continue;
+        isLibrary[directive[0].data()] = directive[3].substr(0, 7) == "\"cu2cl/";
+    }
+    Replacements replacements;
+    for (Token token : tokens) {
+        if (token != "inline" || !std::prev(isLibrary.upper_bound(token.data()))->second) continue;
+        replacements[token.data()] = {token, "inline __attribute__((nodebug, always_inline))"};
     }
     return replaced(source, replacements);
 }

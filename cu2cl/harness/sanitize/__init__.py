@@ -1,0 +1,1 @@
+"""`verify --sanitize`: the translation, run under Oclgrind."""
