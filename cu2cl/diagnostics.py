@@ -110,17 +110,6 @@ class Code(Enum):
         "device code cannot be linked with another source's",
         "Rename or move what the message names, so that it means one thing in the whole program.",
     )
-    DEVICE_LAUNCH = (
-        "E216",
-        "device code launches a kernel, or calls the runtime",
-        "Do it from the host, after this kernel; or call the child's work as a device function.",
-    )
-    GRID_SYNC = (
-        "E217",
-        "the blocks of a grid wait for each other",
-        "End the kernel here and launch the rest as another: a launch waits for the one before.",
-    )
-
     DATA_RACE = (
         "E213",
         "two threads use one place in memory, in no certain order",
@@ -130,6 +119,16 @@ class Code(Enum):
         "E214",
         "a kernel makes a bad access, or only some of its threads reach a barrier",
         "Correct the CUDA source. If that is right, the translation is at fault: please report it.",
+    )
+    DEVICE_LAUNCH = (
+        "E216",
+        "device code launches a kernel, or calls the runtime",
+        "Do it from the host, after this kernel; or call the child's work as a device function.",
+    )
+    GRID_SYNC = (
+        "E217",
+        "the blocks of a grid wait for each other",
+        "End the kernel here and launch the rest as another: a launch waits for the one before.",
     )
 
     NO_REFERENCE = (

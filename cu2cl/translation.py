@@ -29,7 +29,6 @@ class Argument:
     type: str  # as CUDA spells it
     size: int
     passing: Passing
-    pointers: tuple[int, ...] = ()  # the offsets at which a value may hold addresses
 
 
 @dataclass(frozen=True)
@@ -53,6 +52,7 @@ class Kernel:
     max_threads: int | None = None  # from __launch_bounds__
     failure: str | None = None  # why it was not translated: `file:line: error[CODE]: what`
     warps: bool = False  # it has warp operations, which take local memory on most devices
+    pointers_in: tuple[tuple[int, ...], ...] = ()  # by argument, where a value may hold addresses
     long_atomics: bool = False  # on 64 bits
     stored_pointer: str | None = None  # why it needs SVM: what it does with which pointer
 

@@ -3,12 +3,15 @@
 import re
 import struct
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from cu2cl.tree.nodes import Kind, Node
+from cu2cl.tree.program import Program
 from cu2cl.tree.types import Category, Type
 
 _ARITHMETIC = frozenset("+-*/")
 _COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!="})
+_DECIMAL = re.compile(r"(0|[1-9]\d*|\d+\.\d*|\.\d+)([eE][-+]?\d+)?")
 _LARGEST_FLOAT = 3.4028234663852886e38
 
 
@@ -19,7 +22,7 @@ def needs_long_atomics(nodes: Iterable[Node]) -> bool:
     )
 
 
-def needs_doubles(nodes: Iterable[Node]) -> bool:
+def needs_doubles(program: Program, nodes: Iterable[Node]) -> bool:
     """A device without doubles reads `0.5` as `0.5f`, which is allowed where no result changes.
 
     `nodes` has parents before their children.
@@ -28,7 +31,8 @@ def needs_doubles(nodes: Iterable[Node]) -> bool:
     for node in nodes:
         if node not in harmless and _is_double(node.type.base):
             return True
-        harmless.update(part for each in _as_good_in_float(node) for part in _doubles_atop(each))
+        for operand in _as_good_in_float(program, node):
+            harmless.update(_doubles_atop(operand))
     return False
 
 
@@ -42,18 +46,19 @@ def _is_float(type_: Type) -> bool:
     return type_.category is Category.FLOAT and type_.size == 4
 
 
-def _as_good_in_float(node: Node) -> list[Node]:
+def _as_good_in_float(program: Program, node: Node) -> list[Node]:
     """The operands that are doubles only in name. One operation rounds alike in both types."""
+    fits = partial(_fits_float, program)
     if node.kind is Kind.INTRINSIC and node.name == "printf":
         return [argument for argument in node.children if _is_widened(argument)]
     if node.kind is Kind.BINARY and node.op in _COMPARISONS:
-        return list(node.children) if all(map(_fits_float, node.children)) else []
-    if node.kind is Kind.ASSIGN and _is_float(node.type) and _fits_float(node.children[1]):
+        return list(node.children) if all(map(fits, node.children)) else []
+    if node.kind is Kind.ASSIGN and _is_float(node.type) and fits(node.children[1]):
         return [node.children[1]]
     if node.kind in (Kind.CAST, Kind.CONVERT) and _is_float(node.type):
         value = node.only.bare
         is_one_step = value.kind is Kind.BINARY and value.op in _ARITHMETIC
-        if _literal(value) is not None or (is_one_step and all(map(_fits_float, value.children))):
+        if _literal(program, value) is not None or (is_one_step and all(map(fits, value.children))):
             return [node.only]
     return []
 
@@ -69,17 +74,17 @@ def _is_widened(node: Node) -> bool:
     return node.kind is Kind.CONVERT and _is_double(node.type) and _is_float(node.only.type)
 
 
-def _literal(node: Node) -> float | None:
-    """The size of a number that is written out, with or without a sign."""
+def _literal(program: Program, node: Node) -> float | None:
+    """The size of a number that is written out, with or without a sign. A macro may change."""
     node = node.bare
     if node.kind is Kind.UNARY and node.op in ("+", "-"):
-        return _literal(node.only)
-    is_number = node.kind is Kind.LITERAL and node.value is not None
-    return abs(node.value or 0) if is_number else None
+        return _literal(program, node.only)
+    text = program.text(node.span) if node.kind is Kind.LITERAL and node.span else ""
+    return float(text) if _DECIMAL.fullmatch(text) else None
 
 
-def _fits_float(node: Node) -> bool:
-    value = _literal(node.only if node.kind is Kind.CONVERT else node)
+def _fits_float(program: Program, node: Node) -> bool:
+    value = _literal(program, node.only if node.kind is Kind.CONVERT else node)
     if value is None or value > _LARGEST_FLOAT:
         return _is_widened(node)
     return bool(struct.unpack("f", struct.pack("f", value))[0] == value)

@@ -64,7 +64,6 @@ def kernel_signature(
                 without_folders(p.type.name),
                 p.type.size,
                 passings[position],
-                pointers.offsets_in(p.type),
             )
             for position, p in enumerate(parameters)
         ),
@@ -74,8 +73,9 @@ def kernel_signature(
         log=LOG in hidden.needs.services,
         indirect=any(map(_finds_a_pointer, nodes)),
         packed=is_packed,
-        doubles=needs_doubles(nodes),
+        doubles=needs_doubles(scope.program, nodes),
         long_atomics=needs_long_atomics(nodes),
+        pointers_in=tuple(pointers.offsets_in(p.type) for p in parameters),
         stored_pointer=pointers.stored(),
         max_threads=instance.function.max_threads,
     )

@@ -95,9 +95,9 @@ def _kernel(function: Function, kernel: Kernel) -> str:
     if kernel.max_threads:
         calls.append(f".withMaxThreads({kernel.max_threads})")
     calls += [
-        f".withPointersIn({position}, {{{', '.join(map(str, argument.pointers))}}})"
-        for position, argument in enumerate(kernel.arguments)
-        if argument.pointers
+        f".withPointersIn({position}, {{{', '.join(map(str, offsets))}}})"
+        for position, offsets in enumerate(kernel.pointers_in)
+        if offsets
     ]
     if kernel.stored_pointer:
         calls.append(f".withStoredPointer({string_literal(kernel.stored_pointer)})")

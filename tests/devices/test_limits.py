@@ -34,6 +34,7 @@ __global__ void count(float *x) { atomicAdd((unsigned long long *)x, 1); }
 __global__ void roomy(float *x) {
     __shared__ float tile[5000];
     tile[threadIdx.x] = 1;
+    __syncthreads();
     *x = tile[0];
 }
 __global__ void narrow(float *x) {

@@ -1,5 +1,6 @@
 """Runs a translation under Oclgrind, and merges what it reports."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from cu2cl.harness.verdict import Hazard
 
 _MOST_REPORTS = 200_000  # about 100 MB of log
 _LOG = "cu2cl-oclgrind.log"
+_FATAL = re.compile(r"^OCLGRIND FATAL ERROR.*\n\s*(.*)", re.MULTILINE)
 _OPTIONS = ("--data-races", "--max-errors", str(_MOST_REPORTS), "--local-mem-size", str(256 << 10))
 _ENVIRONMENT = {"CU2CL_DEVICE": "oclgrind", "OCLGRIND_QUICK": "0", "OCLGRIND_INTERACTIVE": "0"}
 _CODES = {"race": Code.DATA_RACE, "barrier": Code.KERNEL_FAULT, "access": Code.KERNEL_FAULT}
@@ -57,6 +59,8 @@ def sanitize(
         return Sanitized((), "the program did not use Oclgrind's device", run)
     with log.open(encoding="utf-8", errors="replace") as lines:
         reports = list(read_log(lines))
+    early = _FATAL.findall(run.stderr.decode(errors="replace"))  # while it makes a kernel
+    reports += [Report("fatal", what) for what in early]
     gaps = [f"under Oclgrind, {refusal}" for refusal in run.trace.refusals]
     gaps += [f"Oclgrind cannot run a kernel: {r.what}" for r in reports if r.kind == "fatal"]
     gaps += [

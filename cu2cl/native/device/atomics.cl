@@ -9,6 +9,7 @@
 // Replaces `old`, the value at the address, by `update`. Word is an integer of the same size.
 // Bits are compared, not values, so that the loop ends on a NaN too.
 #define CU2CL_ATOMIC_LOOP(name, space, T, Word, exchange, update)   \
+    CU2CL_AT_CALLER                                                 \
     CU2CL_OVERLOAD T name(volatile space T *address, T value) {     \
         volatile space Word *word = (volatile space Word *)address; \
         Word seen = CU2CL_GUESS(exchange, word), expected;          \
@@ -61,6 +62,7 @@ CU2CL_ATOMIC(cu2cl_atomic_dec, uint, uint, atomic_cmpxchg, old - 1 >= value ? va
 
 // Compare-and-swap of 16 bits, by way of the aligned word that holds them.
 #define CU2CL_ATOMIC_CAS16(space)                                                          \
+    CU2CL_AT_CALLER                                                                        \
     CU2CL_OVERLOAD ushort cu2cl_atomic_cas(volatile space ushort *address, ushort compare, \
                                            ushort value) {                                 \
         bool second = (size_t)address & 2;                                                 \

@@ -58,12 +58,15 @@ typedef ulong cu2cl_function;
 #define static static __attribute__((__always_inline__))
 #endif
 
-// A guess at a word that others change atomically, which an atomic operation then confirms. A
-// simulator that looks for races cannot know that, so there the read is atomic too.
+// For Oclgrind. A guess reads a word that others change atomically, and an atomic operation then
+// confirms it, so it is no race. A fault in a function that is marked "at caller" is reported at
+// the call. Such a function cannot return a struct, as Oclgrind cannot run that once it is inlined.
 #ifdef CU2CL_SIMULATED
 #define CU2CL_GUESS(exchange, word) exchange(word, 0, 0)
+#define CU2CL_AT_CALLER __attribute__((__nodebug__, __always_inline__))
 #else
 #define CU2CL_GUESS(exchange, word) (*(word))
+#define CU2CL_AT_CALLER
 #endif
 
 #define CU2CL_OVERLOAD static inline __attribute__((__overloadable__))

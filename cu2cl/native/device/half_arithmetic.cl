@@ -48,7 +48,7 @@ static inline float cu2cl_sticky_fma(float a, float b, float c) {
 #define CU2CL_HALF_ATOMIC_LOOP(T, space, Word, as_word, exchange, add)          \
     CU2CL_OVERLOAD T cu2cl_atomic_hadd(volatile space T *address, T value) {    \
         volatile space Word *word = (volatile space Word *)address;             \
-        Word seen = *word, expected;                                            \
+        Word seen = CU2CL_GUESS(exchange, word), expected;                      \
         do {                                                                    \
             expected = seen;                                                    \
             seen = exchange(word, expected, as_word(add(T##_of(seen), value))); \

@@ -32,6 +32,7 @@ static inline void cu2cl_threadfence(void) {
 #define cu2cl_nanosleep(nanoseconds) ((void)(nanoseconds))
 
 #define CU2CL_MEMCPY(to, from)                                                                    \
+    CU2CL_AT_CALLER                                                                               \
     CU2CL_OVERLOAD to void *cu2cl_memcpy(to void *target, const from void *source, size_t size) { \
         for (size_t at = 0; at < size; at++)                                                      \
             ((to char *)target)[at] = ((const from char *)source)[at];                            \
@@ -43,6 +44,7 @@ static inline void cu2cl_threadfence(void) {
     CU2CL_MEMCPY(space, __local)                                                           \
     CU2CL_MEMCPY(space, __global)                                                          \
     CU2CL_MEMCPY(space, __constant)                                                        \
+    CU2CL_AT_CALLER                                                                        \
     CU2CL_OVERLOAD space void *cu2cl_memset(space void *target, int value, size_t bytes) { \
         for (size_t at = 0; at < bytes; at++) ((space uchar *)target)[at] = (uchar)value;  \
         return target;                                                                     \

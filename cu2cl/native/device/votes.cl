@@ -10,7 +10,7 @@
 #define cu2cl_syncthreads_or(predicate) (cu2cl_count_votes(cu2cl_votes, (predicate)) != 0)
 #define cu2cl_syncthreads_and(predicate) (cu2cl_count_votes(cu2cl_votes, !(int)(predicate)) == 0)
 
-static inline int cu2cl_count_votes(volatile __local int *tally, int predicate) {
+CU2CL_AT_CALLER static inline int cu2cl_count_votes(volatile __local int *tally, int predicate) {
 #ifdef CU2CL_NVIDIA
     int count;
     __asm__ __volatile__("{ .reg .pred vote; setp.ne.s32 vote, %1, 0;"

@@ -29,10 +29,6 @@ std::string withBufferEntry(const std::string &source, const std::string &kernel
 // The source without the functions and constants that only other kernels use.
 std::string withKernelAlone(const std::string &source, const std::string &kernel);
 
-// The source for a simulator, which then gives a fault in the device library at the line that
-// called it.
-std::string withLibraryInlined(const std::string &source);
-
 // The source for a device without doubles. Structs keep their layouts, and arithmetic is an error.
 std::string withOpaqueDoubles(const std::string &source);
 

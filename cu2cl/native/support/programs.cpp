@@ -95,9 +95,7 @@ std::pair<cu2clError_t, std::string> obstacle(const Kernel &kernel, const Device
 }
 
 std::string sourceFor(const Module &module, const Device &device) {
-    std::string text = module.source.text;
-    if (device.simulated) text = withLibraryInlined(text);
-    return device.doubles ? text : withOpaqueDoubles(text);
+    return device.doubles ? module.source.text : withOpaqueDoubles(module.source.text);
 }
 
 // A failure is kept for the launch of one of its kernels. The rest of the program may not need it.

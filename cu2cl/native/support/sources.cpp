@@ -296,23 +296,6 @@ std::string withKernelAlone(const std::string &source, const std::string &kernel
     return replaced(source, replacements);
 }
 
-std::string withLibraryInlined(const std::string &source) {
-    const Scanned scanned(source);
-    std::map<const char *, bool> isLibrary = {{source.data(), false}};  // from each #line on
-    Tokens tokens = scanned.code;
-    for (const Tokens &directive : scanned.directives) {
-        tokens.insert(tokens.end(), directive.begin(), directive.end());
-        if (directive.size() != 4 || directive[1] != "line") continue;
-        isLibrary[directive[0].data()] = directive[3].substr(0, 7) == "\"cu2cl/";
-    }
-    Replacements replacements;
-    for (Token token : tokens) {
-        if (token != "inline" || !std::prev(isLibrary.upper_bound(token.data()))->second) continue;
-        replacements[token.data()] = {token, "inline __attribute__((nodebug, always_inline))"};
-    }
-    return replaced(source, replacements);
-}
-
 std::string withOpaqueDoubles(const std::string &source) {
     std::string text;
     for (std::string width : {"", "2", "4"}) {
