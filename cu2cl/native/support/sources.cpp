@@ -173,18 +173,20 @@ Token functionName(const Scanned &scanned, size_t brace) {
 class Uses {
 public:
     explicit Uses(const Scanned &scanned);
-    void use(Token name);
+    void use(Token name, bool mayBeCalled);
+    void useAllFrom(Token prefix);
 
     std::vector<Definition> definitions;
 
 private:
     size_t addConstant(size_t first);
-    void useAll(const Token *first, const Token *end);
+    void useCode(size_t first, size_t last);
+    void useMacro(const Tokens &directive);
 
     const Scanned &scanned_;
     std::multimap<Token, size_t> named_;  // indices of `definitions`
     std::multimap<Token, const Tokens *> macros_;
-    std::set<Token> used_;
+    std::set<std::pair<Token, bool>> used_;
 };
 
 Uses::Uses(const Scanned &scanned) : scanned_(scanned) {
@@ -192,7 +194,7 @@ Uses::Uses(const Scanned &scanned) : scanned_(scanned) {
         if (directive.size() < 3 || directive[1] != "define") continue;
         macros_.emplace(directive[2], &directive);
     }
-    Tokens outside;
+    std::vector<std::pair<size_t, size_t>> outside;  // the other declarations
     for (size_t i = 0; i < scanned.code.size(); ++i) {
         Token token = scanned.code[i];
         Token name = token == "{" && !scanned.depths[i] ? functionName(scanned, i) : Token();
@@ -202,11 +204,13 @@ Uses::Uses(const Scanned &scanned) : scanned_(scanned) {
             i = definitions.back().last;
         } else if (token == "__constant" && !scanned.depths[i]) {
             i = addConstant(i);
-        } else if (scanned.depths[i] || scanned.at(i + 1) != "(" || macros_.count(token)) {
-            outside.push_back(token);  // but not the name in a function's own head
+        } else if (scanned.at(i + 1) != "(") {
+            outside.push_back({i, i});
+        } else if (macros_.count(token)) {  // and not the name in a function's own head
+            outside.push_back({i, std::min(scanned.partner(i + 1), scanned.code.size() - 1)});
         }
     }
-    useAll(outside.data(), outside.data() + outside.size());
+    for (auto [first, last] : outside) useCode(first, last);
 }
 
 // Returns the index of its last token, or `first` if this is the result of a function.
@@ -227,27 +231,45 @@ size_t Uses::addConstant(size_t first) {
     return last;
 }
 
-void Uses::use(Token name) {
-    if (!used_.insert(name).second) return;
+void Uses::use(Token name, bool mayBeCalled) {
+    if (!used_.insert({name, mayBeCalled}).second) return;
     for (auto [macro, end] = macros_.equal_range(name); macro != end; ++macro) {
-        useAll(macro->second->data(), macro->second->data() + macro->second->size());
+        useMacro(*macro->second);
     }
     for (auto [found, end] = named_.equal_range(name); found != end; ++found) {
         Definition &definition = definitions[found->second];
+        if (!mayBeCalled && scanned_.code[definition.first] == "{") continue;
         definition.isUsed = true;
-        useAll(&scanned_.code[definition.first], &scanned_.code[definition.last]);
+        useCode(definition.first, definition.last);
     }
 }
 
-void Uses::useAll(const Token *first, const Token *end) {
-    for (const Token *token = first; token != end; ++token) {
-        if (!isWord(*token)) continue;
-        use(*token);
-        if (token + 1 == end || token[1] != "##") continue;
-        for (auto pasted = named_.lower_bound(*token);
-             pasted != named_.end() && pasted->first.substr(0, token->size()) == *token; ++pasted) {
-            use(pasted->first);
+// A variable may have a function's name. A macro may call what it is given.
+void Uses::useCode(size_t first, size_t last) {
+    for (size_t i = first, macroEnd = 0; i <= last; ++i) {
+        bool isCall = scanned_.at(i + 1) == "(";
+        if (isWord(scanned_.code[i])) use(scanned_.code[i], isCall || i < macroEnd);
+        if (isCall && macros_.count(scanned_.code[i])) {
+            macroEnd = std::max(macroEnd, scanned_.partner(i + 1));
         }
+    }
+}
+
+void Uses::useMacro(const Tokens &directive) {
+    const auto name = directive.begin() + 2, end = directive.end();
+    bool hasParameters = name->data()[name->size()] == '(';
+    const auto body = hasParameters ? std::find(name, end, ")") : name + 1;
+    for (auto token = body; token != end; ++token) {
+        if (!isWord(*token) || std::find(name, body, *token) != body) continue;
+        use(*token, true);
+        if (token + 1 != end && token[1] == "##") useAllFrom(*token);
+    }
+}
+
+void Uses::useAllFrom(Token prefix) {
+    for (auto each = named_.lower_bound(prefix);
+         each != named_.end() && each->first.substr(0, prefix.size()) == prefix; ++each) {
+        use(each->first, true);
     }
 }
 
@@ -285,7 +307,8 @@ std::string withBufferEntry(const std::string &source, const std::string &kernel
 std::string withKernelAlone(const std::string &source, const std::string &kernel) {
     const Scanned scanned(source);
     Uses uses(scanned);
-    uses.use(kernel);
+    uses.use(kernel, true);
+    uses.useAllFrom("cu2cl_");  // the device library pastes names, and has its doubles under #ifdef
     Replacements replacements;
     for (const Definition &definition : uses.definitions) {
         for (size_t i = definition.first; !definition.isUsed && i <= definition.last; ++i) {
