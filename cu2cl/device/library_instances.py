@@ -1,16 +1,32 @@
-"""Chooses the instances of our own CUDA libraries that go into a file apart from the program's.
+"""Keeps the instances of our own CUDA libraries apart from the program's code.
 
-That file is included first, so they are those that need nothing of the program's. One that takes a
+Their file is included first, so it has those that need nothing of the program's. One that takes a
 lambda or a struct of the user's stays with its first caller.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from cu2cl.device.context import Context, Instance
-from cu2cl.tree.nodes import Kind, Storage
+from cu2cl.tree.nodes import Kind, Node, Storage
+from cu2cl.tree.program import Program
 from cu2cl.tree.types import Type, library_of
 
 _OF_THE_PROGRAM = (Storage.FILE_CONSTANT, Storage.ENUMERATOR)
+
+
+def avoid_macros(program: Program) -> None:
+    """Renames the variables of a system's function that the program's macros would rewrite."""
+
+    def renamed(node: Node) -> Node:
+        is_local = node.kind in (Kind.VARIABLE, Kind.NAME) and node.storage is Storage.AUTOMATIC
+        if not is_local or node.span or node.name not in program.macros:
+            return node
+        return replace(node, name=f"cu2cl_{node.name}")
+
+    for function in program.functions.values():
+        if function.tree and function.is_part and function.span is None:
+            function.tree = function.tree.rewrite(renamed)
 
 
 class LibraryInstances:

@@ -15,6 +15,7 @@ from cu2cl.device.failures import Failures, short_place
 from cu2cl.device.groups import simplify_blocks, warn_of_wide_tiles
 from cu2cl.device.instance_names import name_instances
 from cu2cl.device.intrinsics import warn_of_replaced_calls
+from cu2cl.device.library_instances import avoid_macros
 from cu2cl.device.lockstep import warn_of_lockstep
 from cu2cl.device.lowering import Lowered, Lowering
 from cu2cl.device.macro_uses import MacroUses
@@ -52,6 +53,7 @@ def translate_device(
     """`remarks` are warnings from elsewhere, to be marked in the .cl files too."""
     add_targets(program.functions, program.pointers.targets)
     simplify_blocks(program)
+    avoid_macros(program)
     pass_numbers_by_value(program)
     context = Context.create(program, rules)
     limits = bound_recursion(context)

@@ -24,6 +24,8 @@ _IDENTITIES = ("move", "forward")
 
 
 def read_call(reading: Reading, cursor: Cursor, node: Node) -> Node:
+    if _is_elided_copy(cursor):
+        return reading.expression(operands(cursor)[0])
     if destroyed := read_explicit_destruction(reading, cursor):
         return destroyed
     if indirect := read_indirect_call(reading, cursor, node):
@@ -47,6 +49,12 @@ def read_call(reading: Reading, cursor: Cursor, node: Node) -> Node:
     else:
         found = _function(reading, cursor, callee, node)
     return found.at(node.place)
+
+
+def _is_elided_copy(cursor: Cursor) -> bool:
+    """Before C++17, clang shows the copy of a temporary that no compiler makes."""
+    parts = operands(cursor) if cursor.referenced is None else []
+    return len(parts) == 1 and parts == list(cursor.get_arguments())
 
 
 def constant(cursor: Cursor, node: Node, problem: UntranslatableError) -> Node:

@@ -14,7 +14,7 @@ namespace details {
 
 inline __device__ coalesced_group coalesced(unsigned lanes, unsigned rank, unsigned count) {
     coalesced_group group;
-    group.lanes = lanes;
+    group.own_lanes = lanes;
     group.meta_rank = rank;
     group.meta_size = count;
     return group;
@@ -32,7 +32,7 @@ inline __device__ unsigned run_of(unsigned lanes, unsigned width) {
 template <unsigned size_, class Parent_>
 __device__ thread_block_tile<size_, Parent_> tiled_partition(Parent_ parent) {
     thread_block_tile<size_, Parent_> tile;
-    if constexpr (size_ <= 32) tile.lanes = tile.mask();
+    if constexpr (size_ <= 32) tile.own_lanes = tile.mask();
     tile.meta_rank = parent.thread_rank() / size_;
     tile.meta_size = (parent.size() + size_ - 1) / size_;
     return tile;
@@ -41,13 +41,13 @@ __device__ thread_block_tile<size_, Parent_> tiled_partition(Parent_ parent) {
 inline __device__ thread_group tiled_partition(thread_group parent, unsigned width) {
     unsigned left = thread_block::size() - (thread_block::thread_rank() - details::lane());
     unsigned warp = left < 32 ? (1u << left) - 1 : ~0u;
-    parent.lanes = details::run_of(parent.lanes ? parent.lanes : warp, width);
+    parent.own_lanes = details::run_of(parent.own_lanes ? parent.own_lanes : warp, width);
     return parent;
 }
 
 inline __device__ coalesced_group tiled_partition(coalesced_group parent, unsigned width) {
     if (parent.size() <= width) return parent;
-    return details::coalesced(details::run_of(parent.lanes, width), parent.thread_rank() / width,
+    return details::coalesced(details::run_of(parent.mask(), width), parent.thread_rank() / width,
                               (parent.size() + width - 1) / width);
 }
 

@@ -56,10 +56,10 @@ __device__ Type_ shuffle(unsigned lanes, Type_ value, unsigned by, int width) {
 
 // device/groups.py gives the block's own members to a thread_group that is only ever the block.
 struct thread_group {
-    unsigned lanes;  // of this thread's warp; none stands for the whole block
+    unsigned own_lanes;  // of this thread's warp; none stands for the whole block
 
     __device__ void sync() const {
-        if (lanes) __syncwarp(lanes);
+        if (own_lanes) __syncwarp(own_lanes);
         else __syncthreads();
     }
     __device__ unsigned long long size() const;
@@ -83,13 +83,13 @@ struct thread_block : thread_group {
 };
 
 inline __device__ unsigned long long thread_group::size() const {
-    return lanes ? __popc(lanes) : thread_block::size();
+    return own_lanes ? __popc(own_lanes) : thread_block::size();
 }
 inline __device__ unsigned long long thread_group::num_threads() const {
-    return lanes ? __popc(lanes) : thread_block::num_threads();
+    return own_lanes ? __popc(own_lanes) : thread_block::num_threads();
 }
 inline __device__ unsigned long long thread_group::thread_rank() const {
-    return lanes ? details::rank_among(lanes) : thread_block::thread_rank();
+    return own_lanes ? details::rank_among(own_lanes) : thread_block::thread_rank();
 }
 
 template <unsigned = 1024> struct block_tile_memory {};
@@ -135,17 +135,17 @@ __device__ grid_group this_grid();
 struct coalesced_group : thread_group {
     unsigned meta_rank, meta_size;
 
-    __device__ unsigned mask() const { return lanes; }
-    __device__ void sync() const { __syncwarp(lanes); }
-    __device__ unsigned size() const { return __popc(lanes); }
-    __device__ unsigned num_threads() const { return __popc(lanes); }
-    __device__ unsigned thread_rank() const { return details::rank_among(lanes); }
+    __device__ unsigned mask() const { return own_lanes; }
+    __device__ void sync() const { __syncwarp(own_lanes); }
+    __device__ unsigned size() const { return __popc(own_lanes); }
+    __device__ unsigned num_threads() const { return __popc(own_lanes); }
+    __device__ unsigned thread_rank() const { return details::rank_among(own_lanes); }
     __device__ unsigned meta_group_rank() const { return meta_rank; }
     __device__ unsigned meta_group_size() const { return meta_size; }
 
     template <class Type_> __device__ Type_ shfl(Type_ value, unsigned rank) const {
-        unsigned lane = details::lane_at(lanes, rank % 32);
-        return details::shuffle<details::from>(lanes, value, lane, 32);
+        unsigned lane = details::lane_at(own_lanes, rank % 32);
+        return details::shuffle<details::from>(own_lanes, value, lane, 32);
     }
     template <class Type_> __device__ Type_ shfl_up(Type_ value, unsigned by) const {
         return shfl(value, thread_rank() - (by <= thread_rank() ? by : 0));
@@ -153,22 +153,22 @@ struct coalesced_group : thread_group {
     template <class Type_> __device__ Type_ shfl_down(Type_ value, unsigned by) const {
         return shfl(value, thread_rank() + (by < size() - thread_rank() ? by : 0));
     }
-    __device__ int any(int vote) const { return __ballot_sync(lanes, vote) != 0; }
-    __device__ int all(int vote) const { return __ballot_sync(lanes, vote) == lanes; }
+    __device__ int any(int vote) const { return __ballot_sync(own_lanes, vote) != 0; }
+    __device__ int all(int vote) const { return __ballot_sync(own_lanes, vote) == own_lanes; }
     __device__ unsigned ballot(int vote) const {
-        return details::by_rank(lanes, __ballot_sync(lanes, vote));
+        return details::by_rank(own_lanes, __ballot_sync(own_lanes, vote));
     }
     template <class Type_> __device__ unsigned match_any(Type_ value) const {
-        return details::by_rank(lanes, __match_any_sync(lanes, value));
+        return details::by_rank(own_lanes, __match_any_sync(own_lanes, value));
     }
     template <class Type_> __device__ unsigned match_all(Type_ value, int &same) const {
-        return details::by_rank(lanes, __match_all_sync(lanes, value, &same));
+        return details::by_rank(own_lanes, __match_all_sync(own_lanes, value, &same));
     }
 };
 
 namespace details {
 
-// An aligned run of lanes. Only a thread_group that is made from it reads `lanes`.
+// An aligned run of lanes. Only a thread_group that is made from it reads its `own_lanes`.
 template <unsigned size_> struct tile : thread_group {
     static_assert(size_ > 0 && (size_ & (size_ - 1)) == 0, "a tile's size must be a power of two");
     unsigned meta_rank, meta_size;

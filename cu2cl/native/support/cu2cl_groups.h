@@ -12,7 +12,7 @@ namespace cooperative_groups {
 struct thread_group {
     static void sync();
     static unsigned long long size(), num_threads(), thread_rank();
-    unsigned lanes;
+    unsigned own_lanes;
 };
 
 struct thread_block : thread_group {
