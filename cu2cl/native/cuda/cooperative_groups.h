@@ -23,8 +23,8 @@ inline __device__ coalesced_group coalesced(unsigned lanes, unsigned rank, unsig
 // This thread's share, when the lanes are dealt out in runs of `width`.
 inline __device__ unsigned run_of(unsigned lanes, unsigned width) {
     unsigned start = rank_among(lanes) / width * width;
-    unsigned first = lane_at(lanes, start), beyond = lane_at(lanes, start + width);
-    return lanes >> first << first & (beyond < 32 ? (1u << beyond) - 1 : ~0u);
+    unsigned first = lane_at(lanes, start), last = lane_at(lanes, start + width - 1);
+    return lanes & (~0u << first) & (~0u >> (31 - last));
 }
 
 }  // namespace details

@@ -16,10 +16,12 @@ inline __device__ unsigned rank_among(unsigned lanes) {
     return __popc(lanes & ((1u << lane()) - 1));
 }
 
-// Over 31 if there are too few lanes.
+// A search by halves. It gives 31 if there are too few lanes.
 inline __device__ unsigned lane_at(unsigned lanes, unsigned rank) {
-    if (rank > 31) return ~0u;
-    return lanes == ~0u ? rank : __fns(lanes, 0, rank + 1);
+    unsigned found = 0;
+    for (unsigned step = 16; step > 0; step /= 2)
+        found += step * (__popc(lanes << (32 - found - step)) <= rank);
+    return found;
 }
 
 // From a bit for each lane to a bit for each rank.
