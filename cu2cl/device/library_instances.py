@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from cu2cl.device.context import Context, Instance
 from cu2cl.tree.nodes import Kind, Node, Storage
-from cu2cl.tree.program import Program
+from cu2cl.tree.program import Function, Program
 from cu2cl.tree.types import Type, library_of
 
 _OF_THE_PROGRAM = (Storage.FILE_CONSTANT, Storage.ENUMERATOR)
@@ -38,7 +38,7 @@ class LibraryInstances:
         for instance in (context.instances[key] for key in keys):
             if independent.keys() >= set(instance.callees()) and self._stands_alone(instance):
                 independent[instance.key] = instance
-        self.instances = [each for each in independent.values() if _is_of_library(each)]
+        self.instances = [each for each in independent.values() if is_of_library(each.function)]
         self.types = [
             record.type
             for record in self._records.values()
@@ -65,6 +65,7 @@ class LibraryInstances:
         return record.span is None and all(self._is_foreign(f.type, seen) for f in record.fields)
 
 
-def _is_of_library(instance: Instance) -> bool:
-    function = instance.function
-    return bool(library_of(function.owner.name if function.owner else function.reference))
+def is_of_library(function: Function) -> bool:
+    """A program may add to a library's namespace, so that alone does not tell."""
+    name = function.owner.name if function.owner else function.reference
+    return function.span is None and bool(library_of(name))

@@ -10,6 +10,7 @@ from cu2cl.device.heads import Signature, lower_head
 from cu2cl.device.hidden import HiddenVariables, find_needs
 from cu2cl.device.intrinsics import stop_at_failed_assertions
 from cu2cl.device.kernels import kernel_signature
+from cu2cl.device.library_instances import is_of_library
 from cu2cl.device.masks import ACTIVE
 from cu2cl.device.origins import as_instance
 from cu2cl.device.render import Marks, Renderer
@@ -18,7 +19,8 @@ from cu2cl.device.tagged import TaggedLowering, nullable_spaces
 from cu2cl.device.uniformity import Summaries
 from cu2cl.rules.model import Pass
 from cu2cl.text.edits import indentation
-from cu2cl.text.mapped import respaced, separated, written
+from cu2cl.text.indenting import line_breaks
+from cu2cl.text.mapped import edited, respaced, separated, written
 from cu2cl.translation import Kernel
 from cu2cl.tree.nodes import Node
 from cu2cl.tree.program import Item, Variable
@@ -109,6 +111,8 @@ class Lowering:
     def _outdented(self, instance: Instance, text: str) -> str:
         """A member or a lambda leaves the indentation of its class or function behind."""
         function, body = instance.function, instance.tree.children[-1]
+        if is_of_library(function):
+            return edited(text, list(line_breaks(text)))
         if body.span is None or not (function.is_part or function.item.is_member):
             return text
         indent = indentation(self._context.program.source(body.span).text, body.span.end - 1)
@@ -123,7 +127,9 @@ class Lowering:
                 written(line, Pass.DUPLICATE_THREADS) for line in self._duplicates.guard(instance)
             )
             return signature, kernel
-        added: list[str] = [written(f"bool {ACTIVE}", Pass.CONVERGENCE)] * bool(instance.copy_of)
+        # PoCL 3.1 aborts if its optimiser has split the paths to a barrier by the mask's value.
+        mask = written(f"volatile bool {ACTIVE}", Pass.CONVERGENCE)
+        added: list[str] = [mask] * bool(instance.copy_of)
         added += hidden.variable_parameters() + hidden.service_parameters()
         return Signature(instance.name, added=added), None
 

@@ -9,7 +9,8 @@
 namespace cg = cooperative_groups;
 using Warp = cg::thread_block_tile<32>;
 
-const int Threads = 128, Blocks = 2, Rows = 12;
+#define other 12  // a name that the library has too
+const int Threads = 128, Blocks = 2, Rows = other;
 
 struct Best { float score; short index; char mark; int more[2]; };
 struct Better {

@@ -58,7 +58,7 @@ def test_threads_may_leave_before_a_block_synchronises(kernel):
 @pytest.mark.parametrize("options", [(), ("--original",)], ids=["translated", "reference"])
 def test_every_kind_of_group_gives_cudas_values(cuda, options):
     """groups.txt is what the program prints with CUDA 13.0 on an H200."""
-    result = cuda.run((HERE / "groups.cu").read_text(), *options)
+    result = cuda.run((HERE / "groups.cu").read_text(), "--std", "c++11", *options)
     assert (result.stdout, result.stderr) == ((HERE / "groups.txt").read_text(), "")
 
 
@@ -85,3 +85,16 @@ __global__ void uneven() {
     assert "static inline" not in text
     assert "cu2cl_shfl_down_sync(" in result.text("cu2cl/instances_main.cl")
     assert result.stderr.startswith("main.cu:13:38: warning[W302]: a tile of over 32 threads")
+
+
+def test_the_threads_that_are_left_in_a_loop_scan_a_struct(kernel):
+    code = """
+        #include <cooperative_groups/scan.h>
+        struct Pair { float a; double b; };
+        __device__ Pair operator+(Pair x, Pair y) { return {x.a + y.a, x.b + y.b}; }
+    """
+    body = """
+        for (int i = t; i < in[3]; i += 8 - t % 2 * 3)
+            out[t] += cg::inclusive_scan(cg::coalesced_threads(), Pair{1, 10}).b;
+    """
+    assert kernel.run(GROUPS + code, body) == [20, 40, 30, 70, 50, 60, 70, 80]
