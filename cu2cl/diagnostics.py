@@ -120,6 +120,11 @@ class Code(Enum):
         "a kernel makes a bad access, or only some of its threads reach a barrier",
         "Correct the CUDA source. If that is right, the translation is at fault: please report it.",
     )
+    INVALID_PTX = (
+        "E215",
+        "inline PTX cannot run on the device",
+        "Rewrite it in CUDA C++, or give it a row with --rules; docs/ptx.md has examples.",
+    )
     DEVICE_LAUNCH = (
         "E216",
         "device code launches a kernel, or calls the runtime",
@@ -182,6 +187,11 @@ class Code(Enum):
         "W312",
         "bfloat16 code for compute capability 8.0 may be switched off",
         "Other arms for 8.0 need an NVIDIA GPU. Remove the test from around the bfloat16 code.",
+    )
+    NVIDIA_ONLY = (
+        "W315",
+        "inline PTX was kept, and runs only on NVIDIA GPUs",
+        "For other devices, rewrite it in CUDA C++ or give it a row with --rules: see docs/ptx.md.",
     )
     LOADS_CUDA = (
         "W317",

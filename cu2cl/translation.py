@@ -55,6 +55,7 @@ class Kernel:
     pointers_in: tuple[tuple[int, ...], ...] = ()  # by argument, where a value may hold addresses
     long_atomics: bool = False  # on 64 bits
     stored_pointer: str | None = None  # why it needs SVM: what it does with which pointer
+    needs_nvidia: str | None = None  # for its inline PTX; what to say elsewhere, like `failure`
 
 
 @dataclass(frozen=True)

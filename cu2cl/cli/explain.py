@@ -8,8 +8,9 @@ from dataclasses import asdict
 from cu2cl.cli import console
 from cu2cl.cli.report import Report
 from cu2cl.diagnostics import Code, Diagnostic, InputError
-from cu2cl.rules.load import load_rules
+from cu2cl.rules.load import load_rules, ptx_rules
 from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
+from cu2cl.rules.ptx import find_instruction, find_row
 
 _CONSEQUENCES = {
     0: "It does not change the exit status.",
@@ -21,6 +22,7 @@ _KINDS = {
     RuleKind.TYPE: "type in device code",
     RuleKind.BUILTIN: "built-in value in device code",
     RuleKind.FUNCTION: "function in device code",
+    RuleKind.PTX: "instruction or register in inline PTX",
     RuleKind.RUNTIME: "name in host code",
     RuleKind.HEADER: "header",
     RuleKind.PASS: "structural rewrite",
@@ -53,8 +55,19 @@ def execute(arguments: Namespace, report: Report) -> None:
 def _matching(table: RuleTable, name: str) -> list[Rule]:
     """The rows for a name, for its members (`threadIdx.x`), or for the folder of a header."""
     rules = [rule for rule in table.rules if name in (rule.name, _owner(rule))]
+    rules = [rule for rule in rules if rule.kind is not RuleKind.PTX]
     header = table.header(name.strip('<>"'))
-    return rules or ([header] if header else [])
+    return rules or ([header] if header else _instructions(table, name))
+
+
+def _instructions(table: RuleTable, name: str) -> list[Rule]:
+    """The rows for `bfe`, for `bfe.u32`, or for `laneid`, with or without its `%`."""
+    name = name.lstrip("%")
+    own = [rule for rule in table.users if rule.kind is RuleKind.PTX]
+    rows = [*own, *(rule for rule in ptx_rules() if find_row(table, rule.name) is rule)]
+    begun = [rule for rule in rows if f"{rule.name.lstrip('%')}.".startswith(f"{name}.")]
+    found = find_instruction(table, name) if name else None
+    return [found.rule] if found and "." in name else begun
 
 
 def _owner(rule: Rule) -> str:

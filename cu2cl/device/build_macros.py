@@ -15,6 +15,7 @@ from cu2cl.device.macro_uses import MacroUses, is_include_guard
 from cu2cl.device.spaces import host_visible_records
 from cu2cl.rules.model import DEVICE_RULES, Grade, RuleKind
 from cu2cl.text.launches import find_launches
+from cu2cl.text.ptx import ASM
 from cu2cl.text.source import Conditional, Span, between
 from cu2cl.text.tokens import lex, words
 from cu2cl.translation import FixedMacro
@@ -22,7 +23,7 @@ from cu2cl.tree.nodes import Kind, Storage
 from cu2cl.tree.program import Form
 
 _QUALIFIERS = frozenset({"__global__", "__device__", "__constant__", "__shared__", "__managed__"})
-_NEED_LOWERING = _QUALIFIERS | {"::", "auto", "static", "asm", "goto", "enum", "sizeof"}
+_NEED_LOWERING = _QUALIFIERS | {"::", "auto", "static", *ASM, "goto", "enum", "sizeof"}
 Finding = tuple[Iterable[str], str]  # names, and the reason
 
 

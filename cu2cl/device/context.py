@@ -9,9 +9,10 @@ from cu2cl.device.names import Names, can_be_named, floats, make_lexicon
 from cu2cl.device.printing import Printer, literal
 from cu2cl.diagnostics import Code
 from cu2cl.rules.model import Effect, RuleKind, RuleTable
+from cu2cl.rules.ptx import find_row
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import Token, partner, text_at
-from cu2cl.tree.nodes import Kind, Node, Storage
+from cu2cl.tree.nodes import PTX, Kind, Node, Storage
 from cu2cl.tree.program import Function, Program, Remark
 
 TYPE_KEYWORDS = frozenset(
@@ -79,6 +80,9 @@ class Context:
             pending += [self.instances[key] for key in callees]
 
     def effects(self, node: Node) -> frozenset[Effect]:
+        if node.op == PTX:
+            row = find_row(self.rules, node.name)
+            return row.effects if row else frozenset({Effect.VARYING})
         kinds = {Kind.INTRINSIC: RuleKind.FUNCTION, Kind.BUILTIN: RuleKind.BUILTIN}
         rows = self.rules.rows(kinds[node.kind], node.name) if node.kind in kinds else ()
         return frozenset(effect for rule in rows for effect in rule.effects)

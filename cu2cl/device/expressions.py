@@ -6,12 +6,13 @@ from cu2cl.device.context import Scope
 from cu2cl.device.declarators import Declarator, DeclaratorLowering
 from cu2cl.device.intrinsics import lower_builtin, lower_global_id, lower_intrinsic
 from cu2cl.device.printing import literal, scalar_name
+from cu2cl.device.ptx import lay_out, lower_ptx
 from cu2cl.device.spelling import spell
 from cu2cl.text.edits import Edit
 from cu2cl.text.mapped import written
 from cu2cl.text.source import Span, string_literal
 from cu2cl.text.tokens import partner
-from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, Storage, compose, joined
+from cu2cl.tree.nodes import PTX, Kind, Node, Operand, Part, Precedence, Storage, compose, joined
 from cu2cl.tree.types import VOID, Category, Type, pointer_to
 
 _INITIALISED = (Kind.VARIABLE, Kind.LIST, Kind.DESIGNATED, Kind.TEMPORARY)
@@ -50,6 +51,10 @@ class ExpressionLowering:
                 return self._constant(node)
             case Kind.BUILTIN:
                 return lower_builtin(self._scope, node)
+            case Kind.INTRINSIC if node.op == PTX:
+                return lower_ptx(self._scope, node)
+            case Kind.BLOCK if node.name == PTX:
+                return lay_out(self._scope, node)
             case Kind.INTRINSIC:
                 return lower_intrinsic(self._scope, node)
             case Kind.BINARY:

@@ -8,7 +8,7 @@ both can then write, so those are kept equal.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
+from cu2cl.tree.nodes import ACCESSES, SHARED_POINTER, Kind, Node, Storage
 from cu2cl.tree.program import Form, Program, field_path
 from cu2cl.tree.types import CONSTANT, GLOBAL, LOCAL, PRIVATE, Space, Spaces, Type
 
@@ -148,6 +148,8 @@ class Flow:
                 return self._call(node)
             case Kind.RETURN if node.children:
                 self.assign(node.only, self.result)
+            case Kind.INTRINSIC if node.name == SHARED_POINTER:
+                return [Cell(LOCAL)]
             case Kind.PARENTHESES | Kind.INCREMENT | Kind.UNARY | Kind.INTRINSIC if inner:
                 return inner[0]
             case Kind.STATEMENTS if node.type.is_pointer:

@@ -1,17 +1,20 @@
 """Passes as parameters what OpenCL C 1.2 cannot reach by name.
 
 That is every variable in device memory, shared memory that is declared anywhere but at the top
-of a kernel, the log behind printf, and the scratch memory of votes and warp operations.
+of a kernel, the log behind printf, the scratch memory of votes and warp operations, and PTX's
+carry flag.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from cu2cl.device.carries import CARRIES, passes_carry
 from cu2cl.device.context import Context, Instance, Scope
 from cu2cl.device.flow import home_of
 from cu2cl.device.references import dereference
 from cu2cl.device.spaces import Inference
 from cu2cl.rules.model import Effect, Pass
+from cu2cl.rules.ptx import CARRY
 from cu2cl.text.edits import Edit, line_start
 from cu2cl.text.mapped import written
 from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, Storage, compose, joined
@@ -22,10 +25,15 @@ DYNAMIC_SHARED, VOTES, WARPS, LOG = "cu2cl_shared", "cu2cl_votes", "cu2cl_warps"
 _PARAMETERS = {
     VOTES: written(f"__local int *{VOTES}", Pass.SHARED_MEMORY),
     WARPS: written(f"__local cu2cl_warps_t *{WARPS}", Pass.SHARED_MEMORY),
+    CARRY: written(f"uint *{CARRY}", Pass.INLINE_PTX),
     DYNAMIC_SHARED: written(f"__local uint4 *{DYNAMIC_SHARED}", Pass.SHARED_MEMORY),
     LOG: written(f"__global cu2cl_log_t *{LOG}", Pass.DEVICE_LOG),
 }
-_DECLARED_BY_KERNELS = {VOTES: f"__local int {VOTES}[1];", WARPS: "CU2CL_DECLARE_WARPS;"}
+_DECLARED_BY_KERNELS = {
+    VOTES: f"__local int {VOTES}[1];",
+    WARPS: "CU2CL_DECLARE_WARPS;",
+    CARRY: f"uint {CARRY}[1] = {{0}};",
+}
 _HIDDEN_STORAGE = (Storage.SHARED, Storage.DEVICE, Storage.CONSTANT, Storage.MANAGED)
 
 
@@ -35,6 +43,7 @@ class Needs:
 
     variables: dict[str, Variable] = field(default_factory=dict)
     services: set[str] = field(default_factory=set)
+    has_own_carry: bool = False
 
     @property
     def in_device_memory(self) -> list[Variable]:
@@ -47,6 +56,7 @@ class Needs:
 
 def find_needs(context: Context) -> dict[str, Needs]:
     needs: dict[str, Needs] = {}
+    is_passed = passes_carry(context)
     for key, instance in context.instances.items():
         own = needs[key] = Needs()
         for node in instance.nodes():
@@ -59,7 +69,9 @@ def find_needs(context: Context) -> dict[str, Needs]:
                 own.services.add(DYNAMIC_SHARED)
             effects = context.effects(node)
             own.services |= {LOG} if Effect.LOG in effects else set()
-            own.services |= {VOTES} if Effect.VOTE in effects else set()
+            own.services |= {VOTES} if effects & {Effect.VOTE, Effect.SHARED_ADDRESS} else set()
+            own.services |= {CARRY} if is_passed and effects & CARRIES else set()
+            own.has_own_carry |= not is_passed and bool(effects & CARRIES)
             own.services |= {WARPS} if Effect.WARP in effects else set()
     return needs
 
@@ -151,6 +163,8 @@ class HiddenVariables:
         for service, declaration in _DECLARED_BY_KERNELS.items():
             if self._is_kernel and service in self.needs.services:
                 yield declaration
+        if self.needs.has_own_carry:
+            yield _DECLARED_BY_KERNELS[CARRY]
         nodes = [n for n in self._instance.tree.walk() if n.storage is Storage.DYNAMIC_SHARED]
         declared = {node.key for node in nodes if node.kind is Kind.VARIABLE}
         for key in dict.fromkeys(node.key for node in nodes if node.key not in declared):

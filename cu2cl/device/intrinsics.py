@@ -121,7 +121,7 @@ def warn_of_replaced_calls(context: Context) -> None:
 
 
 def stop_at_failed_assertions(scope: Scope, function: Node) -> Node:
-    """Leaves a function when an assertion fails, since what follows may rely on it."""
+    """Leaves a function at a trap or a failed assertion, since what follows may rely on it."""
     value = "" if function.type.is_void else " " + scope.printer.zero(function.type)
 
     def stop(statement: Node) -> Node:
@@ -131,7 +131,14 @@ def stop_at_failed_assertions(scope: Scope, function: Node) -> Node:
         parts = ("if (!", statement.only, f") return{value};")
         return compose(Kind.TEXT, statement.type, *parts, rule=Pass.DEVICE_LOG)
 
-    return function.rewrite(lambda node: node.map(stop) if node.kind is Kind.BLOCK else node)
+    def lower(node: Node) -> Node:
+        is_call = node.kind is Kind.EXPRESSION and node.only.kind is Kind.INTRINSIC
+        if is_call and node.only.name == "__trap":
+            parts = ("{ ", node.only, f"; return{value}; }}")
+            return compose(Kind.TEXT, node.type, *parts, rule=Pass.DEVICE_LOG)
+        return node.map(stop) if node.kind is Kind.BLOCK else node
+
+    return function.rewrite(lower)
 
 
 def _checked(scope: Scope, rule: Rule | None, node: Node) -> Rule:

@@ -8,6 +8,7 @@ from cu2cl.device.flow import is_null
 from cu2cl.device.heads import Signature
 from cu2cl.device.hidden import DYNAMIC_SHARED, LOG, WARPS, HiddenVariables
 from cu2cl.device.places import changed_locals
+from cu2cl.device.ptx import needs_nvidia
 from cu2cl.device.stored_pointers import KernelPointers
 from cu2cl.rules.model import Pass
 from cu2cl.text.mapped import written
@@ -77,6 +78,7 @@ def kernel_signature(
         long_atomics=needs_long_atomics(nodes),
         pointers_in=tuple(pointers.offsets_in(p.type) for p in parameters),
         stored_pointer=pointers.stored(),
+        needs_nvidia=needs_nvidia(scope.context, instance, nodes),
         max_threads=instance.function.max_threads,
     )
 

@@ -42,7 +42,6 @@ _BUILTINS = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 _DESCRIPTIONS = {
     K.CXX_DELETE_EXPR: "'delete'",
     K.CXX_DYNAMIC_CAST_EXPR: "dynamic_cast",
-    K.ASM_STMT: "inline assembly",
 }
 
 

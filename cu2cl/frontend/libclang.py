@@ -55,6 +55,7 @@ class _RangeList(Structure):
     _fields_ = (("count", c_uint), ("ranges", POINTER(SourceRange)))
 
 
+_String = cindex._CXString
 _POSITION_OUTPUTS = [POINTER(c_void_p), c_void_p, c_void_p, POINTER(c_uint)]
 _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "Cursor_Evaluate": (c_void_p, [Cursor]),
@@ -72,6 +73,13 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "Cursor_isDynamicCall": (c_int, [Cursor]),
     "getOverriddenCursors": (None, [Cursor, POINTER(POINTER(Cursor)), POINTER(c_uint)]),
     "disposeOverriddenCursors": (None, [POINTER(Cursor)]),
+    "Cursor_getGCCAssemblyTemplate": (_String, [Cursor]),
+    "Cursor_getGCCAssemblyNumOutputs": (c_uint, [Cursor]),
+    "Cursor_getGCCAssemblyNumInputs": (c_uint, [Cursor]),
+    "Cursor_getGCCAssemblyNumClobbers": (c_uint, [Cursor]),
+    "Cursor_getGCCAssemblyOutput": (c_uint, [Cursor, c_uint, POINTER(_String), POINTER(Cursor)]),
+    "Cursor_getGCCAssemblyInput": (c_uint, [Cursor, c_uint, POINTER(_String), POINTER(Cursor)]),
+    "Cursor_getGCCAssemblyClobber": (_String, [Cursor, c_uint]),
     "getUnqualifiedType": (cindex.Type, [cindex.Type]),
 }
 
@@ -223,6 +231,26 @@ def overridden(method: Cursor) -> list[Cursor]:
 
 def unqualified(type_: cindex.Type) -> cindex.Type:
     return cindex.Type.from_result(_function("getUnqualifiedType")(type_), type_)
+
+
+def assembly_template(statement: Cursor) -> str:
+    return str(_String.from_result(_function("Cursor_getGCCAssemblyTemplate")(statement)))
+
+
+def assembly_operands(statement: Cursor) -> Iterator[tuple[str, Cursor]]:
+    """The constraint and the expression of each output, and then of each input."""
+    expressions = iter(children(statement))
+    for side in ("Output", "Input"):
+        for index in range(_function(f"Cursor_getGCCAssemblyNum{side}s")(statement)):
+            constraint = _String()
+            _function(f"Cursor_getGCCAssembly{side}")(statement, index, constraint, Cursor())
+            yield _String.from_result(constraint), next(expressions)
+
+
+def assembly_clobbers(statement: Cursor) -> list[str]:
+    count = _function("Cursor_getGCCAssemblyNumClobbers")(statement)
+    clobber = _function("Cursor_getGCCAssemblyClobber")
+    return [_String.from_result(clobber(statement, index)) for index in range(count)]
 
 
 def pretty_printed(cursor: Cursor) -> str:

@@ -23,6 +23,7 @@ from cu2cl.text.edits import Edit, apply_edits
 from cu2cl.text.expansions import File
 from cu2cl.text.launches import find_launches
 from cu2cl.text.macros import Macro, parse_macro
+from cu2cl.text.ptx import respellings
 from cu2cl.text.reading import read_source
 from cu2cl.text.source import Source, Span, as_source
 from cu2cl.text.tokens import partner, text_at, top_level
@@ -56,9 +57,10 @@ def clang_arguments(unit: Unit, arch: int = USUAL) -> list[str]:
 
 
 def text_for_clang(source: Source) -> str:
-    """Respells, at the same offsets, what only nvcc takes in a launch: `<< <`, and `{x, y}`."""
-    edits = []
+    """Respells, at the same offsets, what only nvcc takes: in a launch, `<< <` and `{x, y}`."""
+    edits: list[Edit] = []
     for tokens in (source.tokens, *(d.operands for d in source.directives if d.name == "define")):
+        edits += respellings(source.text, tokens)
         for launch in find_launches(tokens):
             for bracket, text in ((launch.opening, "<<<"), (launch.closing, ">>>")):
                 start, end = tokens[bracket[0]].start, tokens[bracket[-1]].end

@@ -363,7 +363,9 @@ class ProgramReader(Reading):
     def _read_function(self, function: Function, read: Callable[[], Node]) -> None:
         text = self.parse.text(function.span) if function.span else ""
         taken = {*words(text), *self._preprocessing.macros}
-        self.frame = Frame(function.key, taken, has_packs="..." in text)
+        self.frame = Frame(
+            function.key, taken, has_packs="..." in text, is_kernel=function.is_kernel
+        )
         self._current = function.item
         try:
             tree = with_tables(self, read())

@@ -33,6 +33,8 @@ class Frame:
     aliases: dict[str, Node] = field(default_factory=dict)  # for captures and bindings, by key
     tables: list[Node] = field(default_factory=list)  # declarations that go at its start
     is_textless: bool = False  # so nodes are read without their text, to be printed anew
+    is_kernel: bool = False
+    ptx_registers: list[dict[str, Node]] = field(default_factory=lambda: [{}])  # by open brace
 
     def fresh(self, wanted: str) -> tuple[str, str]:
         """The key and name of a variable that the source does not declare."""

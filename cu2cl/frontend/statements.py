@@ -11,6 +11,7 @@ from cu2cl.frontend.declared import DeclarationReader
 from cu2cl.frontend.expressions import ExpressionReader, unsupported
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.lifetimes import returned_variable
+from cu2cl.frontend.ptx.statement import only_exits, read_assembly
 from cu2cl.frontend.ranges import read_range_for
 from cu2cl.frontend.reading import Reading
 from cu2cl.text.reading import read_source
@@ -81,6 +82,10 @@ class StatementReader:
 
     def _read(self, cursor: Cursor, node: Node) -> Node:
         kind = kind_of(cursor)
+        if kind is K.ASM_STMT:
+            return read_assembly(self._reading, cursor)
+        if kind is K.CALL_EXPR and self._reading.frame.is_kernel and only_exits(cursor):
+            return build.returned()
         if kind.is_expression():
             return replace(node, kind=Kind.EXPRESSION, children=(self._expressions.read(cursor),))
         parts = libclang.children(cursor)

@@ -59,6 +59,7 @@ class TypeReader:
     def __init__(self, parse: Parse) -> None:
         self._parse = parse
         self._types: dict[int, Type] = {}
+        self._named: dict[str, Type] = {}
         self._unread: list[tuple[Record, Cursor]] = []
         self._reading = False
         self.records: dict[str, Record] = {}
@@ -75,6 +76,14 @@ class TypeReader:
             self._types[identity] = _qualified(type_, canonical)
             self._read_records()
         return self._types[identity]
+
+    def named(self, name: str) -> Type:
+        """One of CUDA's own types, which the source need not mention."""
+        if name not in self._named:
+            cursors = libclang.children(self._parse.clang.cursor)
+            found = (c for c in cursors if kind_of(c) is CursorKind.STRUCT_DECL)
+            self._named[name] = self.read(next(c for c in found if c.spelling == name).type)
+        return self._named[name]
 
     def _unqualified(self, type_: cindex.Type) -> Type:
         name = libclang.host_spelling(type_)

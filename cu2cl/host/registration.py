@@ -101,6 +101,8 @@ def _kernel(function: Function, kernel: Kernel) -> str:
     ]
     if kernel.stored_pointer:
         calls.append(f".withStoredPointer({string_literal(kernel.stored_pointer)})")
+    if kernel.needs_nvidia:
+        calls.append(f".onlyOnNvidia({string_literal(kernel.needs_nvidia)})")
     if kernel.failure:
         calls.append(f".notTranslated({string_literal(kernel.failure)})")
     return ("" if len("".join(calls)) < _WIDTH - 5 else "\n        ").join(calls) + ";"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Set
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError
-from cu2cl.rules.model import ARGUMENT, DEVICE_RULES, Rule, RuleTable
+from cu2cl.rules.model import ARGUMENT, DEVICE_RULES, Rule, RuleKind, RuleTable
 from cu2cl.text.tokens import words
 
 
@@ -12,6 +12,7 @@ def reject_wrong_row(rules: RuleTable, text: str, offset: int, error: str, names
     """Raises InputError if the error lies in a replacement. `names` are those of the original."""
     for rule in rules.users:
         was_applied = rule.kind in DEVICE_RULES and words(rule.name)[0] in names
+        was_applied |= rule.kind is RuleKind.PTX and rule.name in names
         if was_applied and (_holds(rule, text, offset) or _is_named(rule, error, names)):
             message = f"the replacement for `{rule.name}` is not valid OpenCL C: {error}"
             raise InputError(Diagnostic(Code.INVALID_RULE, message, rule.origin))

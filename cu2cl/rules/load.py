@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,15 @@ def load_rules(extra: Sequence[Path] = ()) -> RuleTable:
     if problems:
         raise InputError(*problems)
     return RuleTable(_rules(index), reserved)
+
+
+@cache
+def ptx_rules() -> tuple[Rule, ...]:
+    """The shipped rows for inline PTX, which most programs have no use for."""
+    index: _Index = {}
+    for path in sorted(rules_directory().glob("ptx/*.toml")):
+        _add_file(_RuleFile.read(path), index, set())
+    return tuple(_rules(index))
 
 
 def _rules(index: _Index) -> list[Rule]:

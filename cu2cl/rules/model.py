@@ -23,6 +23,7 @@ class RuleKind(Enum):
     TYPE = "type"  # device code: `float3`, `uint32_t`, `long long`
     BUILTIN = "builtin"  # device code: `threadIdx.x`, `warpSize`, `FLT_MAX`, `nullptr`
     FUNCTION = "function"  # device code, one row per overload: `float sqrtf(float)`
+    PTX = "ptx"  # device code: `u32 bfe.u32(u32, u32, u32)`, `u32 %laneid()`
     RUNTIME = "runtime"  # host code: `cudaMalloc`, `cudaError_t`, `cudaSuccess`
     HEADER = "header"  # `cuda_runtime.h`; `thrust/` stands for all that it holds
     PASS = "pass"  # a structural rewrite, described for `explain`
@@ -59,6 +60,7 @@ class Pass(StrEnum):
     CONVERGENCE = "pass:convergence"
     LOCKSTEP = "pass:lockstep"
     RECURSION = "pass:recursion"
+    INLINE_PTX = "pass:inline-ptx"
     MACRO_EXPANSION = "pass:macro-expansion"
     OUTSIDE_MACRO = "pass:outside-macro"
     ALIASING = "pass:aliasing"
@@ -79,6 +81,9 @@ class Effect(Enum):
     VOTE = "vote"  # a barrier that needs `__local int *cu2cl_votes` in scope
     WARP = "warp"  # needs `cu2cl_warps` in scope; its name with `_if` takes a thread's mask first
     LOG = "log"  # needs `__global cu2cl_log_t *cu2cl_log` in scope
+    READS_CARRY = "reads-carry"  # PTX's flag, for which it needs `uint *cu2cl_carry` in scope
+    SETS_CARRY = "sets-carry"
+    SHARED_ADDRESS = "shared-address"  # needs `cu2cl_votes` in scope, for its address alone
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,15 @@ from cu2cl.rules.model import Signature
 # A set maps each member's spelling in a pattern to its spelling in a replacement.
 Sets = Mapping[str, Mapping[str, str]]
 
+PTX_TYPES = frozenset(
+    {f"{sign}{bits}" for sign in "bus" for bits in (8, 16, 32, 64)}
+    | {"f16", "f16x2", "bf16", "bf16x2", "tf32", "f32", "f64", "pred"}
+)
+
 _LARGEST_FAMILY = 10_000
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _FUNCTION = re.compile(r"([\w\s*:]+[\s*])(\w+)\s*\(([^()]*)\)")
+_INSTRUCTION = re.compile(r"(\w+[\s*]+)?(%?\w[\w.:]*)\s*(?:\(([^()]*)\))?")
 _TYPE = re.compile(r"[A-Za-z_][\w\s*:]*&?")
 _WIDTHS = {8: "char", 16: "short", 32: "int", 64: "long"}
 _CANONICAL = {
@@ -67,6 +73,20 @@ def parse_function(pattern: str) -> tuple[str, Signature | None]:
     if not match:
         raise RowError(f"`{pattern}` is neither a name nor of the form `float name(float, int)`")
     return match[2], _signature(match[1], match[3])
+
+
+def parse_instruction(pattern: str) -> tuple[str, Signature | None]:
+    """The opcode and signature in `u32 popc.b64(b64)`; a bare opcode has no signature."""
+    match = _INSTRUCTION.fullmatch(pattern)
+    if not match or (match[1] is None) != (match[3] is None):
+        raise RowError(f"`{pattern}` is neither an opcode nor of the form `u32 popc.b64(b64)`")
+    if match[1] is None:
+        return pattern, None
+    signature = _signature(match[1], match[3])
+    for type_ in (signature.result, *signature.parameters):
+        if type_.removesuffix(" *") not in (*PTX_TYPES, "void"):
+            raise RowError(f"`{type_}` is not one of PTX's types, such as u32, b64, f32 or pred")
+    return match[2], signature
 
 
 @cache

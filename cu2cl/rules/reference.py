@@ -1,10 +1,10 @@
 """Writes docs/reference.md from the rule table: `python -m cu2cl.rules.reference`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from cu2cl.rules.load import load_rules, rules_directory
+from cu2cl.rules.load import load_rules, ptx_rules, rules_directory
 from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
 
 _INTRODUCTION = """\
@@ -13,6 +13,11 @@ _INTRODUCTION = """\
 This page is generated from `rewrite_rules/` by `python -m cu2cl.rules.reference`.
 `cu2cl explain NAME` shows one name with its overloads, and [rules.md](rules.md) gives the format.
 A name appears more than once if its overloads are translated differently.
+"""
+
+_PTX_INTRODUCTION = """\
+Each line gives the modifiers and types that occur with an instruction, and one example.
+`cu2cl explain bfe` lists every form, and [ptx.md](ptx.md) has the rest.
 """
 
 _TITLES = {
@@ -33,7 +38,8 @@ def reference_page(rules: RuleTable) -> str:
         if rows:
             lines = _pass_table(rows) if kind is RuleKind.PASS else _name_table(rows)
             sections.append(f"## {title}\n\n" + "".join(f"{line}\n" for line in lines))
-    return "\n".join(sections)
+    table = "".join(f"{line}\n" for line in _ptx_table(ptx_rules()))
+    return "\n".join([*sections, f"## Inline PTX\n\n{_PTX_INTRODUCTION}\n{table}"])
 
 
 def reference_path() -> Path:
@@ -54,6 +60,18 @@ def _name_table(rules: list[Rule]) -> Iterator[str]:
     yield "| CUDA | Becomes | Note |\n|---|---|---|"
     for (outcome, remark), names in groups.items():
         yield _line(", ".join(f"`{name}`" for name in names), outcome, remark)
+
+
+def _ptx_table(rules: Iterable[Rule]) -> Iterator[str]:
+    groups: dict[tuple[str, str, bool], list[Rule]] = {}
+    for rule in rules:
+        key = (rule.name.partition(".")[0], _remark(rule), rule.grade is Grade.UNSUPPORTED)
+        groups.setdefault(key, []).append(rule)
+    yield "| PTX | With | For example | Note |\n|---|---|---|---|"
+    for (base, remark, stays), (first, *others) in sorted(groups.items()):
+        modifiers = {f".{m}": None for r in (first, *others) for m in r.name.split(".")[1:]}
+        example = "**only on NVIDIA**" if stays else f"`{first.name}` is `{first.replacement}`"
+        yield _line(f"`{base}`", " ".join(modifiers), example, remark)
 
 
 def _outcome(rule: Rule) -> str:

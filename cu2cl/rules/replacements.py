@@ -40,6 +40,11 @@ def _checked(rule: Rule) -> Rule:
     _check_syntax(text, tokens)
     if not text and rule.kind in (RuleKind.TYPE, RuleKind.BUILTIN):
         raise RowError(f"the replacement of a {rule.kind.value} cannot be empty")
+    if rule.kind is RuleKind.PTX:
+        if rule.signature is None or not text:
+            raise RowError("an instruction needs a signature and a replacement, unless unsupported")
+        _check_arguments(rule, tokens)
+        return replace(rule, replacement=text)
     if rule.kind is not RuleKind.FUNCTION:
         if ARGUMENT.search(text):
             raise RowError("only a function's replacement has arguments such as `$1`")

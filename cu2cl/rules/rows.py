@@ -8,7 +8,15 @@ from typing import Any, TypeVar
 
 from cu2cl.native import NATIVE
 from cu2cl.rules.model import Effect, Grade, Rule, RuleKind
-from cu2cl.rules.patterns import RowError, Sets, canonical_type, expand, fill, parse_function
+from cu2cl.rules.patterns import (
+    RowError,
+    Sets,
+    canonical_type,
+    expand,
+    fill,
+    parse_function,
+    parse_instruction,
+)
 
 _FIELDS: dict[str, type] = {
     "pattern": str,
@@ -43,6 +51,8 @@ def rules_of_row(kind: RuleKind, row: object, file_sets: Sets, feature: str) -> 
         name, signature = pattern, None
         if kind is RuleKind.FUNCTION:
             name, signature = parse_function(pattern)
+        elif kind is RuleKind.PTX:
+            name, signature = parse_instruction(pattern)
         elif not _NAME.fullmatch(pattern):
             raise RowError(f"`{pattern}` is not a name")
         arguments = signature.parameters if signature else ()

@@ -18,12 +18,11 @@ from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
 from cu2cl.scan.model import Use
 from cu2cl.text.declared import declared_in
 from cu2cl.text.launches import find_launches, macro_body
+from cu2cl.text.ptx import ASM
 from cu2cl.text.source import Source, readable
 from cu2cl.text.tokens import Token, text_at
 
-_KEYWORDS = {"double": "double-precision"} | dict.fromkeys(
-    ("asm", "__asm", "__asm__"), "inline-ptx"
-)
+_KEYWORDS = {"double": "double-precision"} | dict.fromkeys(ASM, "inline-ptx")
 _IN_DEVICE_CODE = (RuleKind.BUILTIN, RuleKind.TYPE, RuleKind.FUNCTION)
 
 

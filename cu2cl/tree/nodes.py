@@ -66,6 +66,9 @@ class Kind(Enum):
 
 
 TABLE = "table"  # the `op` of a local variable that stands for a constant from outside
+PTX = "ptx"  # the `op` of an intrinsic that is a PTX instruction; the `name` of a block of them
+KEPT_PTX = "asm"  # the `name` of one that stays as it is
+SHARED_POINTER = "__cvta_shared_to_generic"  # the intrinsic that makes one of an address
 ACCESSES = (Kind.MEMBER, Kind.INDEX, Kind.DEREFERENCE)  # the kinds that may go through a pointer
 
 
@@ -108,6 +111,14 @@ class Slot(NamedTuple):
     indent: str = ""  # added to each of the child's lines but the first
 
 
+class Kept(NamedTuple):
+    """Inline PTX that has no translation. Its operands are the children of its node."""
+
+    text: str
+    constraints: tuple[str, ...]
+    reason: str  # what in it has none
+
+
 @dataclass(frozen=True, eq=False, slots=True)
 class Node:
     kind: Kind
@@ -125,6 +136,7 @@ class Node:
     edits: tuple[Edit, ...] = ()
     form: tuple[str | Slot | Span, ...] | None = None
     precedence: Precedence = Precedence.POSTFIX  # of a form
+    ptx: Kept | None = None
 
     @property
     def only(self) -> "Node":

@@ -188,9 +188,9 @@ def test_a_merged_edit_stands_beside_the_new_original(cuda, out, project, edit):
 
 
 def test_an_error_stands_at_its_line(cuda):
-    assert cuda.translate('__global__ void k(int *p) {\n    asm("exit;");\n}\n').status == 1
+    assert cuda.translate('__global__ void k(int *p) {\n    asm("what;");\n}\n').status == 1
     text = diff(cuda, "--attention", "--width", "160")
-    assert re.search(r'^  2 +asm\("exit;"\);.*\n +error\[E20\d\]', text, re.MULTILINE)
+    assert re.search(r'^  2 +asm\("what;"\);.*\n +error\[E215\]', text, re.MULTILINE)
     assert "unsupported: untranslated" in text
 
 

@@ -45,7 +45,7 @@ __global__ void fine(int *x) { *x = 1; }
 __global__ void hard(int *x) {
     x[0] = __isGlobal(x);
     x[1] = down(x[1]);
-    asm("mov.u32 %0, %%laneid;" : "=r"(x[2]));
+    x[2] = __pm0();
 }
 int main() {
     cublasHandle_t handle;
@@ -103,7 +103,7 @@ def test_every_obstacle_is_listed_though_the_translator_stops_at_the_first(cuda)
     assert lines == {
         "cuBLAS": [1, 12, 13],
         "Address space queries": [4, 7],
-        "Inline PTX": [9],
+        "Traps and counters": [9],
     }
     assert [places(job) for job in report["remarks"]] == [[("app/main.cu", 3)]]
     assert [target["outlook"] for target in report["targets"]] == ["needs a person"]

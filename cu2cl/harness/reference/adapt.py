@@ -6,6 +6,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from cu2cl.harness.reference.adapt_assembly import ASM, assembly_edits
 from cu2cl.harness.reference.adapt_launches import launch_edits
 from cu2cl.harness.reference.adapt_source import (
     Edit,
@@ -23,8 +24,6 @@ from cu2cl.harness.reference.adapt_variables import (
 _MEMORY = ("__device__", "__constant__", "__managed__", "__shared__")
 QUALIFIERS = ("__global__", "__host__", *_MEMORY)
 _BARRIERS = ("__syncthreads", "__syncthreads_count", "__syncthreads_and", "__syncthreads_or")
-_ASM = ("asm", "__asm__", "__asm")
-_SIMPLE_PTX = {"trap;": "__trap()", "membar.gl;": "__threadfence()"}
 
 
 @dataclass(frozen=True)
@@ -64,8 +63,10 @@ def adapt(source: Source, attributes: Attributes, linked_names: Collection[str])
             comma = ", " * (close > index + 2)
             edits.append(source.before(close, f"{comma}::cu2cl_ref::Site({index})"))
     edits += launch_edits(source)
+    if any(token.text in ASM for token in source.tokens):
+        edits += (edit for body in _device_bodies(source) for edit in assembly_edits(source, body))
     has_volatile = bool(handled) and any(
-        token.text == "volatile" and source.at(index - 1) not in _ASM
+        source.at(index - 1) not in ASM if token.text == "volatile" else ".volatile" in token.text
         for index, token in enumerate(source.tokens)
     )
     return Adapted(source.edited(edits), has_volatile)
@@ -121,13 +122,25 @@ def _declaration_edits(
     body = function_body(source, parameters)
     if body is None:
         return []
-    edits = _assembly_edits(source, body)
+    edits: list[Edit] = []
     if "__global__" in words:
         edits += source.replacing(index, index + 1, attributes.kernel)
         edits += _kernel_edits(source, start, parameters, body)
     elif not words & {"__host__", "always_inline", "__always_inline__"}:
         edits += source.replacing(index, index + 1, attributes.device)
     return edits
+
+
+def _device_bodies(source: Source) -> Iterator[int]:
+    """The `{` of each function or lambda for the device that is not inside another."""
+    end = 0
+    for index, _, _ in _qualifiers(source):
+        if index > end and source.at(index) in ("__global__", "__device__"):
+            parameters = function_parameters(source, index)
+            body = None if parameters is None else function_body(source, parameters)
+            if body is not None:
+                yield body
+                end = source.other_end(body)
 
 
 def _kernel_edits(source: Source, start: int, parameters: int, body: int) -> list[Edit]:
@@ -150,18 +163,3 @@ def _kernel_edits(source: Source, start: int, parameters: int, body: int) -> lis
     arguments = ["::cu2cl_ref::here()", "__func__", f"::cu2cl_ref::firstBound{limits}", *values]
     enter = f"::cu2cl_ref::Kernel<{', '.join(types)}>::enter({', '.join(arguments)})"
     return [*edits, source.after(body, f" if (!::cu2cl_ref::onDevice) return {enter}; ")]
-
-
-def _assembly_edits(source: Source, body: int) -> list[Edit]:
-    """Inline PTX ends the run if it is reached. A statement with no instructions stays."""
-    edits = []
-    for index in range(body, source.other_end(body)):
-        if source.at(index) not in _ASM:
-            continue
-        opener = source.find(index, ("(",))
-        close = source.other_end(opener)
-        code = source.spelling(opener + 1, source.find(opener + 1, (":", "::"), close)).strip('" ')
-        if code:
-            call = _SIMPLE_PTX.get(code, '::cu2cl_ref::unsupported("inline PTX")')
-            edits += source.replacing(index, close + 1, call)
-    return edits

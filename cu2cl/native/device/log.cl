@@ -2,7 +2,7 @@
 // printf and assert for kernels. They write records to a buffer, which the host formats when it
 // synchronises. Both need `__global cu2cl_log_t *cu2cl_log` in scope.
 //
-// Public: cu2cl_log_t, cu2cl_printf, cu2cl_assert and cu2cl_report.
+// Public: cu2cl_log_t, cu2cl_printf, cu2cl_assert, cu2cl_trap and cu2cl_report.
 #ifndef CU2CL_LOG_CL
 #define CU2CL_LOG_CL
 
@@ -15,7 +15,7 @@ typedef struct {
     uint failed;          // whether an assertion has, even if its record was lost
 } cu2cl_log_t;
 
-enum { CU2CL_LOG_PRINT = 1, CU2CL_LOG_ASSERTION = 2 };
+enum { CU2CL_LOG_PRINT = 1, CU2CL_LOG_ASSERTION = 2, CU2CL_LOG_TRAP = 3 };
 
 enum {
     CU2CL_LOG_INTEGER, CU2CL_LOG_DOUBLE, CU2CL_LOG_FLOAT,
@@ -117,7 +117,7 @@ static __attribute__((noinline)) int cu2cl_log_write(__global cu2cl_log_t *cu2cl
                                                      ulong2 *cu2cl_values) {
     volatile __global cu2cl_log_t *cu2cl_header = cu2cl_log;
     if (!cu2cl_log_is_text(cu2cl_values[0])) return -1;
-    if (cu2cl_type == CU2CL_LOG_ASSERTION) atomic_or(&cu2cl_header->failed, 1);
+    if (cu2cl_type != CU2CL_LOG_PRINT) atomic_or(&cu2cl_header->failed, 1);
 
     // Looking first keeps a full buffer's count from growing until it wraps.
     uint cu2cl_size = 1 + 2 * cu2cl_count + cu2cl_log_measure_strings(cu2cl_values, cu2cl_count);
@@ -212,6 +212,9 @@ static __attribute__((noinline)) int cu2cl_log_write(__global cu2cl_log_t *cu2cl
 // Fails the launch as an assertion does, but whatever NDEBUG says. It does not name the thread,
 // since PoCL inlines every function that asks for it, and a recursion may end here 1000 times.
 #define cu2cl_report(message) CU2CL_LOG_CALL(CU2CL_LOG_ASSERTION, 2, "cu2cl: %s\n", message)
+
+// Fails the launch without a word. The caller should return.
+#define cu2cl_trap() ((void)CU2CL_LOG_CALL(CU2CL_LOG_TRAP, 1, "trap"))
 
 // True if the condition holds. If not, it reports the failure, and the caller should return.
 #ifdef NDEBUG

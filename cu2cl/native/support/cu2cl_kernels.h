@@ -83,6 +83,7 @@ public:
     KernelEntry withPointersIn(size_t parameter, std::initializer_list<size_t> offsets);
     KernelEntry withStoredPointer(const char *which);
 
+    KernelEntry onlyOnNvidia(const char *reason);   // it has inline PTX, and fails elsewhere
     KernelEntry notTranslated(const char *reason);  // launching it ends the program
 
 private:

@@ -45,7 +45,7 @@ struct BuiltKernel {
 struct Kernel {
     Module *module;
     const void *stub;
-    std::string name, failure, storedPointer;
+    std::string name, failure, storedPointer, onlyOnNvidia;
     std::vector<Parameter> parameters;
     std::vector<std::string> variables;
     bool dynamicShared = false, log = false, indirect = false, packed = false, doubles = false;

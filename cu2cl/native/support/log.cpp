@@ -13,7 +13,7 @@ struct Header {
     cl_uint used, capacity, lost, failed;
 };
 
-enum RecordType { Print = 1, Assertion = 2 };
+enum RecordType { Print = 1, Assertion = 2, Trap = 3 };
 enum ValueType { Integer = 0, Double = 1, Float = 2, String = 7 };
 
 struct Value {
@@ -125,6 +125,8 @@ size_t printRecords(Device &device, const std::vector<Word> &words) {
             std::fflush(stdout);
             std::fputs(text.c_str(), stderr);
             device.failure = cu2clErrorAssert;
+        } else if (type == Trap) {
+            if (!device.failure) device.failure = cu2clErrorLaunchFailure;
         } else if (!device.failure) {  // under CUDA, the kernels after a failure would not have run
             std::fwrite(text.data(), 1, text.size(), stdout);
         }

@@ -173,6 +173,11 @@ KernelEntry KernelEntry::withMaxThreads(int threads) {
     return *this;
 }
 
+KernelEntry KernelEntry::onlyOnNvidia(const char *reason) {
+    kernel_->onlyOnNvidia = reason;
+    return *this;
+}
+
 KernelEntry KernelEntry::notTranslated(const char *reason) {
     kernel_->failure = reason;
     return *this;

@@ -77,6 +77,10 @@ std::string withFileNames(std::string log, const Source &source) {
 
 // What the kernel needs and the device lacks, with CUDA's nearest error.
 std::pair<cu2clError_t, std::string> obstacle(const Kernel &kernel, const Device &device) {
+    if (!kernel.onlyOnNvidia.empty() && !state().nvidia) {
+        return {cu2clErrorInvalidPtx,
+                "an NVIDIA GPU, which " + device.name + " is not:\n" + kernel.onlyOnNvidia};
+    }
     if (kernel.doubles && !device.doubles) {
         return {cu2clErrorNoKernelImageForDevice,
                 "double precision, which " + device.name + " lacks. Even a literal such as 0.5 "

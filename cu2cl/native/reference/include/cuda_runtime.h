@@ -43,4 +43,5 @@ extern "C++" {
 #include "cu2cl_ref/simd.h"
 #include "cu2cl_ref/maths.h"
 #include "cu2cl_ref/rounding.h"
+#include "cu2cl_ref/ptx.h"
 #endif

@@ -78,7 +78,10 @@ inline void switchTo(Block &b, Fiber *next) {
     Block &b = *current;
     for (;;) {
         const Launch &launch = *b.launch;
-        launch.kernel.signature->call(launch.kernel.address, launch.arguments.data());
+        try {
+            launch.kernel.signature->call(launch.kernel.address, launch.arguments.data());
+        } catch (ThreadExit) {
+        }
         Warp &warp = b.warps[b.warp];
         b.threads[b.rank].fiber = nullptr;
         warp.runnable &= warp.alive &= ~(1u << b.rank % 32);

@@ -24,6 +24,7 @@ void gridBarrier(Site site);
 void poll();
 void progress();  // the thread changed something that another may be waiting for
 [[noreturn]] void trap();
+struct ThreadExit {};  // thrown to end a thread from within a call
 
 enum class Collective { shuffle, ballot, match };
 // Meets the other lanes of the mask. A shuffle gives the value of the lane `source`.

@@ -1,0 +1,1 @@
+"""Reads inline PTX into the tree, as the C that does the same."""
