@@ -40,6 +40,7 @@ class _Arena:
         else:
             self._memory = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, total)
             self.base = _BUFFER_BASE
+            self._none = cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4)  # stands for null
         self._image = np.full(total, UNSET, np.uint8)
         self._spans: list[slice] = []
         end = 0
@@ -74,7 +75,7 @@ class _Arena:
     def place(self, address: int) -> tuple[object, bytes]:
         """The buffer and the offset that stand for an address without SVM."""
         if not self._holds(address):
-            return None, _address(0)
+            return self._none, _address(0)
         return self._memory, _address(address - self.base)
 
     def _holds(self, address: int) -> bool:
@@ -168,6 +169,7 @@ class _Device:
             word = values[parameter][sum(inside) :][:8] if inside or not built.packed else b""
             buffer, offset = arena.place(int.from_bytes(word, sys.byteorder))
             arguments += [buffer, offset] if inside else [offset]
+        arguments += [arena.place(0)[0]] if built.routes else []
         for index, argument in enumerate(arguments):
             kernel.set_arg(index, argument)  # type: ignore[arg-type]
         declare_reach(kernel, [arena.base] if is_svm else [])

@@ -72,7 +72,9 @@ const BufferEntry *bufferEntry(Kernel &kernel, Device &device, const Bindings &b
     BuiltKernel &built = build(kernel, device);
     BufferEntry &entry = built.takingBuffers;
     bool isNeeded = false;
-    for (auto &[route, place] : bindings) isNeeded |= route.size() > 1 || place.offset;
+    for (auto &[route, place] : bindings) {
+        isNeeded |= route.size() > 1 || place.offset || (!place.buffer && !kernel.packed);
+    }
     if (!isNeeded) return nullptr;
 
     size_t known = entry.routes.size();

@@ -21,7 +21,8 @@ struct EntryParameter {
 };
 
 // The source with a kernel that takes its addresses as buffers and offsets. For each route, in
-// order, it has one more buffer, unless the route is a parameter itself, and one more offset.
+// order, it has one more buffer, unless the route is a parameter itself, and one more offset. If
+// there are any, a last buffer is the one that stands for null, which NVIDIA's driver refuses.
 std::string withBufferEntry(const std::string &source, const std::string &kernel,
                             const std::vector<EntryParameter> &parameters,
                             const std::set<Route> &routes);

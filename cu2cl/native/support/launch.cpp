@@ -140,6 +140,10 @@ cl_int enqueueWithBuffers(Stream &stream, Kernel &kernel, const Configuration &l
     const BufferEntry *entry = bufferEntry(kernel, stream.device, bindings);
     cl_kernel target = entry ? entry->kernel : build(kernel, stream.device).kernel;
     ArgumentSetter set(kernel, target, false);
+    const cl_mem none = stream.device.scratch->deviceBuffer;
+    auto bufferAt = [&](const Route &route) {
+        return bindings[route].buffer ? bindings[route].buffer : none;
+    };
     std::shared_ptr<_cl_mem> packed;
     if (kernel.packed) {
         packed = packedBuffer(arguments.bytes);
@@ -148,7 +152,7 @@ cl_int enqueueWithBuffers(Stream &stream, Kernel &kernel, const Configuration &l
     for (size_t i = 0; !kernel.packed && i < arguments.list.size(); ++i) {
         auto [parameter, offset] = arguments.list[i];
         if (parameter.isPointer) {
-            set.buffer(bindings[{i}].buffer);
+            set.buffer(bufferAt({i}));
         } else {
             set.value(&arguments.bytes[offset], parameter.bytes);
         }
@@ -156,10 +160,10 @@ cl_int enqueueWithBuffers(Stream &stream, Kernel &kernel, const Configuration &l
     setServices(set, kernel, stream.device, launch);
     if (!entry) return enqueueGrid(stream, target, launch);
     for (const Route &route : entry->routes) {
-        const BufferPlace &place = bindings[route];
-        if (route.size() > 1) set.buffer(place.buffer);
-        set.value(&place.offset, sizeof place.offset);
+        if (route.size() > 1) set.buffer(bufferAt(route));
+        set.value(&bindings[route].offset, sizeof(size_t));
     }
+    set.buffer(none);
     return enqueueGrid(stream, target, launch);
 }
 

@@ -98,6 +98,9 @@ std::string replaced(const std::string &source, const Replacements &replacements
 // work-item stores the same address.
 const char *const entryFunctions = R"(#line 1 "cu2cl/entry"
 typedef struct __attribute__((__packed__, __may_alias__)) { __global char *cu2cl_to; } cu2cl_slot;
+static __global char *cu2cl_or_null(__global char *buffer, __global char *none) {
+    return buffer == none ? (__global char *)0 : buffer;
+}
 static void cu2cl_point_own(__private char *at, __global char *buffer, long offset) {
     if (buffer) ((__private cu2cl_slot *)at)->cu2cl_to = buffer + offset;
 }
@@ -125,7 +128,8 @@ EntryText::EntryText(const std::vector<EntryParameter> &own, const std::set<Rout
         std::string buffer = route.size() > 1 ? "cu2cl_buffer" + number : given;
         if (route.size() > 1) parameters += ", __global char *" + buffer;
         parameters += ", long " + offset;
-        addresses[route] = "(__global char *)" + buffer + " + " + offset;
+        buffer = "cu2cl_or_null((__global char *)" + buffer + ", cu2cl_none)";
+        addresses[route] = buffer + " + " + offset;
 
         const std::string copy = "cu2cl_copy_" + name;
         bool isFirst = renamed.insert(name).second;
@@ -145,6 +149,7 @@ EntryText::EntryText(const std::vector<EntryParameter> &own, const std::set<Rout
                              : " cu2cl_point_shared(" + addresses[{route.begin(), route.end() - 1}];
         statements += " + " + std::to_string(route.back()) + ", " + buffer + ", " + offset + ");";
     }
+    if (!routes.empty()) parameters += ", __global char *cu2cl_none";
     statements += declarations;
 }
 
