@@ -127,8 +127,7 @@ class Lowering:
                 written(line, Pass.DUPLICATE_THREADS) for line in self._duplicates.guard(instance)
             )
             return signature, kernel
-        # PoCL 3.1 aborts if its optimiser has split the paths to a barrier by the mask's value.
-        mask = written(f"volatile bool {ACTIVE}", Pass.CONVERGENCE)
+        mask = written(f"cu2cl_mask {ACTIVE}", Pass.CONVERGENCE)
         added: list[str] = [mask] * bool(instance.copy_of)
         added += hidden.variable_parameters() + hidden.service_parameters()
         return Signature(instance.name, added=added), None

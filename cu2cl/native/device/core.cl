@@ -52,10 +52,14 @@ typedef ulong cu2cl_function;
     (((const struct __attribute__((__packed__, __may_alias__)) { type cu2cl_value; } *)&(bytes)) \
          ->cu2cl_value)
 
-// Before version 4, PoCL crashes on a static function that only ever gets one __local array, as
-// its optimiser then names the array in the function. It would inline every function in the end.
+// PoCL 3.1 crashes on two things that its optimiser does: naming a __local array in a static
+// function that never gets another, and splitting the path to a barrier by the value of a mask,
+// which tells a function whether the work-item takes part. PoCL 7 misreads a volatile mask.
 #if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ < 16
 #define static static __attribute__((__always_inline__))
+typedef volatile bool cu2cl_mask;
+#else
+typedef bool cu2cl_mask;
 #endif
 
 // For Oclgrind. A guess reads a word that others change atomically, and an atomic operation then
