@@ -160,7 +160,12 @@ class Code(Enum):
     WARP_SYNCHRONOUS = (
         "W304",
         "code may rely on a warp running in lockstep",
-        "Separate the steps with __syncthreads(); only NVIDIA GPUs run warps in lockstep.",
+        "Separate the steps with __syncwarp(); only NVIDIA GPUs run warps in lockstep.",
+    )
+    UNPAIRED_SIDES = (
+        "W308",
+        "threads may wait for each other from different sides of a branch",
+        "Move the barriers or warp operations out of the branch; only NVIDIA GPUs run it as it is.",
     )
 
     UNUSED_NOT_TRANSLATED = (
@@ -228,6 +233,11 @@ class Code(Enum):
         "N406",
         "shared device code has several translations",
         "Nothing needs doing now. When you edit one of them, edit the others too.",
+    )
+    LOCKSTEP_KEPT = (
+        "N407",
+        "code that relies on a warp running in lockstep was given barriers",
+        "Nothing needs doing. In CUDA, __syncwarp() between the steps would be safer.",
     )
     NEWER_ARCH = (
         "N411",

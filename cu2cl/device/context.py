@@ -36,6 +36,7 @@ class Instance:
     function: Function
     tree: Node
     name: str = ""
+    portable: Node | None = None  # what `converged` is made from, if that is not `tree`
     converged: Node | None = None  # the form for devices whose barriers need every thread
     copy_of: str = ""  # for a copy that threads enter, for its barriers, without taking part
 

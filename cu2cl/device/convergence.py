@@ -1,57 +1,83 @@
 """Restructures functions so that every thread of a block reaches every barrier.
 
-In CUDA a thread that has returned no longer counts at a barrier; in OpenCL that is undefined,
-and wrong on CPU devices. Here such a thread stays, with its mask cleared: it skips all work but
-still passes the barriers.
+In CUDA a thread that has returned no longer counts at a barrier, and a warp operation concerns
+one warp or part of it. Except on NVIDIA, both need every thread of the block. Here a thread that
+would not be there stays, with its mask cleared: it skips all work but still passes the barriers.
 """
 
 from dataclasses import replace
 
-from cu2cl.device.context import Instance
+from cu2cl.device.context import Context, Instance
+from cu2cl.device.jumps import without_jumps_back
+from cu2cl.device.lockstep import find_lockstep_writes
 from cu2cl.device.masked_statements import RESULT, MaskedStatements
-from cu2cl.device.masked_values import MaskedValues
-from cu2cl.device.masks import ACTIVE, Masks, UnstructuredError, statement_text
+from cu2cl.device.masks import ACTIVE, Masks, UnstructuredError, exits, statement_text
+from cu2cl.device.meetings import mark_meetings
+from cu2cl.device.steps import add_steps, report_steps
 from cu2cl.device.uniformity import Summaries, analyse
 from cu2cl.diagnostics import Code
 from cu2cl.tree.nodes import Kind, Node
 
 
-def converge(summaries: Summaries) -> None:
+def converge(context: Context) -> Summaries:
     """Gives a second form to each instance that needs one, and adds the masked copies it calls."""
-    context = summaries.context
-    restructuring = _Restructuring(summaries)
-    for key, result in analyse(summaries).items():
-        if result.first_hazard is not None and result.barrier:
-            instance = context.instances[key]
-            try:
-                instance.converged = restructuring.function(instance, result.first_hazard)
-            except UnstructuredError as obstacle:
-                message = f"some threads may miss this barrier, and {obstacle} prevents a remedy"
-                context.warn(Code.DIVERGENT_BARRIER, message, result.barrier.where)
+    writes = find_lockstep_writes(context)
+    add_steps(context, writes)
+    restructuring = _Restructuring(context)
+    report_steps(context, writes, were_added=not restructuring.obstacles)
+    if writes and restructuring.obstacles:  # a barrier that some may miss is worse than none
+        for instance in context.instances.values():
+            instance.portable = None
+        restructuring = _Restructuring(context)
+    for barrier, obstacle in restructuring.obstacles:
+        message = f"some threads may miss this barrier, and {obstacle} prevents a remedy"
+        context.warn(Code.DIVERGENT_BARRIER, message, barrier.where)
     pairs = ((plain, restructuring.masked.get(key)) for key, plain in context.instances.items())
     context.instances = {each.key: each for pair in pairs for each in pair if each}
+    _drop_unused_forms(context)
+    return restructuring.summaries
+
+
+def _drop_unused_forms(context: Context) -> None:
+    """A function that other devices enter only through its masked copy needs no third form."""
+    copied = {instance.copy_of for instance in context.instances.values()}
+    called: set[str] = set()
+    for key, instance in reversed(context.instances.items()):
+        if key in copied and key not in called:
+            instance.converged = None
+        else:
+            called.update(n.key for n in instance.forms[-1].walk() if n.kind is Kind.CALL)
 
 
 class _Restructuring:
-    def __init__(self, summaries: Summaries) -> None:
-        self._summaries = summaries
-        self._context = summaries.context
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.summaries = Summaries.of(context)
         self.masked: dict[str, Instance] = {}  # by the key of the instance that it copies
+        self.obstacles: list[tuple[Node, UnstructuredError]] = []  # each with a barrier
+        mark_meetings(self.summaries)
+        for key, result in analyse(self.summaries).items():
+            instance = context.instances[key]
+            instance.converged = instance.portable
+            if result.first_hazard is not None and result.barrier:
+                try:
+                    instance.converged = self._function(instance, result.first_hazard)
+                except UnstructuredError as obstacle:
+                    self.obstacles.append((result.barrier, obstacle))
 
     def _masked_copy(self, key: str) -> str:
         if key not in self.masked:
             plain = self._context.instances[key]
-            tree = self.function(plain, None)
+            tree = self._function(plain, None)
             self.masked[key] = Instance(f"{key} masked", plain.function, tree, copy_of=key)
         return self.masked[key].key
 
-    def function(self, instance: Instance, hazard: int | None) -> Node:
+    def _function(self, instance: Instance, hazard: int | None) -> Node:
         """Masks the body from a statement on, or all of it by a parameter if `hazard` is None."""
-        tree = instance.tree
+        tree = without_jumps_back(self.summaries, instance.portable or instance.tree)
         body = tree.children[-1]
-        first, last, labels = self._masked_stretch(body, hazard or 0)
-        values = MaskedValues(self._summaries, self._masked_copy)
-        statements = MaskedStatements(self._summaries, instance, values, labels)
+        first, last = self._masked_stretch(body, hazard or 0)
+        statements = MaskedStatements(self.summaries, instance, self._masked_copy)
         middle = statements.sequence(body.children[first : last + 1], Masks())
         tail = body.children[last + 1 :]
 
@@ -69,38 +95,20 @@ class _Restructuring:
         body = replace(body, children=(*body.children[:first], *middle, *tail))
         return replace(tree, children=(*tree.children[:-1], body))
 
-    def _masked_stretch(self, body: Node, first: int) -> tuple[int, int, list[str]]:
-        """The statements to mask, and the labels among them that a goto reaches from outside."""
+    def _masked_stretch(self, body: Node, first: int) -> tuple[int, int]:
+        """The statements to mask. No goto leads into them, or out."""
         statements = body.children
-        last = max(i for i, each in enumerate(statements) if self._summaries.has_barrier(each))
+        last = max(i for i, each in enumerate(statements) if self.summaries.has_barrier(each))
+        first = min(first, last)
         places: dict[str, list[int]] = {}
         for index, statement in enumerate(statements):
-            for node in statement.walk():
-                if node.op in ("goto", "label") and not self._is_local(body, node.name):
-                    places.setdefault(node.name, []).append(index)
-        labels: list[str] = []
-        while found := [
-            name
-            for name, indexes in places.items()
-            if name not in labels and indexes[0] <= last and first <= indexes[-1]
+            labels = (node for node in statement.walk() if node.op == "label")
+            for node in (*labels, *(each for each in exits(statement) if each.op == "goto")):
+                places.setdefault(node.name, []).append(index)
+        while straddling := [
+            (indexes[0], indexes[-1])
+            for indexes in places.values()
+            if indexes[0] < first <= indexes[-1] or indexes[0] <= last < indexes[-1]
         ]:
-            for name in found:
-                *gotos, target = places[name]
-                is_label = (statements[target].op, statements[target].name) == ("label", name)
-                if not is_label or target in gotos:
-                    raise UnstructuredError("a goto that leads back, or into a block,")
-                first, last = min(first, places[name][0]), max(last, target)
-            labels += found
-        return first, last, labels
-
-    def _is_local(self, node: Node, label: str) -> bool:
-        """Whether a label and all its gotos lie in one statement that has no barrier."""
-        while True:
-            holders = [c for c in node.children if any(_mentions(n, label) for n in c.walk())]
-            if len(holders) != 1 or _mentions(node, label):
-                return node.kind is not Kind.LABEL and not self._summaries.has_barrier(node)
-            node = holders[0]
-
-
-def _mentions(node: Node, label: str) -> bool:
-    return node.op in ("goto", "label") and node.name == label
+            first, last = min(first, straddling[0][0]), max(last, straddling[0][1])
+        return first, last

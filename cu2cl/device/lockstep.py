@@ -1,112 +1,241 @@
-"""Warns of code that works only because a warp's threads take each step together.
+"""Finds the writes that another lane sees in time only because a warp moves in step.
 
-Whether a thread reads what a neighbour wrote cannot be decided in general, so this looks for the
-shapes that such code takes.
+Whether a thread reads what a neighbour wrote cannot be decided in general. This follows each
+kernel through its calls, and compares the accesses that no barrier parts. A write that is picked
+needlessly costs only time.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cu2cl.device.context import Context, Instance
-from cu2cl.device.uniformity import Summaries
-from cu2cl.diagnostics import Code
-from cu2cl.tree.nodes import Kind, Node
-from cu2cl.tree.types import LOCAL
+from cu2cl.device.places import holder
+from cu2cl.device.sums import WARP_SIZE, Sum, Sums, Term, file_constants
+from cu2cl.rules.model import Effect
+from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
+from cu2cl.tree.types import Space
+
+_WRITES = (Kind.ASSIGN, Kind.INCREMENT)
+_REMEMBERED = 48  # accesses since the last barrier
+_MOST_VISITS = 200_000  # of nodes, for one kernel
+
+
+@dataclass(frozen=True)
+class _Guard:
+    """A condition that only some threads meet."""
+
+    value: Sum
+    skips: bool  # it has the form of `t % 4 == 0`
 
 
 @dataclass(frozen=True)
 class _Access:
-    node: Node
-    text: str
-    is_write: bool
-    statement: Node | None  # the assignment that it is part of
+    address: Sum
+    size: int
+    name: str  # of the array or pointer that it is written with
+    is_volatile: bool
+    is_global: bool
+    guards: frozenset[_Guard]
+    folds_into: Sum | None  # where the assignment that it is part of writes
+    write: Node | None = None
+    is_fenced: bool = False  # by __threadfence_block(), since it was made
 
 
-def warn_of_lockstep(summaries: Summaries, instance: Instance) -> None:
-    context = summaries.context
-    events = list(_events(summaries, instance.tree, None))
-    never_waits = instance.function.is_kernel and instance.key not in summaries.with_barriers
-    addresses = _Addresses(summaries, instance.tree)
-    writes: list[_Access] = []
-    is_fenced = False
-    for event in events:
-        if isinstance(event, str):
-            is_fenced = event == "fence"
-            writes = writes if is_fenced else []
-        elif event.is_write:
-            writes.append(event)
-        elif write := next((w for w in writes if w.text != event.text), None):
-            is_marked = is_fenced or (write.node.type.volatile and event.node.type.volatile)
-            is_foreign = never_waits and addresses.terms(write.node) != addresses.terms(event.node)
-            if is_marked or is_foreign or _folds_again(write, event):
-                message = "shared memory is written and then read with no barrier between"
-                context.warn(Code.WARP_SYNCHRONOUS, message, write.node.where)
-                return
+def find_lockstep_writes(context: Context) -> set[Node]:
+    """Assignments and increments, in the plain trees."""
+    relevant: set[Node] = set()
+    for instance in context.instances.values():
+        _mark_relevant(context, instance.tree, relevant)
+    constants = file_constants(context)
+    found: set[Node] = set()
+    for instance in context.instances.values():
+        if instance.function.is_kernel and instance.tree in relevant:
+            found |= _Walk(context, relevant, constants).kernel(instance)
+    return found
 
 
-def _folds_again(write: _Access, read: _Access) -> bool:
-    """Whether the two are steps of a reduction: `s[t] += s[t + 2]; s[t] += s[t + 1];`."""
-    if read.statement is None or write.statement is None or read.statement is write.statement:
+def _mark_relevant(context: Context, tree: Node, relevant: set[Node]) -> None:
+    """Adds the nodes that hold an access or a barrier. Callees must come first."""
+    for node in reversed(list(tree.walk())):
+        callee = context.instances[node.key].tree if node.kind is Kind.CALL else None
+        is_event = node.kind is Kind.INTRINSIC or _is_watched(node)
+        if is_event or callee in relevant or not relevant.isdisjoint(node.children):
+            relevant.add(node)
+
+
+def _spaces(place: Node) -> frozenset[Space]:
+    whole = holder(place)
+    if whole.kind is Kind.NAME:
+        is_shared = whole.storage in (Storage.SHARED, Storage.DYNAMIC_SHARED)
+        return frozenset({Space.LOCAL} if is_shared else ())
+    return whole.only.type.spaces if whole.kind in ACCESSES else frozenset()
+
+
+def _is_watched(node: Node) -> bool:
+    """Whether it is an object in shared memory, or a volatile one in global memory."""
+    if (node.kind is not Kind.NAME and node.kind not in ACCESSES) or node.type.is_array:
         return False
-    target = _names(read.statement.only)
-    steps = (write.statement.op, read.statement.op)
-    return "=" not in steps and target == _names(write.node) == _names(read.node)
+    spaces = _spaces(node)
+    return Space.LOCAL in spaces or (node.type.volatile and Space.GLOBAL in spaces)
 
 
-class _Addresses:
-    """Reduces an address to the terms of it that depend on the thread."""
+class _Walk:
+    def __init__(self, context: Context, relevant: set[Node], constants: dict[str, Node]) -> None:
+        self._context = context
+        self._relevant = relevant
+        self._constants = constants
+        self._open: list[_Access] = []  # made since the last barrier
+        self._barriers = 0
+        self._visits = 0
+        self._guards: frozenset[_Guard] = frozenset()
+        self._target: Sum | None = None
+        self._found: set[Node] = set()
 
-    def __init__(self, summaries: Summaries, function: Node) -> None:
-        self._summaries = summaries
-        self._values: dict[str, list[Node]] = {}
-        for node in function.walk():
-            if node.kind is Kind.VARIABLE and node.children:
-                self._values.setdefault(node.key, []).append(node.only)
-            elif node.kind is Kind.ASSIGN and node.only.kind is Kind.NAME:
-                self._values.setdefault(node.only.key, []).append(node.children[1])
-        self._known: dict[str, frozenset[str]] = {}
+    def kernel(self, kernel: Instance) -> set[Node]:
+        self._visit(kernel.tree, Sums(self._context, kernel.tree, self._constants))
+        return self._found
 
-    def terms(self, node: Node) -> frozenset[str]:
-        if node.kind is Kind.NAME:
-            if node.key not in self._known:
-                self._known[node.key] = frozenset()  # as its own value may mention it
-                values = map(self.terms, self._values.get(node.key, ()))
-                self._known[node.key] = frozenset().union(*values)
-            return self._known[node.key]
-        parts = [self.terms(child) for child in node.children]
-        if node.kind is Kind.BUILTIN and self._summaries.is_source(node):
-            return frozenset({node.name})
-        if node.kind is Kind.BINARY and node.op != "+":
-            left, right = (frozenset(f"{node.op}{term}" for term in part) for part in parts)
-            return (parts[0] if node.op == "-" else left) | right
-        return frozenset().union(*parts)
+    def _visit(self, node: Node, sums: Sums) -> None:
+        if node not in self._relevant or node.kind is Kind.SIZEOF:
+            return
+        self._visits += 1
+        if node.kind is Kind.IF:
+            self._branches(node, sums)
+        elif node.kind in _WRITES and _is_watched(node.only.bare):
+            self._write(node, sums)
+        elif node.kind is Kind.ADDRESS or _is_watched(node):
+            self._locate(node.only if node.kind is Kind.ADDRESS else node, sums)
+            if node.kind is not Kind.ADDRESS:
+                self._add(self._access(node, sums))
+        else:
+            rounds = 2 if node.kind is Kind.LOOP and self._visits < _MOST_VISITS else 1
+            for child in node.children * rounds:
+                self._visit(child, sums)
+            self._call(node, sums)
+
+    def _locate(self, place: Node, sums: Sums) -> None:
+        """Visits what is read to find an object."""
+        place = place.bare
+        if place.kind is Kind.MEMBER and place.op == ".":
+            self._locate(place.only, sums)
+        else:
+            for child in place.children:
+                self._visit(child, sums)
+
+    def _branches(self, node: Node, sums: Sums) -> None:
+        condition, *arms = node.children
+        self._visit(condition, sums)
+        before, guards, barriers = self._open, self._guards, self._barriers
+        if (value := sums.value(condition)).per_thread:
+            self._guards |= {_Guard(value, any(n.op in ("%", "&") for n in condition.walk()))}
+        added: list[_Access] = []
+        for arm in arms:
+            self._open = list(before)
+            self._visit(arm, sums)
+            added += [access for access in self._open if access not in before]
+        self._open = [*(before if barriers == self._barriers else ()), *added][-_REMEMBERED:]
+        self._guards = guards
+
+    def _call(self, node: Node, sums: Sums) -> None:
+        if node.kind is Kind.CALL and self._visits < _MOST_VISITS:
+            tree = self._context.instances[node.key].tree
+            if tree in self._relevant:
+                arguments = [sums.value(argument) for argument in node.children]
+                self._visit(tree, Sums(self._context, tree, self._constants, arguments))
+        elif Effect.BARRIER in self._context.effects(node):
+            self._open = []
+            self._barriers += 1
+        elif node.kind is Kind.INTRINSIC and node.name == "__threadfence_block":
+            self._open = [replace(access, is_fenced=True) for access in self._open]
+
+    def _write(self, node: Node, sums: Sums) -> None:
+        place, outer = node.only.bare, self._target
+        self._target = sums.address(place)
+        for value in node.children[1:]:
+            self._visit(value, sums)
+        self._locate(place, sums)
+        if node.op != "=":
+            self._add(self._access(place, sums))
+        self._add(replace(self._access(place, sums), write=node))
+        self._target = outer
+
+    def _access(self, place: Node, sums: Sums) -> _Access:
+        name = next((part.key for part in place.walk() if part.kind is Kind.NAME), "")
+        is_global = Space.LOCAL not in _spaces(place)
+        size, is_volatile = place.type.size or 1, place.type.volatile
+        return _Access(
+            sums.address(place), size, name, is_volatile, is_global, self._guards, self._target
+        )
+
+    def _add(self, access: _Access) -> None:
+        for earlier in self._open:
+            if earlier.write and not access.write and _is_read_by_another(earlier, access):
+                self._found.add(earlier.write)
+            elif access.write and not earlier.write and _overwrites_anothers(access, earlier):
+                self._found.add(access.write)
+        if access not in self._open:
+            self._open = [*self._open, access][-_REMEMBERED:]
 
 
-def _names(node: Node) -> list[str]:
-    return [part.name for part in node.walk() if part.kind in (Kind.NAME, Kind.BUILTIN)] or [""]
+def _is_read_by_another(write: _Access, read: _Access) -> bool:
+    gap = read.address - write.address
+    if gap.part(lambda term: term.is_base):
+        return False
+    if gap == Sum():
+        return not write.is_global and not _is_own(write) and not write.guards <= read.guards
+    if _are_neighbours(write, read, folds=read.folds_into == write.address):
+        return True
+    if write.is_global:
+        return False
+    if write.is_fenced or (write.is_volatile and read.is_volatile):
+        return True
+    is_near = write.name == read.name or (
+        not gap.part(lambda term: not term.per_thread and not term.changes)
+        and abs(gap.constant) < 2 * WARP_SIZE * write.size
+    )
+    return is_near and _cross_lanes(write, read)
 
 
-def _events(summaries: Summaries, node: Node, statement: Node | None) -> Iterator[_Access | str]:
-    """Accesses to shared memory, fences and barriers, in the order of execution."""
-    context = summaries.context
-    if node.kind is Kind.ASSIGN and _is_shared_element(node.only.bare):
-        yield from _events(summaries, node.children[1], node)
-        yield _Access(node.only.bare, _text(context, node.only.bare), True, node)
-        return
-    for child in node.children * (2 if node.kind is Kind.LOOP else 1):
-        yield from _events(summaries, child, statement)
-    if summaries.is_barrier(node):
-        yield "barrier"
-    elif node.kind is Kind.INTRINSIC and node.name == "__threadfence_block":
-        yield "fence"
-    elif _is_shared_element(node):
-        yield _Access(node, _text(context, node), False, statement)
+def _overwrites_anothers(write: _Access, read: _Access) -> bool:
+    """Whether a lane may still have to read what another is about to replace."""
+    gap = read.address - write.address
+    if gap == Sum() or gap.part(lambda term: term.is_base):
+        return False
+    # In `if (t < half) s[t] += s[t + half]`, those that are read do not write.
+    is_ahead = gap.constant >= 0 and all(factor > 0 for _, factor in gap.terms)
+    if any(is_ahead or guard.skips for guard in write.guards):
+        return False
+    if _are_neighbours(write, read, folds=read.folds_into == write.address):
+        return True
+    is_marked = write.is_volatile and read.is_volatile and not write.is_global
+    return is_marked and _cross_lanes(write, read)
 
 
-def _is_shared_element(node: Node) -> bool:
-    is_element = node.kind in (Kind.INDEX, Kind.DEREFERENCE) and not node.type.is_array
-    return is_element and any(child.type.spaces == LOCAL for child in node.children)
+def _is_own(access: _Access) -> bool:
+    """Whether each lane has an address of its own, rather than its row's or its warp's."""
+    own = access.address.part(lambda term: term.per_thread)
+    return any(not t.text.startswith(("/", ">>", "threadIdx.y", "threadIdx.z")) for t in own)
 
 
-def _text(context: Context, node: Node) -> str:
-    return "".join(context.program.text(node.where).split()) if node.where else ""
+def _are_neighbours(write: _Access, read: _Access, *, folds: bool) -> bool:
+    """As `s[t]` and `s[t + 2]` are, or `s[t]` and `s[t + k]` in a reduction or a scan."""
+    gap = read.address - write.address
+    lanes = write.address.part(lambda term: term.per_thread and not term.is_loaded)
+    strides = [abs(factor) for factor in lanes.values()]
+    if gap.per_thread or not _is_own(write) or min(strides, default=0) != write.size:
+        return False
+    if gap.terms:
+        is_fixed = not write.address.part(lambda term: term.changes)
+        return folds and is_fixed and bool(gap.part(lambda term: term.changes))
+    return abs(gap.constant) < WARP_SIZE * write.size
+
+
+def _cross_lanes(write: _Access, read: _Access) -> bool:
+    """Whether one place for each thread is written, and read by some other numbering."""
+
+    def of_threads(term: Term) -> bool:
+        return term.per_thread
+
+    if write.address.part(lambda term: term.changes) or not write.address.per_thread:
+        return False
+    numbering = read.address.part(of_threads)
+    return numbering != write.address.part(of_threads) and not any(t.changes for t in numbering)

@@ -1,30 +1,31 @@
 """Statements that every thread passes through, working only where its mask is set."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from cu2cl.device.context import Instance
 from cu2cl.device.masked_values import MaskedValues, may_fault
-from cu2cl.device.masks import ACTIVE, Masks, UnstructuredError, statement_text
+from cu2cl.device.masks import Masks, UnstructuredError, exits, statement_text
+from cu2cl.device.meetings import MEETING, sole_barrier, statements_of
 from cu2cl.device.uniformity import Summaries, root_variable
 from cu2cl.text.edits import indentation
+from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, Storage
 
 RESULT = "cu2cl_result"
 _STEP = "    "
-_OWN_JUMPS = {Kind.LOOP: {"break", "continue"}, Kind.SWITCH: {"break"}}
 
 
 class MaskedStatements:
-    """`labels` are those that a goto reaches by clearing the masks, and setting a flag."""
+    """A goto clears masks and sets a flag, by which its label sets them again."""
 
     def __init__(
-        self, summaries: Summaries, instance: Instance, values: MaskedValues, labels: Sequence[str]
+        self, summaries: Summaries, instance: Instance, masked_copy: Callable[[str], str]
     ) -> None:
         self._summaries = summaries
         self._instance = instance
-        self._values = values
-        self.goto_flags = {label: f"cu2cl_to_{label}" for label in labels}
+        self._values = MaskedValues(summaries, masked_copy, self._for_value)
+        self.goto_flags: dict[str, str] = {}
         self._entries: dict[Node, list[Part]] = {}  # who joins at a case label
 
     def line(self, statement: Node) -> str:
@@ -35,35 +36,28 @@ class MaskedStatements:
 
     def sequence(self, statements: Sequence[Node], masks: Masks) -> list[Node]:
         """Guards each stretch of statements between barriers, declarations, labels and exits."""
+        masks = masks.with_labels(_goto_labels(statements))
         done: list[Node] = []
         stretch: list[Node] = []
         for statement in statements:
             is_plain = statement.kind not in (Kind.DECLARATION, Kind.NOTHING, Kind.LABEL)
             is_plain &= not self._summaries.has_barrier(statement)
             stretch += [statement] if is_plain else []
-            if stretch and (not is_plain or any(self._exits(statement))):
+            if stretch and (not is_plain or any(exits(statement))):
                 done.append(self._guard(stretch, masks))
                 stretch = []
             if not is_plain:
                 done.append(self._statement(statement, masks).at(statement.place))
         return [*done, self._guard(stretch, masks)] if stretch else done
 
-    def _exits(self, node: Node, own: frozenset[str] = frozenset()) -> Iterator[Node]:
-        """The jumps and returns that leave a statement."""
-        leaves = node.name in self.goto_flags if node.op == "goto" else node.op not in own
-        if node.kind is Kind.RETURN or (node.kind is Kind.JUMP and leaves):
-            yield node
-        for child in node.children:
-            yield from self._exits(child, own.union(_OWN_JUMPS.get(node.kind, ())))
-
     def _guard(self, statements: Sequence[Node], masks: Masks) -> Node:
         """Only the last statement has exits. One that more code follows must also skip that."""
         *others, last = statements
-        exits, at_end = set(self._exits(last)), set(_last_statements(last))
-        skip = "" if exits <= at_end else self._values.name("skip")
+        leaving, at_end = set(exits(last)), set(_last_statements(last))
+        skip = "" if leaving <= at_end else self._values.name("skip")
 
         def masked(node: Node) -> Node:
-            if node not in exits:
+            if node not in leaving:
                 return node.map(masked)
             return self._exit(node, masks, "" if node in at_end else f" goto {skip};")
 
@@ -79,13 +73,25 @@ class MaskedStatements:
         return statement_text(f"if ({masks.current}) ", *body, ending).at(span)
 
     def _exit(self, node: Node, masks: Masks, jump: str) -> Node:
-        before: list[Part] = [f"{self.goto_flags[node.name]} = true; "] if node.op == "goto" else []
+        before: list[Part] = [f"{self._flag(node.name)} = true; "] if node.op == "goto" else []
         if node.children:
             before = ["" if node.only.type.is_void else f"{RESULT} = ", node.only, "; "]
         cleared = " = ".join(masks.cleared_by(node)) + " = false;"
         if before or jump:
             return statement_text("{ ", *before, cleared, jump, " }")
         return statement_text(cleared)
+
+    def _flag(self, label: str) -> str:
+        return self.goto_flags.setdefault(label, f"cu2cl_to_{label}")
+
+    def _for_value(self, block: Node, result: Node | None, mask: str) -> Node:
+        """The block of `({ ... })`, which leaves its value in `result`."""
+        if any(exits(block)):
+            raise UnstructuredError("a jump out of a statement expression")
+        if result:
+            stored = block.children[-1].map(lambda value: build.assign(result, value.at(None)))
+            block = block.with_children([*block.children[:-1], stored])
+        return self._statement(block, Masks((mask,)))
 
     def _statement(self, node: Node, masks: Masks) -> Node:
         match node.kind:
@@ -130,8 +136,32 @@ class MaskedStatements:
             return statement_text(*parts, self._block(then, masks.inside(taken)))
         other = self._values.name("else")
         parts += [f"bool {other} = {masks.current} && !{taken};", line]
-        parts += [self._block(then, masks.inside(taken)), line]
-        return statement_text(*parts, self._block(otherwise, masks.inside(other)))
+        sides = (masks.inside(taken), masks.inside(other))
+        if node.name == MEETING:
+            body = [part for each in self._meeting(node, sides) for part in (line + _STEP, each)]
+            return statement_text(*parts, "{", *body, line, "}")
+        return statement_text(
+            *parts, self._block(then, sides[0]), line, self._block(otherwise, sides[1])
+        )
+
+    def _meeting(self, node: Node, sides: tuple[Masks, Masks]) -> Iterator[Node]:
+        """Each side runs up to its next barrier, and then both pass that together."""
+        arms = [list(statements_of(arm)) for arm in node.children[1:]]
+        while any(map(self._summaries.has_barrier, arms[0])):
+            calls = []
+            for arm, masks in zip(arms, sides, strict=True):
+                count = next(i for i, each in enumerate(arm) if self._summaries.has_barrier(each))
+                yield from self.sequence(arm[:count], masks)
+                del arm[:count]
+                calls.append(sole_barrier(self._summaries, arm[0]) or arm[0])
+            ahead: list[Part] = []
+            firsts = [arm[0] for arm in arms]
+            rests = self._values.together(firsts, calls, [m.current for m in sides], ahead)
+            yield statement_text(*ahead)
+            for arm, call, rest in zip(arms, calls, rests, strict=True):
+                arm[:1] = [] if arm[0].kind is Kind.EXPRESSION and arm[0].only is call else [rest]
+        for arm, masks in zip(arms, sides, strict=True):
+            yield from self.sequence(arm, masks)
 
     def _switch(self, node: Node, masks: Masks) -> Node:
         """Every thread goes through all the cases, and joins in at its own."""
@@ -161,14 +191,18 @@ class MaskedStatements:
         )
 
     def _label(self, node: Node, masks: Masks) -> Node:
-        joins: list[Part] = self._entries.get(node, [self.goto_flags.get(node.name, "false")])
+        if node.op == "label":
+            flag = self._flag(node.name)
+            joins: list[Part] = [f"{flag}; {flag} = false"]
+        else:
+            joins = self._entries[node]
         rest = self.sequence(node.children[-1:], masks)
         return statement_text(f"{masks.current} |= ", *joins, ";", self.line(node), *rest)
 
     def _loop(self, node: Node, masks: Masks) -> Node:
         """A loop goes on while any thread is still in it."""
         start, condition, step, body = node.children
-        if masks.current == ACTIVE and self._all_threads_agree(node):
+        if self._all_threads_agree(node):
             return node.with_children([start, condition, step, self._block(body, masks)])
         looping = self._values.name("looping")
         line, inner = self.line(node), masks.inside_loop(looping)
@@ -176,7 +210,7 @@ class MaskedStatements:
         if condition.kind is not Kind.NOTHING:
             test.insert(0, [f"{looping} = ", *self._values.condition(condition, looping), ";"])
         work: list[list[Part]] = []
-        if any(exit_.op == "continue" for exit_ in self._exits(body)):
+        if any(exit_.op == "continue" for exit_ in exits(body)):
             inner = inner.inside(self._values.name("pass"))
             work.append([f"bool {inner.current} = {looping};"])
         work.append([Operand(self._block(body, inner), Precedence.COMMA, _STEP)])
@@ -197,7 +231,7 @@ class MaskedStatements:
     def _all_threads_agree(self, loop: Node) -> bool:
         """Whether even threads that have returned can count the loop's rounds, and get the same."""
         *header, body = loop.children
-        if header[0].kind is not Kind.DECLARATION or any(self._exits(body)):
+        if header[0].kind is not Kind.DECLARATION or any(exits(body)):
             return False
         tree = self._instance.tree
         counters = {variable.key for variable in header[0].children} - _changed(body)
@@ -220,6 +254,13 @@ def _last_statements(node: Node) -> Iterator[Node]:
     tails = {Kind.BLOCK: node.children[-1:], Kind.IF: node.children[1:]}
     for child in tails.get(node.kind, ()):
         yield from _last_statements(child)
+
+
+def _goto_labels(statements: Sequence[Node]) -> Iterator[str]:
+    for statement in statements:
+        if statement.kind is Kind.LABEL:
+            yield from [statement.name] if statement.op == "label" else []
+            yield from _goto_labels(statement.children[-1:])
 
 
 def _labels_on(statement: Node) -> Iterator[Node]:

@@ -1,10 +1,11 @@
 """Expressions that every thread can evaluate, also one that takes no part."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 
-from cu2cl.device.masks import MASKED, UnstructuredError
+from cu2cl.device.masks import MASKED
+from cu2cl.device.meetings import MEETING, sole_barrier
 from cu2cl.device.uniformity import Summaries
 from cu2cl.rules.model import Effect, Pass, RuleKind
 from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, compose_by
@@ -23,10 +24,16 @@ def may_fault(node: Node) -> bool:
 
 
 class MaskedValues:
-    def __init__(self, summaries: Summaries, masked_copy: Callable[[str], str]) -> None:
+    def __init__(
+        self,
+        summaries: Summaries,
+        masked_copy: Callable[[str], str],
+        masked_block: Callable[[Node, Node | None, str], Node],
+    ) -> None:
         self._summaries = summaries
         self._printer = summaries.context.printer
         self._masked_copy = masked_copy
+        self._masked_block = masked_block
         self._numbers = count(1)
 
     def name(self, purpose: str) -> str:
@@ -52,7 +59,7 @@ class MaskedValues:
         ahead: list[Part] = []
         rest = self.hoist(node, mask, ahead)
         writes = (Kind.ASSIGN, Kind.INCREMENT)
-        if not (neutral or any(may_fault(n) or n.kind in writes for n in node.walk())):
+        if not (neutral or ahead or any(may_fault(n) or n.kind in writes for n in node.walk())):
             return node
         otherwise = neutral or ("(void)0" if node.type.is_void else self._printer.zero(node.type))
         parts: list[Part] = [f"{mask} ? ", rest, f" : {otherwise}"]
@@ -78,13 +85,40 @@ class MaskedValues:
         if not self._summaries.has_barrier(node):
             return node
         if node.kind is Kind.STATEMENTS:
-            raise UnstructuredError("a statement expression")
+            return self._statements(node, mask, ahead)
         if self._summaries.is_barrier(node):
             return self._computed(node, mask, ahead)
         is_sequenced = node.kind is Kind.CONDITIONAL or node.op in ("&&", "||", ",")
         if is_sequenced and any(map(self._summaries.has_barrier, node.children[1:])):
             return self._sequenced(node, mask, ahead)
         return node.map(lambda child: self.hoist(child, mask, ahead))
+
+    def together(
+        self, owners: Sequence[Node], calls: Sequence[Node], masks: Sequence[str], ahead: list[Part]
+    ) -> list[Node]:
+        """Makes the calls of a branch's two sides as one. Returns what is left of their owners."""
+        arguments = [
+            compose(
+                Kind.TEXT, a.type, f"{masks[0]} ? ", a, " : ", b, precedence=Precedence.ASSIGNMENT
+            )
+            for a, b in zip(calls[0].children, calls[1].children, strict=True)
+        ]
+        both = f"({masks[0]} || {masks[1]})"
+        result = self._computed(calls[0].with_children(arguments), both, ahead)
+
+        def rest(node: Node) -> Node:
+            return replace(result) if node in calls else node.map(rest)
+
+        return [rest(owner) for owner in owners]
+
+    def _statements(self, node: Node, mask: str, ahead: list[Part]) -> Node:
+        if node.type.is_void:
+            ahead += [self._masked_block(node.only, None, mask), " "]
+            return compose(Kind.TEXT, node.type, "(void)0")
+        name, type_ = self.name("value"), node.type.unqualified
+        ahead += [f"{self._printer.declare(type_, name)} = {self._printer.zeros(type_)}; "]
+        ahead += [self._masked_block(node.only, compose(Kind.TEXT, type_, name), mask), " "]
+        return compose(Kind.TEXT, type_, name)
 
     def _computed(self, node: Node, mask: str, ahead: list[Part]) -> Node:
         name = "" if node.type.is_void else self.name("value")
@@ -102,5 +136,9 @@ class MaskedValues:
         ahead += [f"bool {holds} = ", *self.condition(first, mask), "; "]
         ahead += [f"bool {fails} = {mask} && !{holds}; "] if node.op != "&&" else []
         masks = [fails] if node.op == "||" else [holds, fails]
-        values = [self._computed(*pair, ahead) for pair in zip(later, masks, strict=False)]
+        if node.name == MEETING:
+            calls = [sole_barrier(self._summaries, arm) or arm for arm in later]
+            values = self.together(later, calls, masks, ahead)
+        else:
+            values = [self._computed(*pair, ahead) for pair in zip(later, masks, strict=False)]
         return node.with_children([compose(Kind.TEXT, BOOL, holds), *values])

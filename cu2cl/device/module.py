@@ -16,14 +16,12 @@ from cu2cl.device.groups import simplify_blocks, warn_of_wide_tiles
 from cu2cl.device.instance_names import name_instances
 from cu2cl.device.intrinsics import warn_of_replaced_calls
 from cu2cl.device.library_instances import avoid_macros
-from cu2cl.device.lockstep import warn_of_lockstep
 from cu2cl.device.lowering import Lowered, Lowering
 from cu2cl.device.macro_uses import MacroUses
 from cu2cl.device.placement import Piece, Placement
 from cu2cl.device.recursion import bound_recursion
 from cu2cl.device.recursion_text import fold_copies
 from cu2cl.device.spaces import Inference, host_visible_records, infer_address_spaces
-from cu2cl.device.uniformity import Summaries
 from cu2cl.diagnostics import Code, Diagnostic
 from cu2cl.output.halves import Block
 from cu2cl.rules.model import Pass, RuleTable
@@ -60,10 +58,7 @@ def translate_device(
     inference = infer_address_spaces(context)
     context.instances = inference.instances
     warn_of_replaced_calls(context)
-    summaries = Summaries.of(context)
-    for instance in context.instances.values():
-        warn_of_lockstep(summaries, instance)
-    converge(summaries)  # before naming, since it adds instances
+    summaries = converge(context)  # before naming, since it adds instances
     warn_of_wide_tiles(context)
     name_instances(context)
     marks: dict[int, list[Edit]] = {}

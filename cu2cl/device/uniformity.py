@@ -26,7 +26,7 @@ class Summaries:
     def of(cls, context: Context) -> "Summaries":
         summaries = cls(context)
         for key, instance in context.instances.items():
-            if summaries.has_barrier(instance.tree):
+            if summaries.has_barrier(instance.portable or instance.tree):
                 summaries.with_barriers.add(key)
             if any(summaries.is_source(node) for node in instance.tree.walk()):
                 summaries.varying_results.add(key)
@@ -74,7 +74,7 @@ class Uniformity:
 
     def __init__(self, summaries: Summaries, instance: Instance) -> None:
         self._summaries = summaries
-        *parameters, self._body = instance.tree.children
+        *parameters, self._body = (instance.portable or instance.tree).children
         positions = summaries.varying_parameters.get(instance.key, set())
         self._varying = {p.key for index, p in enumerate(parameters) if index in positions}
         self._addressed = _addressed_variables(instance.tree)
@@ -85,6 +85,7 @@ class Uniformity:
         self._first_exit: int | None = None
         self.first_hazard: int | None = None  # the body's statement at which the trouble starts
         self.barrier: Node | None = None  # the first that may be missed
+        self.splits: set[Node] = set()  # the ifs and ?: at which threads may part
 
     def run(self) -> "Uniformity":
         has_labels = any(node.op == "label" for node in self._body.walk())
@@ -98,7 +99,7 @@ class Uniformity:
     def _statement(self, node: Node) -> None:
         match node.kind:
             case Kind.IF:
-                self._branches(self._value(node.children[0]), *node.children[1:])
+                self._branches(self._diverges(node), *node.children[1:])
             case Kind.LOOP | Kind.SWITCH:
                 self._repeat(node)
             case Kind.RETURN | Kind.JUMP:
@@ -117,6 +118,11 @@ class Uniformity:
                     self._statement(child)
             case _:
                 self._value(node)
+
+    def _diverges(self, choice: Node) -> bool:
+        if varies := self._value(choice.only):
+            self.splits.add(choice)
+        return varies
 
     def _branches(self, diverges: bool, *arms: Node) -> None:
         before, after = self._varying, set()
@@ -193,7 +199,7 @@ class Uniformity:
         return any(operands) or self._summaries.is_source(node)
 
     def _choice(self, node: Node) -> bool:
-        diverges = self._value(node.only)
+        diverges = self._diverges(node)
         before = set(self._varying)
         self._divergence += diverges
         arms = [self._value(arm) for arm in node.children[1:]]

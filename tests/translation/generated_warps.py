@@ -82,7 +82,7 @@ def random_program(seeds):
     source, calls = _HELPERS, ""
     for seed in seeds:
         generator = _Generator(seed)
-        blocks = "\n".join(generator.block(3, "~0u", in_loop=False) for _ in range(2))
+        blocks = "\n".join(generator.block(depth, "~0u", in_loop=False) for depth in (1, 2))
         source += f"""__global__ void k{seed}(int *out) {{
             int t = threadIdx.y * blockDim.x + threadIdx.x, v = t, w = t / 32;
             {blocks}

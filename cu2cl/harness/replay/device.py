@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import os
 import sys
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
@@ -84,6 +85,8 @@ class _Arena:
 
 class _Device:
     def __init__(self, name: str) -> None:
+        for unsafe in ("POCL_PREGION_VALUE_REMAT", "POCL_FORCE_PARALLEL_OUTER_LOOP"):
+            os.environ.setdefault(unsafe, "0")  # as the support library does
         devices = (device for platform in cl.get_platforms() for device in platform.get_devices())
         device = next((each for each in devices if each.name.strip() == name), None)
         if device is None:

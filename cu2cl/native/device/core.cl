@@ -73,6 +73,21 @@ typedef bool cu2cl_mask;
 #define CU2CL_AT_CALLER
 #endif
 
+// Begins a kernel that has barriers, and also loops that only some work-items run or finish. PoCL
+// adds barriers to loops that it takes to be the same for all, and is sometimes mistaken. It takes
+// nothing to be so after a branch like this one.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define CU2CL_UNEVEN_LOOPS                          \
+    do {                                            \
+        volatile int cu2cl_own = get_local_id(0);   \
+        volatile char cu2cl_other;                  \
+        if (cu2cl_own) cu2cl_own = 0;               \
+        else cu2cl_other = 0;                       \
+    } while (0)
+#else
+#define CU2CL_UNEVEN_LOOPS (void)0
+#endif
+
 #define CU2CL_OVERLOAD static inline __attribute__((__overloadable__))
 
 // CUDA's uint3 has 12 bytes and OpenCL's has 16. A dim3 converts to and from a uint3.

@@ -14,7 +14,7 @@ typedef struct {
     union { uchar each[1024]; ulong eights[128]; } votes;
 } cu2cl_warps_t;
 
-#define CU2CL_DECLARE_WARPS __local cu2cl_warps_t cu2cl_warps[1]
+#define CU2CL_DECLARE_WARPS __local cu2cl_warps_t cu2cl_warps[1]; CU2CL_UNEVEN_LOOPS
 #define CU2CL_PRESENT CU2CL_ALL_LANES
 #define CU2CL_FENCES (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
@@ -49,6 +49,7 @@ CU2CL_OVERLOAD void cu2cl_sync_lanes(bool active, uint mask) {
 
 static inline uint cu2cl_vote(CU2CL_CALLER, uint mask, int predicate) {
     uint yes = active & (predicate != 0);
+    if (!(mask >> cu2cl_lane_id() & 1)) mask = CU2CL_ALL_LANES;  // an error, which GPUs take so
     CU2CL_IN_SUB_GROUPS(return sub_group_reduce_add(yes << cu2cl_lane_id()) & mask;)
     warps->votes.each[cu2cl_thread_rank()] = yes;
     barrier(CU2CL_FENCES);

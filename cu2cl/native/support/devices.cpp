@@ -46,6 +46,9 @@ Sharing sharingOf([[maybe_unused]] cl_device_id id, [[maybe_unused]] cl_device_t
 }
 
 std::vector<Candidate> everyDevice() {
+    // Turns off two optimisations with which PoCL 7 computes wrong values.
+    setenv("POCL_PREGION_VALUE_REMAT", "0", 0);
+    setenv("POCL_FORCE_PARALLEL_OUTER_LOOP", "0", 0);
     cl_uint count = 0;
     clGetPlatformIDs(0, nullptr, &count);
     std::vector<cl_platform_id> platforms(count);

@@ -1,0 +1,176 @@
+"""Finds the branches whose two sides wait for each other.
+
+In `if (odd) x = __shfl_sync(all, a, 0); else x = __shfl_sync(all, b, 0);` the two calls are one
+exchange. Masks would run one side after the other, so such calls are paired, and made as one.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from cu2cl.device.context import Context, Instance
+from cu2cl.device.sums import WARP_SIZE, Sums, file_constants
+from cu2cl.device.uniformity import Summaries, Uniformity
+from cu2cl.diagnostics import Code
+from cu2cl.rules.model import Effect
+from cu2cl.tree.nodes import Kind, Node, Storage
+
+MEETING = "meeting"  # the `name` of an if or a ?: whose sides can be paired
+_ALL_LANES = (1 << WARP_SIZE) - 1
+_SIMPLE = (Kind.EXPRESSION, Kind.RETURN, Kind.DECLARATION)
+
+
+def statements_of(arm: Node) -> tuple[Node, ...]:
+    return arm.children if arm.kind is Kind.BLOCK and not arm.op else (arm,)
+
+
+def sole_barrier(summaries: Summaries, node: Node) -> Node | None:
+    """The one barrier, or call that leads to one, of an expression that always reaches it."""
+    parts = [child for child in node.children if summaries.has_barrier(child)]
+    if summaries.is_barrier(node):
+        return None if parts else node
+    is_sequenced = node.kind is Kind.CONDITIONAL or node.op in ("&&", "||", ",")
+    is_crowded = node.kind is Kind.DECLARATION and len(node.children) > 1
+    if len(parts) != 1 or is_sequenced or is_crowded or node.kind is Kind.STATEMENTS:
+        return None
+    return sole_barrier(summaries, parts[0])
+
+
+def mark_meetings(summaries: Summaries) -> None:
+    context = summaries.context
+    meetings = _Meetings(summaries)
+    # Callers go first, as they decide which parameters differ between lanes.
+    for key, instance in reversed(context.instances.items()):
+        if key in summaries.with_barriers:
+            meetings.mark(instance)
+
+
+class _LaneUniformity(Uniformity):
+    """Guesses which values differ within a warp, taking a row of the block for whole warps."""
+
+    def __init__(self, summaries: Summaries, instance: Instance, sums: Sums) -> None:
+        super().__init__(summaries, instance)
+        self._sums = sums
+
+    def _value(self, node: Node) -> bool:
+        varies = super()._value(node)
+        if node.name in ("threadIdx.y", "threadIdx.z") or node.name.endswith(("ballot_sync",)):
+            return False
+        if not varies or node.op not in ("/", ">>", "<", ">="):
+            return varies
+        bound = self._sums.value(node.children[1])
+        if bound.terms:
+            return bound.per_thread or node.op in ("<", ">=")
+        return (1 << (bound.constant & 63) if node.op == ">>" else bound.constant) % WARP_SIZE != 0
+
+
+class _Meetings:
+    def __init__(self, summaries: Summaries) -> None:
+        self._summaries = summaries
+        self._context = summaries.context
+        self._of_lanes = replace(summaries, varying_parameters={})
+        self._constants = file_constants(self._context)
+        self._sums: dict[str, Sums] = {}
+
+    def _sums_of(self, instance: Instance) -> Sums:
+        if instance.key not in self._sums:
+            self._sums[instance.key] = Sums(self._context, instance.tree, self._constants)
+        return self._sums[instance.key]
+
+    def mark(self, instance: Instance) -> None:
+        tree, sums = instance.portable or instance.tree, self._sums_of(instance)
+        splits_lanes = _LaneUniformity(self._of_lanes, instance, sums).run().splits
+
+        def marked(node: Node) -> Node:
+            done = node.map(marked)
+            is_choice = node.kind in (Kind.IF, Kind.CONDITIONAL)
+            if not is_choice or not all(map(self._summaries.has_barrier, node.children[1:])):
+                return done
+            sides = [list(self._waits(instance, arm)) for arm in node.children[1:]]
+            masks = [[mask for _, mask in side] for side in sides]
+            if all(any(Effect.WARP not in self._context.effects(n) for n, _ in s) for s in sides):
+                condition = sums.value(node.only)
+                may_meet = is_sure = bool(
+                    condition.part(lambda t: t.per_thread and not t.is_loaded)
+                )
+            else:
+                overlaps = [a and b and a & b for a in set(masks[0]) for b in set(masks[1])]
+                may_meet = node in splits_lanes and any(overlap != 0 for overlap in overlaps)
+                is_sure = may_meet and any(overlaps)
+            if may_meet and self._can_pair(instance, done):
+                return replace(_with_own_names(self._context, done), name=MEETING)
+            if is_sure:
+                message = (
+                    "the two sides of this branch wait for each other, but take different steps"
+                )
+                self._context.warn(Code.UNPAIRED_SIDES, message, node.only.where)
+            return done
+
+        if (result := marked(tree)) is not tree:
+            instance.portable = result
+
+    def _waits(self, instance: Instance, root: Node) -> Iterator[tuple[Node, int | None]]:
+        """The barriers that the source has under a node, each with its lanes if they are known."""
+        pending, seen = [(instance, root)], set()
+        while pending:
+            owner, tree = pending.pop()
+            for node in filter(self._summaries.is_barrier, tree.walk()):
+                if node.kind is Kind.INTRINSIC and not node.op:
+                    yield node, self._lanes(owner, node)
+                elif node.kind is Kind.CALL and node.key not in seen:
+                    seen.add(node.key)
+                    callee = self._context.instances[node.key]
+                    pending.append((callee, callee.tree))
+
+    def _lanes(self, instance: Instance, wait: Node) -> int | None:
+        """Zero for an operation that concerns only the lanes that happen to be there."""
+        if Effect.WARP not in self._context.effects(wait):
+            return None
+        if not wait.name.endswith(("_sync", "syncwarp")):
+            return 0
+        if not wait.children:
+            return _ALL_LANES
+        mask = self._sums_of(instance).value(wait.only)
+        return None if mask.terms else mask.constant & _ALL_LANES
+
+    def _can_pair(self, instance: Instance, choice: Node) -> bool:
+        if any(mask == 0 for _, mask in self._waits(instance, choice)):
+            return False
+        then, otherwise = (self._shapes(arm) for arm in choice.children[1:])
+        declared = [v for arm in choice.children[1:] for v in _declared(statements_of(arm))]
+        can_rename = all(
+            v.kind is Kind.VARIABLE and v.storage is Storage.AUTOMATIC for v in declared
+        )
+        has_labels = any(node.op == "label" for node in choice.walk())
+        return None not in then and then == otherwise and can_rename and not has_labels
+
+    def _shapes(self, arm: Node) -> list[object]:
+        """What must agree between the sides, for each statement that waits."""
+        shapes: list[object] = []
+        for statement in filter(self._summaries.has_barrier, statements_of(arm)):
+            is_simple = statement.kind in _SIMPLE or statement.kind.value < Kind.STATEMENTS.value
+            call = sole_barrier(self._summaries, statement) if is_simple else None
+            types = [child.type.unqualified for child in call.children] if call else []
+            shapes.append(call and (call.key or call.name, types))
+        return shapes
+
+
+def _declared(statements: Sequence[Node]) -> list[Node]:
+    return [v for each in statements if each.kind is Kind.DECLARATION for v in each.children]
+
+
+def _with_own_names(context: Context, choice: Node) -> Node:
+    """The sides will share a scope, so no variable of one may be called like any of the other."""
+    arms = choice.children[1:]
+    names: dict[str, str] = {}
+    for own, other in (arms[::-1], arms):
+        used = {node.name for node in other.walk() if node.key not in names}
+        clashing = (v for v in _declared(statements_of(own)) if v.name in used)
+        names |= {v.key: context.names.fresh(f"{v.name}_other") for v in clashing}
+
+    def renamed(node: Node) -> Node:
+        if node.key not in names or node.kind not in (Kind.NAME, Kind.VARIABLE):
+            return node
+        node = replace(node, name=names[node.key])
+        return node.spelled(node.name) if node.kind is Kind.NAME else node
+
+    return choice.rewrite(renamed)
