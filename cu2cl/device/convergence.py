@@ -27,7 +27,7 @@ def converge(context: Context) -> Summaries:
     report_steps(context, writes, were_added=not restructuring.obstacles)
     if writes and restructuring.obstacles:  # a barrier that some may miss is worse than none
         for instance in context.instances.values():
-            instance.portable = None
+            instance.portable = instance.converged = None
         restructuring = _Restructuring(context)
     for barrier, obstacle in restructuring.obstacles:
         message = f"some threads may miss this barrier, and {obstacle} prevents a remedy"

@@ -46,7 +46,7 @@ def _looped(statements: Sequence[Node]) -> Node:
     inner = [each.rewrite(forwards).at(each.place) for each in (label.children[-1], *others)]
     first, last = inner[0].place, inner[-1].place
     span = first._replace(end=last.end) if first and last else None
-    ending = Node(Kind.LABEL, children=(NOTHING,), op="label", name=end)
+    ending = Node(Kind.LABEL, children=(build.block(),), op="label", name=end)
     body = build.block(set_to(0), Node(Kind.BLOCK, children=tuple(inner), span=span), ending)
     loop = Node(Kind.LOOP, children=(NOTHING, build.use(flag), NOTHING, body), op="do")
     entry = replace(label, children=(build.block(build.declaration(flag), loop),), span=None)

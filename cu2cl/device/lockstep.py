@@ -198,7 +198,9 @@ def _is_read_by_another(write: _Access, read: _Access) -> bool:
 def _overwrites_anothers(write: _Access, read: _Access) -> bool:
     """Whether a lane may still have to read what another is about to replace."""
     gap = read.address - write.address
-    if gap == Sum() or gap.part(lambda term: term.is_base):
+    if gap == Sum():  # all the lanes of `count += n` add once between them
+        return bool(read.folds_into) and not (write.is_global or write.guards or _is_own(write))
+    if gap.part(lambda term: term.is_base):
         return False
     # In `if (t < half) s[t] += s[t + half]`, those that are read do not write.
     is_ahead = gap.constant >= 0 and all(factor > 0 for _, factor in gap.terms)

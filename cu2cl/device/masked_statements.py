@@ -14,6 +14,8 @@ from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, Storage
 
 RESULT = "cu2cl_result"
 _STEP = "    "
+# PoCL goes wrong if threads may go back to a loop's top along different paths.
+_REJOIN = "barrier(CLK_LOCAL_MEM_FENCE);"
 
 
 class MaskedStatements:
@@ -203,7 +205,10 @@ class MaskedStatements:
         """A loop goes on while any thread is still in it."""
         start, condition, step, body = node.children
         if self._all_threads_agree(node):
-            return node.with_children([start, condition, step, self._block(body, masks)])
+            block = self._block(body, masks)
+            if not self._ends_at_barrier(body):
+                block = statement_text("{ ", block, f" {_REJOIN} }}")
+            return node.with_children([start, condition, step, block])
         looping = self._values.name("looping")
         line, inner = self.line(node), masks.inside_loop(looping)
         test: list[list[Part]] = [["if (!", self._values.any_thread(looping), ") break;"]]
@@ -218,8 +223,7 @@ class MaskedStatements:
             ahead: list[Part] = []
             rest = Operand(self._values.hoist(step, looping, ahead), Precedence.COMMA)
             work.append([*ahead, f"if ({looping}) ", rest, ";"])
-        # PoCL hangs if threads may go back to a loop's top along different paths.
-        rejoin: list[Part] = ["barrier(CLK_LOCAL_MEM_FENCE);"]
+        rejoin: list[Part] = [_REJOIN]
         lines = [*work, *test] if node.op == "do" else [*test, *work, rejoin]
         # Unless it is volatile, PoCL's optimiser sometimes gives all threads one copy of the flag.
         loop: list[Part] = [f"for (volatile bool {looping} = {masks.current};;) {{"]
@@ -227,6 +231,11 @@ class MaskedStatements:
         if start.kind is Kind.NOTHING:
             return statement_text(*loop)
         return statement_text("{ ", *self.sequence([start], masks), line, *loop, " }")
+
+    def _ends_at_barrier(self, statement: Node) -> bool:
+        if statement.kind in (Kind.BLOCK, Kind.EXPRESSION) and statement.children:
+            return self._ends_at_barrier(statement.children[-1])
+        return statement.name == "__syncthreads"
 
     def _all_threads_agree(self, loop: Node) -> bool:
         """Whether even threads that have returned can count the loop's rounds, and get the same."""

@@ -75,24 +75,10 @@ def test_jumps_and_operators_that_lead_past_a_barrier(kernel):
 
 
 def test_what_cannot_be_restructured_gets_a_warning_at_the_barrier(kernel):
-    result = kernel.translate("", "again: out[t]++;\n__syncthreads();\nif (out[t] < t) goto again;")
+    result = kernel.translate("", "if (t) goto inside; if (*in) { inside:\n__syncthreads(); }")
     assert result.status == 0
     assert "main.cu:7:1: warning[W303]" in result.stderr
     assert "CU2CL W303" in result.text("main.cl")
-
-
-@pytest.mark.parametrize(
-    "steps",
-    [
-        "volatile int *v = s; __syncthreads();\nv[t] = 1; out[t] = v[t ^ 1];",
-        "__syncthreads();\ns[t] += s[t + 2]; s[t] += s[t + 1];",
-        "__syncthreads();\ns[t] = 1; __threadfence_block(); out[t] = s[t ^ 1];",
-        "int *row = s + t, *mirror = s + 7 - t;\n*row = 1; out[t] = *mirror;",
-    ],
-)
-def test_code_that_relies_on_lockstep_gets_a_warning(kernel, steps):
-    body = "__shared__ int s[16]; " + steps
-    assert "main.cu:7:1: warning[W304]" in kernel.translate("", body).stderr
 
 
 class _Generator:

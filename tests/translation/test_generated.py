@@ -11,7 +11,7 @@ _PER_PROGRAM = 8
 _SEEDS = range(*map(int, os.environ.get("CU2CL_TEST_SEEDS", "0:8").split(":")))
 _BATCHES = [_SEEDS[at : at + _PER_PROGRAM] for at in range(0, len(_SEEDS), _PER_PROGRAM)]
 # A computed index into shared memory draws the guess that threads exchange data in lockstep.
-_LOCKSTEP = re.compile(r"^.*warning\[W304\].*\n(?: .*\n)*", re.MULTILINE)
+_LOCKSTEP = re.compile(r"^.*note\[N407\].*\n(?: .*\n)*", re.MULTILINE)
 
 
 @pytest.mark.parametrize("seeds", _BATCHES, ids=lambda seeds: f"{seeds.start}:{seeds.stop}")

@@ -1,0 +1,197 @@
+"""Warp operations, in two full warps and one of 16 lanes."""
+
+import os
+
+import pytest
+
+from .generated_warps import random_program
+
+T = range(80)
+
+
+def warp(t):
+    return [other for other in T if other // 32 == t // 32]
+
+
+def bits(threads):
+    return sum(1 << t % 32 for t in threads)
+
+
+def run(cuda, code, bodies):
+    """What each body leaves in `v`, by thread. In a body, `t` is the thread and `v` starts as it."""
+    kernels = "".join(
+        f"""__device__ long long body{n}(int t, int lane, int *s) {{
+            long long v = t;\n{body}\nreturn v;
+        }}
+        __global__ void k{n}(long long *out) {{
+            __shared__ int s[160];
+            int t = threadIdx.y * blockDim.x + threadIdx.x;
+            s[t] = t, s[t + 80] = 0;
+            __syncthreads();
+            out[t] = body{n}(t, t % 32, s);
+        }}\n"""
+        for n, body in enumerate(bodies)
+    )
+    calls = "".join(f"k{n}<<<1, dim3(20, 4)>>>(out); show(out);" for n in range(len(bodies)))
+    result = cuda.run(f"""#include <cstdio>
+        #define ALL 0xffffffff
+        {code}\n{kernels}
+        void show(long long *out) {{
+            cudaDeviceSynchronize();
+            for (int t = 0; t < 80; t++) printf("%lld%c", out[t], t < 79 ? ' ' : '\\n');
+        }}
+        int main() {{ long long *out; cudaMallocManaged(&out, 640); {calls} }}""")
+    assert result.returncode == 0, result.stderr
+    assert "warning" not in result.stderr
+    return [list(map(int, line.split())) for line in result.stdout.splitlines()]
+
+
+def check(cuda, code, cases):
+    found = dict(zip(cases, run(cuda, code, list(cases)), strict=True))
+    assert found == {body: [model(t) for t in T] for body, model in cases.items()}
+
+
+def test_operations(cuda):
+    cases = {
+        "v = __shfl_xor((short)t, 1) + 100 * __shfl(t + 0.5, 2, 4);": lambda t: (
+            (t ^ 1) + 100 * (t // 4 * 4 + 2) + 50
+        ),
+        "v = __shfl_xor_sync(ALL, v << 33, 4, 4) >> 33;": lambda t: t & ~4,
+        "if (t % 3) v = __ballot(t % 2) + __all(t % 3) + 2 * __any(t == 33);": lambda t: (
+            bits(o for o in warp(t) if o % 3 and o % 2) + 1 if t % 3 else t
+        ),
+        "v = __uni_sync(ALL, t < 40) + 10 * __reduce_min_sync(ALL, 5 - t);": lambda t: (
+            (t // 32 != 1) + 10 * (5 - warp(t)[-1])
+        ),
+        "v = __reduce_max_sync(ALL, 5u - t) ^ __reduce_or_sync(ALL, 1 << t % 3);": lambda t: (
+            max((5 - o) % 2**32 for o in warp(t)) ^ 7
+        ),
+        "v = __match_any_sync(ALL, (v % 3) << 40);": lambda t: bits(
+            o for o in warp(t) if o % 3 == t % 3
+        ),
+        "int same; v = __match_all_sync(ALL, t / 40 * 0.5f, &same); v += same;": lambda t: (
+            0 if t // 32 == 1 else bits(warp(t)) + 1
+        ),
+    }
+    check(cuda, "", cases)
+
+
+def test_jumps_and_statement_expressions(cuda):
+    code = "#define PAIR(x) ({ int own = (x); own += __shfl_xor_sync(ALL, own, 1); own; })"
+    cases = {
+        "if (t >= 32) v = 1 + PAIR(t);": lambda t: t if t < 32 else 1 + t + (t ^ 1),
+        """for (int i = 0; i < 3; i++) {
+            if (i == t / 32) goto next;
+            v += __shfl_sync(ALL, i + t, 1);
+        next:
+            v += 1000;
+        }""": lambda t: t + 3000 + sum(i + warp(t)[1] for i in range(3) if i != t // 32),
+        """int rounds = 0;
+        again:
+            v += __shfl_sync(ALL, t, 2);
+            if (rounds++ < t / 32) goto again;
+            v *= 2;""": lambda t: 2 * (t + (t // 32 + 1) * warp(t)[2]),
+    }
+    check(cuda, code, cases)
+
+
+def test_the_sides_of_a_branch_meet(cuda):
+    code = """
+        __device__ int total(int v) {
+            for (int d = 8; d; d /= 2) v += __shfl_xor_sync(ALL, v, d);
+            return v;
+        }"""
+    cases = {
+        """if (lane % 2) { int x = 2 * t; v = __shfl_sync(ALL, x, 0); }
+        else { int x = 3 * t; int y = __shfl_sync(ALL, x, 1); v = y + x; }""": lambda t: (
+            3 * warp(t)[0] if t % 2 else 2 * warp(t)[1] + 3 * t
+        ),
+        "v = lane < 4 ? total(100) : -total(1);": lambda t: (
+            412 if t % 32 < 4 else -412 if t % 32 < 16 else -16
+        ),
+        """if (lane < 8) { s[t] = -t; __syncwarp(); return s[t + 8]; }
+        else { s[t] = 2 * t; __syncwarp(); v = s[t - lane + 1]; }""": lambda t: (
+            2 * (t + 8) if t % 32 < 8 else -warp(t)[1]
+        ),
+    }
+    check(cuda, code, cases)
+
+
+def test_sides_that_cannot_be_paired_get_a_warning(kernel):
+    body = """int v = t;
+        if (t / 32 == 1) for (int i = 0; i < in[0]; i++) v += __any_sync(~0u, v); else __syncwarp();
+        if (t % 2) for (int i = 0; i < in[0]; i++) v += __any_sync(~0u, v); else __syncwarp();"""
+    stderr = kernel.translate("", body).stderr
+    assert stderr.count("warning[") == 1
+    assert "main.cu:8:13: warning[W308]" in stderr
+
+
+def test_lockstep(cuda):
+    code = """
+        __device__ void put(volatile int *to, int v) { *to = v; }
+        __device__ int get(volatile int *from) { return *from; }"""
+    cases = {
+        """volatile int *w = s;
+        for (int d = 1; d < 32; d *= 2) if (lane >= d) w[t] += w[t - d];
+        v = w[t];""": lambda t: sum(warp(t)[: t % 32 + 1]),
+        """volatile int *w = s; int sum = t;
+        if (t < 2) { sum = w[t] = sum + w[t + 2]; w[t] = sum = sum + w[t + 1]; }
+        v = t ? 0 : sum;""": lambda t: 0 if t else 6,
+        "put(s + t, 5 * t); v = get(s + (t ^ 3));": lambda t: 5 * (t ^ 3),
+        "volatile int *w = s + t / 32; if (lane == 9) w[80] = t; v = w[80];": lambda t: warp(t)[9],
+        "volatile int *w = s + t / 32 + 80; (*w)++; *w += 2; v = *w;": lambda t: 3,
+    }
+    check(cuda, code, cases)
+
+
+@pytest.mark.parametrize(
+    ("steps", "relies"),
+    [
+        ("volatile int *v = s;\nv[t] = 1; out[t] = v[t ^ 1];", True),
+        ("\ns[t] += s[t + 2]; s[t] += s[t + 1];", True),
+        ("\ns[t] = 1; __threadfence_block(); out[t] = s[in[t]];", True),
+        ("int *row = s + t, *mirror = s + 7 - t;\n*row = 1; out[t] = *mirror;", True),
+        ("for (int d = 4; d; d /= 2) if (t < d)\ns[t] += s[t + d];", True),
+        ("\ns[t] = in[t]; for (int i = 0; i < 8; i++) out[t] += s[i];", True),
+        ("volatile int *v = in;\nv[t] += v[t + 2]; v[t] += v[t + 1];", True),
+        ("for (int d = 4; d; d /= 2) { if (t < d) s[t] += s[t + d]; __syncthreads(); }", False),
+        ("volatile int *v = s; v[t] = 1; v[t + 64] = v[t]; __syncwarp(); out[t] = v[t ^ 1];", False),
+        ("for (int i = 1; i < 2; i++) s[2 * t + i] += s[2 * t + i - 1];", False),
+    ],
+)
+def test_what_is_taken_for_lockstep(kernel, steps, relies):
+    result = kernel.translate("", "__shared__ int s[16]; " + steps)
+    assert ("main.cu:7:1: note[N407]" in result.stderr, "N407" in result.stderr) == (relies, relies)
+
+
+def test_lockstep_that_cannot_be_restructured_gets_a_warning(kernel):
+    body = "__shared__ volatile int s[8]; if (t) goto in;\nif (t < 4) { s[t] = 1; in: s[t] = s[0]; }"
+    result = kernel.translate("", body)
+    assert "main.cu:7:14: warning[W304]" in result.stderr
+    assert "barrier(" not in result.text("main.cl")
+
+
+def test_scratch_memory_does_not_count_as_the_kernels(cuda):
+    result = cuda.run("""#include <cstdio>
+        __global__ void k(int *out) {
+            extern __shared__ int s[];
+            *out = s[12287] = __shfl_sync(~0u, 7, 0);
+        }
+        int main() {
+            int *out;
+            cudaMallocManaged(&out, 4);
+            k<<<1, 1, 48 * 1024>>>(out);
+            printf("%d ", cudaGetLastError() + cudaDeviceSynchronize());
+            printf("%d", *out);
+        }""")
+    assert result.stdout == "0 7"
+
+
+@pytest.mark.slow
+def test_random_control_flow(cuda):
+    """For a long run, set CU2CL_TEST_SEEDS=0:200."""
+    seeds = range(*map(int, os.environ.get("CU2CL_TEST_SEEDS", "153:157").split(":")))
+    translated = cuda.run(random_program(seeds))
+    expected = cuda.cu2cl("run", "main.cu", "--original", "--reference", "cpu").stdout.splitlines()
+    assert len(expected) == len(seeds)
+    assert (translated.stdout.splitlines(), translated.stderr) == (expected, "")
