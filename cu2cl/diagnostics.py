@@ -154,8 +154,8 @@ class Code(Enum):
     )
     DIVERGENT_BARRIER = (
         "W303",
-        "some threads of a block may miss a barrier",
-        "OpenCL needs all threads of a block at each barrier: move it out of the branch.",
+        "some threads of a block may miss a barrier or a warp operation",
+        "Move it out of the branch. A kernel with warp operations runs only on NVIDIA until then.",
     )
     WARP_SYNCHRONOUS = (
         "W304",

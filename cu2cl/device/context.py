@@ -38,6 +38,7 @@ class Instance:
     name: str = ""
     portable: Node | None = None  # what `converged` is made from, if that is not `tree`
     converged: Node | None = None  # the form for devices whose barriers need every thread
+    obstacle: Remark | None = None  # why it lacks the `converged` form that it needs
     copy_of: str = ""  # for a copy that threads enter, for its barriers, without taking part
 
     @property

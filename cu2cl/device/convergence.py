@@ -17,6 +17,7 @@ from cu2cl.device.steps import add_steps, report_steps
 from cu2cl.device.uniformity import Summaries, analyse
 from cu2cl.diagnostics import Code
 from cu2cl.tree.nodes import Kind, Node
+from cu2cl.tree.program import Remark
 
 
 def converge(context: Context) -> Summaries:
@@ -29,13 +30,29 @@ def converge(context: Context) -> Summaries:
         for instance in context.instances.values():
             instance.portable = instance.converged = None
         restructuring = _Restructuring(context)
-    for barrier, obstacle in restructuring.obstacles:
-        message = f"some threads may miss this barrier, and {obstacle} prevents a remedy"
-        context.warn(Code.DIVERGENT_BARRIER, message, barrier.where)
+    for instance, remark in restructuring.obstacles.items():
+        instance.obstacle = remark
+        context.warn(remark.code, remark.message, remark.span)
     pairs = ((plain, restructuring.masked.get(key)) for key, plain in context.instances.items())
     context.instances = {each.key: each for pair in pairs for each in pair if each}
     _drop_unused_forms(context)
     return restructuring.summaries
+
+
+def has_uneven_loops(summaries: Summaries, kernel: Instance) -> bool:
+    """Whether a kernel with barriers has loops without any that threads may skip or cut short."""
+    if kernel.key not in summaries.with_barriers:
+        return False
+    nodes = list(summaries.context.reachable_nodes(kernel))
+    loops = [node for node in nodes if node.kind is Kind.LOOP and not summaries.has_barrier(node)]
+    callees = (summaries.context.instances[node.key] for node in nodes if node.kind is Kind.CALL)
+    is_masked = any(instance.converged for instance in (kernel, *callees))
+    return any(
+        is_masked
+        or any(exits(loop.children[-1]))
+        or any(node.op in ("&&", "||") for node in loop.children[1].walk())
+        for loop in loops
+    )
 
 
 def _drop_unused_forms(context: Context) -> None:
@@ -54,7 +71,7 @@ class _Restructuring:
         self._context = context
         self.summaries = Summaries.of(context)
         self.masked: dict[str, Instance] = {}  # by the key of the instance that it copies
-        self.obstacles: list[tuple[Node, UnstructuredError]] = []  # each with a barrier
+        self.obstacles: dict[Instance, Remark] = {}
         mark_meetings(self.summaries)
         for key, result in analyse(self.summaries).items():
             instance = context.instances[key]
@@ -63,7 +80,9 @@ class _Restructuring:
                 try:
                     instance.converged = self._function(instance, result.first_hazard)
                 except UnstructuredError as obstacle:
-                    self.obstacles.append((result.barrier, obstacle))
+                    message = f"some threads may miss this, and {obstacle} prevents a remedy"
+                    where = result.barrier.where or instance.function.item.span
+                    self.obstacles[instance] = Remark(Code.DIVERGENT_BARRIER, message, where)
 
     def _masked_copy(self, key: str) -> str:
         if key not in self.masked:

@@ -1,16 +1,17 @@
 """The calling convention: how a kernel's arguments get from the host to its body."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from cu2cl.device.capabilities import needs_doubles, needs_long_atomics
 from cu2cl.device.context import Instance, Scope
+from cu2cl.device.failures import short_place
 from cu2cl.device.flow import is_null
 from cu2cl.device.heads import Signature
 from cu2cl.device.hidden import DYNAMIC_SHARED, LOG, WARPS, HiddenVariables
 from cu2cl.device.places import changed_locals
 from cu2cl.device.ptx import needs_nvidia
 from cu2cl.device.stored_pointers import KernelPointers
-from cu2cl.rules.model import Pass
+from cu2cl.rules.model import Effect, Pass
 from cu2cl.text.mapped import written
 from cu2cl.translation import Argument, Kernel, Passing
 from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
@@ -78,9 +79,19 @@ def kernel_signature(
         long_atomics=needs_long_atomics(nodes),
         pointers_in=tuple(pointers.offsets_in(p.type) for p in parameters),
         stored_pointer=pointers.stored(),
-        needs_nvidia=needs_nvidia(scope.context, instance, nodes),
+        needs_nvidia=needs_nvidia(scope.context, instance, nodes) or _stray_warps(scope, nodes),
         max_threads=instance.function.max_threads,
     )
+
+
+def _stray_warps(scope: Scope, nodes: Sequence[Node]) -> str | None:
+    """What a launch is to say, if warp operations would be barriers that some threads miss."""
+    context, reached = scope.context, set(nodes)
+    obstacles = (i.obstacle for i in context.instances.values() if i.obstacle and i.tree in reached)
+    if (remark := next(obstacles, None)) and any(Effect.WARP in context.effects(n) for n in nodes):
+        finding = context.program.diagnose(remark)
+        return f"{short_place(finding)}: {finding.headline}"
+    return None
 
 
 def _passing(scope: Scope, type_: Type) -> Passing:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from cu2cl.device.context import Context, Instance, Scope
+from cu2cl.device.convergence import has_uneven_loops
 from cu2cl.device.declarations import DeclarationLowering
 from cu2cl.device.duplicate_threads import DuplicateThreads
 from cu2cl.device.expressions import ExpressionLowering
@@ -126,6 +127,8 @@ class Lowering:
             signature.prologue += (
                 written(line, Pass.DUPLICATE_THREADS) for line in self._duplicates.guard(instance)
             )
+            if has_uneven_loops(self._summaries, instance):
+                signature.prologue.append(written("CU2CL_UNEVEN_LOOPS;", Pass.CONVERGENCE))
             return signature, kernel
         mask = written(f"cu2cl_mask {ACTIVE}", Pass.CONVERGENCE)
         added: list[str] = [mask] * bool(instance.copy_of)

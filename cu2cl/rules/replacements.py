@@ -63,7 +63,9 @@ def _with_implied(rule: Rule, shipped: Sequence[Rule]) -> Rule:
     library = rule.library
     for other in shipped:
         if other.kind is rule.kind and other.name == rule.name:
-            effects |= other.effects
+            # A warp operation is a barrier only because of how the shipped row does it.
+            is_warp = Effect.WARP in other.effects
+            effects |= other.effects & {Effect.VARYING} if is_warp else other.effects
         elif (other.library or other.effects) and other.replacement.rpartition(")")[2] in names:
             effects |= other.effects
             library = library or other.library * (other.kind is rule.kind is RuleKind.RUNTIME)

@@ -102,7 +102,7 @@ __global__ void k(int *x) {
 """
     files = {"ptx.cuh": PTX, "rules.toml": DEVICE_RULES}
     translated = cuda.translate(source, "--rules", "rules.toml", files=files)
-    assert "must still pass the barriers" in translated.text("main.cl")
+    assert "must pass each barrier" in translated.text("main.cl")
 
 
 def test_rows_can_warn_and_forbid_at_each_call(cuda):

@@ -155,7 +155,10 @@ def test_lockstep(cuda):
         ("\ns[t] = in[t]; for (int i = 0; i < 8; i++) out[t] += s[i];", True),
         ("volatile int *v = in;\nv[t] += v[t + 2]; v[t] += v[t + 1];", True),
         ("for (int d = 4; d; d /= 2) { if (t < d) s[t] += s[t + d]; __syncthreads(); }", False),
-        ("volatile int *v = s; v[t] = 1; v[t + 64] = v[t]; __syncwarp(); out[t] = v[t ^ 1];", False),
+        (
+            "volatile int *v = s; v[t] = 1; v[t + 64] = v[t]; __syncwarp(); out[t] = v[t ^ 1];",
+            False,
+        ),
         ("for (int i = 1; i < 2; i++) s[2 * t + i] += s[2 * t + i - 1];", False),
     ],
 )
@@ -165,10 +168,23 @@ def test_what_is_taken_for_lockstep(kernel, steps, relies):
 
 
 def test_lockstep_that_cannot_be_restructured_gets_a_warning(kernel):
-    body = "__shared__ volatile int s[8]; if (t) goto in;\nif (t < 4) { s[t] = 1; in: s[t] = s[0]; }"
+    body = (
+        "__shared__ volatile int s[8]; if (t) goto in;\nif (t < 4) { s[t] = 1; in: s[t] = s[0]; }"
+    )
     result = kernel.translate("", body)
     assert "main.cu:7:14: warning[W304]" in result.stderr
     assert "barrier(" not in result.text("main.cl")
+
+
+def test_a_warp_operation_that_cannot_be_restructured_runs_only_on_nvidia(kernel):
+    body = "if (t) goto in; if (*out) { in:\nout[t] = __activemask() != 0; }"
+    result = kernel.cuda.run(kernel.source("", body))
+    assert "main.cu:7:10: warning[W303]" in result.stderr
+    if "nvidia" in os.environ.get("CU2CL_DEVICE", "").lower():
+        assert result.stdout.split() == ["0"] + ["1"] * 7
+    else:
+        assert "needs an NVIDIA GPU" in result.stderr
+        assert "1" not in result.stdout
 
 
 def test_scratch_memory_does_not_count_as_the_kernels(cuda):

@@ -14,7 +14,7 @@ typedef struct {
     union { uchar each[1024]; ulong eights[128]; } votes;
 } cu2cl_warps_t;
 
-#define CU2CL_DECLARE_WARPS __local cu2cl_warps_t cu2cl_warps[1]; CU2CL_UNEVEN_LOOPS
+#define CU2CL_DECLARE_WARPS __local cu2cl_warps_t cu2cl_warps[1]
 #define CU2CL_PRESENT CU2CL_ALL_LANES
 #define CU2CL_FENCES (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 
