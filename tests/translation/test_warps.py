@@ -18,7 +18,7 @@ def bits(threads):
 
 
 def run(cuda, code, bodies):
-    """What each body leaves in `v`, by thread. In a body, `t` is the thread and `v` starts as it."""
+    """What each body leaves in `v`, by thread. There `t` is the thread, and `v` starts as it."""
     kernels = "".join(
         f"""__device__ long long body{n}(int t, int lane, int *s) {{
             long long v = t;\n{body}\nreturn v;
