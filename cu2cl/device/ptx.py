@@ -71,18 +71,19 @@ def _kept(scope: Scope, node: Node) -> Node:
     context.lexicon.libraries[_KEPT] = "ptx"
     indent = indentation(scope.program.source(span).text, span.start) if span else ""
     lines = re.sub(r"%(?![\d=])", "%%", node.ptx.text).strip().splitlines(keepends=True)
-    template = f"\n{indent}{_STEP}".join(string_literal(line.lstrip()) for line in lines)
+    literals = (string_literal(line.lstrip()) for line in lines)
+    template = f"\n{indent}{_STEP}".join(literals).replace("\\012", "\\n").replace("\\011", " ")
     outputs: list[Part] = []
     inputs: list[Part] = []
     for constraint, child in zip(node.ptx.constraints, node.children, strict=True):
         if constraint.startswith(("=", "+")):
             target = child.only if child.kind is Kind.ADDRESS else dereference(child)
-            outputs.append(compose(Kind.TEXT, child.type, f'"{constraint}"(', target, ")"))
+            outputs.append(compose(Kind.TEXT, child.type, f' "{constraint}"(', target, ")"))
         else:
             ends = ("cu2cl_generic(", ")") if child.type.is_pointer else ("", "")
-            parts = (f'"{constraint}"({ends[0]}', child, f"{ends[1]})")
+            parts = (f' "{constraint}"({ends[0]}', child, f"{ends[1]})")
             inputs.append(compose(Kind.TEXT, child.type, *parts))
-    lists = (" : ", *joined(outputs), " : ", *joined(inputs), ' : "memory")')
+    lists = (" :", *joined(outputs, ","), " :", *joined(inputs, ","), ' : "memory")')
     return compose(Kind.TEXT, node.type, f"{_KEPT}({template}", *lists)
 
 

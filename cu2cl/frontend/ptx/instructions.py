@@ -69,7 +69,8 @@ def _value(registers: Registers, found: Found, sources: Sequence[str]) -> Node:
     def argument(text: str, name: str) -> Node:
         type_ = type_named(name)
         if type_.is_pointer and text.startswith("["):
-            return registers.address(text, type_.element, is_shared=memory.is_shared(rest))
+            address = registers.address(text, type_.element, is_shared=memory.is_shared(rest))
+            return values.writable(address) if found.rule.name.startswith("atom.") else address
         return flushed(registers.read(text, type_))
 
     arguments = list(map(argument, sources, signature.parameters))

@@ -68,8 +68,9 @@ def _place(
     type_ = _vector(registers, element, length) if length > 1 else element
     type_ = replace(type_, volatile=bool(modifiers & _SEEN_BY_OTHERS))
     pointer = registers.address(address, type_, is_shared=is_shared(modifiers))
-    if instruction.base == "st" and pointer.type.element.const:
-        pointer = build.cast(replace(pointer.type, inner=type_), pointer)
+    pointer = values.writable(pointer) if instruction.base == "st" else pointer
+    if pointer.kind is Kind.ADDRESS:
+        return pointer.only.at(None), element
     if pointer.kind is Kind.BINARY and pointer.op == "+" and pointer.only.type.is_pointer:
         return Node(Kind.INDEX, pointer.type.element, pointer.children), element
     return build.target(pointer), element

@@ -132,8 +132,16 @@ def pointer(address: Node, element: Type) -> Node:
         is_same = own.key == element.key if element.is_record else is_alike(own, element)
         if element.is_void or (is_same and not own.inner and own.volatile >= element.volatile):
             return address
-        element = replace(element, volatile=element.volatile or own.volatile)
+        element = element.with_qualifiers_of(own)
     return build.cast(pointer_to(element), address)
+
+
+def writable(address: Node) -> Node:
+    """PTX knows nothing of `const`."""
+    element = address.type.element
+    return (
+        build.cast(pointer_to(replace(element, const=False)), address) if element.const else address
+    )
 
 
 def shared_pointer(address: Node) -> Node:
