@@ -133,7 +133,7 @@ def _declaration_edits(
 
 def _device_bodies(source: Source) -> Iterator[int]:
     """The `{` of each function or lambda for the device that is not inside another."""
-    end = 0
+    end = -1
     for index, _, _ in _qualifiers(source):
         if index > end and source.at(index) in ("__global__", "__device__"):
             parameters = function_parameters(source, index)
