@@ -88,4 +88,5 @@ def device_code(program: Program, device: DeviceHalf, names: Mapping[str, str]) 
         {program.locate(f.item.span) for f in program.functions.values() if f.item.is_template},
         is_linked=program.joints is not None,
         instances="".join(piece.text for piece in device.assembly.instances),
+        closing="".join(piece.text for piece in device.assembly.closing),
     )

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from cu2cl.classic.naming import kernel_file
 from cu2cl.classic.options import KernelOptions
 from cu2cl.classic.utility import ALWAYS_THERE, HEADER, KERNELS, SOURCE, Utility, switch_for
+from cu2cl.output.halves import CLOSING
 from cu2cl.output.library import LIBRARY_FOLDER
 from cu2cl.text.edits import Edit, apply_edits, line_start, next_line
 from cu2cl.text.source import Directive, Source
@@ -25,8 +26,10 @@ def classic_files(
     for file in translation.files:
         source = Source(Path(file.path), file.content.decode("latin-1"))
         includes = dict(_library_includes(source, utility.texts.keys()))
+        closing = {d: includes.pop(d) for d in list(includes) if f"{CLOSING}." in includes[d]}
         parts.update(includes.values())
         edits = list(_include_edits(source, includes))
+        edits += (Edit(d.start, d.end, utility.texts[name]) for d, name in closing.items())
         edits += () if adds_comments else _without_comments(source, written)
         files[translation.root / file.path] = apply_edits(source.text, edits).encode("latin-1")
     for path in _without_device_code(translation.files):

@@ -48,6 +48,7 @@ class Assembly:
     library_names: dict[str, str]  # the part that defines each name that is used of it
     conditionals: list[tuple[int, Conditional]]  # those outside declarations that were kept
     instances: list[Piece]  # of our CUDA libraries, which go between the includes and the files
+    closing: list[Piece]  # those that need the program's code, and so follow it
 
 
 class _Segment(NamedTuple):
@@ -57,9 +58,12 @@ class _Segment(NamedTuple):
 
 
 def assemble(
-    context: Context, pieces: Mapping[Item, Sequence[Piece]], of_libraries: Sequence[Piece]
+    context: Context,
+    pieces: Mapping[Item, Sequence[Piece]],
+    instances: Sequence[Piece],
+    closing: Sequence[Piece],
 ) -> Assembly:
-    return _Assembler(context, pieces).run(of_libraries)
+    return _Assembler(context, pieces).run(instances, closing)
 
 
 def respelled_options(context: Context) -> dict[str, str]:
@@ -85,7 +89,8 @@ class _Assembler:
             self._names.update(word for piece in each if piece.owner for word in words(piece.text))
         self._outside = [self._directives_outside_items(i) for i in range(len(self._sources))]
 
-    def run(self, of_libraries: Sequence[Piece]) -> Assembly:
+    def run(self, instances: Sequence[Piece], closing: Sequence[Piece]) -> Assembly:
+        of_libraries = [*instances, *closing]
         definitions: dict[str, str] = {}
         while self._keep_more_directives() | self._define_more_macros(definitions):
             pass
@@ -105,10 +110,11 @@ class _Assembler:
         parts |= {name: "tagged" for name in names if name.startswith(_TAGGED_WORDS)}
         ordered = ["core", *sorted(set(parts.values()) - {"core"})]
         libraries = ordered + ["aliasing"] * self._lexicon.may_alias
-        instances = [each for piece in of_libraries for each in (piece, Piece("\n\n"))]
         for piece in of_libraries:
             parts[piece.name or getattr(piece.owner, "name", "")] = INSTANCES
-        return Assembly(files, libraries, parts, self._conditionals, instances)
+        return Assembly(
+            files, libraries, parts, self._conditionals, *map(_apart, (instances, closing))
+        )
 
     def _unguarded_shared_files(self) -> Iterator[int]:
         """Those that linked units each include once, and so need no guard in CUDA."""
@@ -235,6 +241,10 @@ class _Assembler:
         above = excerpt(self._program.files[file].mapped, start, directive.start)
         text = concatenated(above, self._rewritten(file, directive))
         return _Segment(start, directive.end, [Piece(text, position=position)])
+
+
+def _apart(pieces: Sequence[Piece]) -> list[Piece]:
+    return [each for piece in pieces for each in (piece, Piece("\n\n"))]
 
 
 def _joined(before: str, pieces: Sequence[Piece], after: str) -> Iterator[Piece]:

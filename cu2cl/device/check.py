@@ -25,7 +25,7 @@ def find_invalid(
 ) -> dict[Instance | Item | None, UntranslatableError]:
     """The first error in each piece, by the piece's owner; None for one outside all pieces."""
     pieces = [Piece("".join(f'#include "{name}.cl"\n' for name in assembly.libraries))]
-    pieces += [*assembly.instances, *_flattened(assembly, 0, set())]
+    pieces += [*assembly.instances, *_flattened(assembly, 0, set()), *assembly.closing]
     errors = _errors(context, pieces, compile_)
     if not errors and any(instance.converged for instance in context.instances.values()):
         pieces.insert(1, Piece(f"#undef {PLAIN_BARRIERS}\n#define {PLAIN_BARRIERS} 1\n"))

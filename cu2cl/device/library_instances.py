@@ -1,7 +1,7 @@
 """Keeps the instances of our own CUDA libraries apart from the program's code.
 
-Their file is included first, so it has those that need nothing of the program's. One that takes a
-lambda or a struct of the user's stays with its first caller.
+One file is included first, and has those that need nothing of the program's. One that takes a
+lambda or a struct of the user's goes into a file that is included last, and leaves a prototype.
 """
 
 from collections.abc import Iterable

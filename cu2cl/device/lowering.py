@@ -39,7 +39,7 @@ class Lowered:
     kernel: Kernel | None
     variables: tuple[Variable, ...]  # that it receives or declares for its callees
     wrote_a_size: bool
-    announcement: str  # a prototype, for a linked unit that comes earlier and has none
+    announcement: str  # a prototype, for a caller that comes earlier and has none
 
 
 class Lowering:
@@ -96,9 +96,8 @@ class Lowering:
         )
         variables = tuple(hidden.needs.variables.values())
         wrote_a_size = self._context.printer.wrote_a_size
-        announcement = (
-            self._announcement(instance, signature) if self._context.program.joints else ""
-        )
+        is_announced = self._context.program.joints or is_of_library(instance.function)
+        announcement = self._announcement(instance, signature) if is_announced else ""
         return Lowered(definition, prototypes, kernel, variables, wrote_a_size, announcement)
 
     def _announcement(self, instance: Instance, signature: Signature) -> str:
@@ -106,7 +105,8 @@ class Lowering:
         declare = self._context.printer.declare
         parameters = [*(declare(p.type) for p in instance.tree.children[:-1]), *signature.added]
         head = f"{instance.name}({', '.join(parameters) or 'void'})"
-        text = written(f"static {declare(instance.tree.type.unqualified, head)};", Pass.LINK)
+        rule = Pass.INSTANCE if is_of_library(instance.function) else Pass.LINK
+        text = written(f"static {declare(instance.tree.type.unqualified, head)};", rule)
         return as_instance(self._context, instance, text, "prototype")
 
     def _outdented(self, instance: Instance, text: str) -> str:

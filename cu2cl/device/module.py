@@ -165,8 +165,8 @@ class _Module:
             for instance in instances or [self._context.instances[key] for key in self.lowered]:
                 self._failures.add(instance.function, invalid.get(instance) or invalid[None])
 
-    def _pieces(self) -> tuple[dict[Item, list[Piece]], list[Piece]]:
-        """Those of each item, and those of our libraries."""
+    def _pieces(self) -> tuple[dict[Item, list[Piece]], list[Piece], list[Piece]]:
+        """Those of each item, and those of our libraries that go before and after them all."""
         texts = dict(self._declarations)
         for item, record in self.shared_records():
             name = self._context.names.of(record.key, record.name)
@@ -186,7 +186,7 @@ class _Module:
             is_unused = item.span in removed and item not in translated
             if is_lost or is_unused or item in findings:
                 pieces.setdefault(item, []).append(self._inactive(item, findings.get(item)))
-        return pieces, of_libraries
+        return pieces, of_libraries, list(placement.closing.values())
 
     def shared_records(self) -> list[tuple[Item, Record]]:
         """The records that both halves see, each with the item that defines it."""

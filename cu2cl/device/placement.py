@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from cu2cl.device.context import Context, Instance
-from cu2cl.device.library_instances import LibraryInstances
+from cu2cl.device.library_instances import LibraryInstances, is_of_library
 from cu2cl.device.lowering import Lowered
 from cu2cl.device.origins import as_declaration
 from cu2cl.device.spaces import Inference
@@ -59,6 +59,7 @@ class Placement:
         self._anchored: set[str] = set()  # parts that do not float, as other units call them
         self._announced: set[str] = set()  # instances that got a prototype of ours
         self._in_library: set[str] = set()  # instances
+        self.closing: dict[str, Piece] = {}  # the libraries' instances that follow the program
         self._find_homes()
 
     def library_pieces(self) -> list[Piece]:
@@ -210,8 +211,12 @@ class Placement:
             if callee.function.is_part and key not in self._written:
                 self._written.add(key)
                 yield from self._ahead_of(callee, here, is_definition=True)
-                yield Piece(self._lowered[key].definition, callee, floats=True)
-            elif self._declared_at[key] > here and key not in self._announced:
+                piece = Piece(self._lowered[key].definition, callee, floats=True)
+                if not is_of_library(callee.function):
+                    yield piece
+                    continue
+                self.closing[key] = piece
+            if self._lacks_prototype(instance, key, here):
                 self._announced.add(key)
                 yield from self._ahead_of(callee, here, is_definition=False)
                 yield Piece(self._lowered[key].announcement, callee, floats=True)
@@ -220,6 +225,11 @@ class Placement:
                 yield self._forward_piece(self._records[key], instance)
         types = [node.type for node in instance.nodes()] if is_definition else []
         yield from self._structs([*self._head_types(instance), *types], instance)
+
+    def _lacks_prototype(self, caller: Instance, key: str, here: int) -> bool:
+        if key in self.closing:
+            return key not in self._announced and not is_of_library(caller.function)
+        return key not in self._announced and self._declared_at[key] > here
 
     def _structs(self, types: Iterable[Type], user: Instance | Item) -> Iterator[Piece]:
         for type_ in types:

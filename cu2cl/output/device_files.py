@@ -7,7 +7,15 @@ from pathlib import Path, PurePosixPath
 
 from cu2cl.diagnostics import Code, Diagnostic
 from cu2cl.output.guards import Guards, Vocabulary, drop_needless_guards
-from cu2cl.output.halves import INCLUDE, INSTANCES, Block, DeviceCode, DeviceFile, UnitHalves
+from cu2cl.output.halves import (
+    CLOSING,
+    INCLUDE,
+    INSTANCES,
+    Block,
+    DeviceCode,
+    DeviceFile,
+    UnitHalves,
+)
 from cu2cl.output.layout import Layout, identifier, path_from
 from cu2cl.output.plan import free_name
 from cu2cl.output.versions import Part, merged
@@ -167,6 +175,9 @@ class DeviceFiles:
             own = [self._instances_part(unit, code.instances)] if code.instances else []
             libraries = separated("\n", map(_library, [*code.libraries, *own]))
             parts = [libraries, _choices(self._guards.of(user)), _body(mains[user])]
+            if code.closing:
+                parts[-1] = respaced(parts[-1], r"[\r\n]+\Z", "")
+                parts.append(_library(self._instances_part(unit, code.closing, CLOSING)))
             key = unit.path, "\0".join(parts)
             if key not in made:
                 source = self._source(user)
@@ -174,12 +185,13 @@ class DeviceFiles:
                 yield self._file(made[key], code.files[0], parts, is_linking=code.is_linked)
             self.main[unit] = made[key]
 
-    def _instances_part(self, unit: Unit, text: str) -> str:
+    def _instances_part(self, unit: Unit, text: str, ending: str = "") -> str:
         """Names the file for a program's instances of our libraries."""
         if (unit.path, text) not in self._parts:
             wanted = f"{INSTANCES}_{identifier(unit.path.stem)}".lower()
-            name = self._parts[unit.path, text] = free_name(wanted, self._parts.values(), "_")
-            guard = f"CU2CL_{name.upper()}_CL"
+            taken = [each.removesuffix(ending) for each in self._parts.values() if ending in each]
+            name = self._parts[unit.path, text] = free_name(wanted, taken, "_") + ending
+            guard = f"CU2CL_{name.upper().replace('.', '__')}_CL"
             head = f"{_INSTANCES_NOTE}\n#ifndef {guard}\n#define {guard}"
             self.instances[f"{name}.cl"] = f"{head}\n\n{text}#endif\n".encode("latin-1")
         return self._parts[unit.path, text]
@@ -198,7 +210,7 @@ class DeviceFiles:
         if is_linking:
             opening = written(_LINKING_NOTE, Pass.LINK)
         text = separated(
-            "\n\n", filter(None, [opening if opening.strip() not in parts[-1] else "", *parts])
+            "\n\n", filter(None, [opening if opening.strip() not in "".join(parts) else "", *parts])
         )
         text = concatenated(excerpt(text, 0, len(text.rstrip("\r\n"))), "\n")
         if source.newline != "\n":  # what the translator added ends in a bare line feed

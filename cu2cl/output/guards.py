@@ -25,7 +25,7 @@ class Vocabulary:
     @cached_property
     def words(self) -> set[str]:
         own = (part.words for part in self._parts)
-        return set(self.code.given).union(words(self.code.instances), *own)
+        return set(self.code.given).union(words(self.code.instances + self.code.closing), *own)
 
     @cached_property
     def definitions(self) -> dict[str, list[Part]]:

@@ -11,6 +11,7 @@ from cu2cl.tree.linkage import Interface
 
 INCLUDE = "\0"  # stands for the directive, until files have their names
 INSTANCES = "instances"  # the part of the device library that is made for one program
+CLOSING = ".end"  # ends the name of the part that is included after the program's code
 
 
 @dataclass
@@ -57,6 +58,7 @@ class DeviceCode:
     used_templates: set[Location]
     is_linked: bool  # its main file then has no original
     instances: str = ""  # the text of its part INSTANCES, if it has one
+    closing: str = ""  # the instances that need the program's code, and so follow it
 
 
 @dataclass

@@ -64,13 +64,15 @@ def test_every_kind_of_group_gives_cudas_values(cuda, options):
 
 def test_the_kernel_file_shows_the_programs_code_and_not_the_librarys(cuda):
     source = """\
+#include <cooperative_groups/reduce.h>
+struct Most { __device__ float operator()(float a, float b) const { return max(a, b); } };
 __device__ void of_block(const cg::thread_group &group) { group.sync(); }
 __device__ void of_either(cg::thread_group group) { cg::sync(group); }
 __global__ void k(float *x) {
     auto block = cg::this_thread_block();
     auto tile = cg::tiled_partition<8>(block);
     of_block(block), of_either(block), of_either(tile);
-    *x = tile.shfl_down(*x, 1);
+    *x = tile.shfl_down(*x, 1) + cg::reduce(tile, *x, Most());
 }
 __global__ void uneven() {
     auto wide = cg::tiled_partition<64>(cg::this_thread_block());
@@ -82,9 +84,11 @@ __global__ void uneven() {
     assert "void of_block(const cg_thread_group *group) { barrier(" in text
     assert "{ cg_sync_thread_group(group" in text
     assert "*x = cg_tile_8_shfl_down(*x, 1" in text
-    assert "static inline" not in text
+    assert "static float cg_reduce_8_float_Most(cg_tile_8, float, Most, " in text
+    assert "shfl_xor" not in text
+    assert "Most_call(value, other)" in result.text("cu2cl/instances_main.end.cl")
     assert "cu2cl_shfl_down_sync(" in result.text("cu2cl/instances_main.cl")
-    assert result.stderr.startswith("main.cu:13:38: warning[W302]: a tile of over 32 threads")
+    assert result.stderr.startswith("main.cu:15:38: warning[W302]: a tile of over 32 threads")
 
 
 def test_the_threads_that_are_left_in_a_loop_scan_a_struct(kernel):
