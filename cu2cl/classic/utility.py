@@ -79,7 +79,7 @@ class Utility:
         sections = [f"{_LICENCE}// What cu2cl's translated {users} include, in one file.\n"]
         sections.append(self._flattened(first, set()))
         for name in reversed(optional):
-            needed = [each for each in _INCLUDE.findall(self.texts[name]) if each in optional]
+            needed = [each for each in self._in_order([name])[:-1] if each in optional]
             needed = [each for each in needed if self._is_guarded(each)]
             lines = "".join(f"#define {switch_for(each)}\n" for each in needed)
             sections += [f"#ifdef {switch_for(name)}\n{lines}#endif\n"] * bool(lines)

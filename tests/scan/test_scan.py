@@ -105,7 +105,8 @@ def test_every_obstacle_is_listed_though_the_translator_stops_at_the_first(cuda)
         "Address space queries": [4, 7],
         "Traps and counters": [9],
     }
-    assert [places(job) for job in report["remarks"]] == [[("app/main.cu", 3)]]
+    idle = [places(job) for job in report["remarks"]]
+    assert idle == [[("app/main.cu", 2)], [("app/main.cu", 3)]]
     assert [target["outlook"] for target in report["targets"]] == ["needs a person"]
     assert result.returncode == 1
     assert "1 of 2 kernels would be translated" in result.stdout

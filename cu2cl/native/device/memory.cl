@@ -12,7 +12,8 @@ static inline void cu2cl_threadfence(void) {
     __asm__ __volatile__("membar.gl;" ::: "memory");
 #elif defined(__x86_64__) || defined(__aarch64__) || defined(__AMDGCN__)
     __sync_synchronize();
-#elif __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_atomic_scope_device)
+#elif __OPENCL_C_VERSION__ == 200 || \
+    (__OPENCL_C_VERSION__ > 200 && defined(__opencl_c_atomic_scope_device))
     atomic_work_item_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel,
                            memory_scope_device);
 #else
