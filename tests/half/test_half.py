@@ -27,9 +27,10 @@ def test_programs_bring_their_own_operators_and_test_the_capability(cuda, side):
         static_assert(!std::is_convertible<half, float>::value, "conversions are off");
         __host__ __device__ float operator+(const half &a, const half &) { return __half2float(a); }
         __device__ half __hmax(const half a, const half) { return a; }
+        struct Derived : half { __device__ Derived(half a) : half(a) {} };
         half parse(const char *text);
         __global__ void k(float *out, half a) {
-            const half b = __float2half(8);
+            const Derived b = __float2half(8);
             out[0] = a + b, out[1] = __half2float(__hmax(a, b)), out[2] = square(3);
         }
         int main() {
