@@ -59,7 +59,7 @@ template <int fraction> struct Float16 {
     template <class Integer>
     CU2CL_HOST_DEVICE static unsigned short fromInteger(Integer value,
                                                         Towards way = Towards::nearest) {
-        const bool negative = value < 1 && value != 0;
+        const bool negative = Integer(-1) < Integer(1) && (long long)value < 0;
         return rounded(negative, negative ? 0 - (Wide)value : (Wide)value, 0, way);
     }
 
