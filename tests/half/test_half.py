@@ -1,10 +1,12 @@
 """Half precision and bfloat16. The .txt files are what nvcc 13.0's builds printed on an H200."""
 
+import sys
 from pathlib import Path
 
 import pytest
 
 import cu2cl
+from cu2cl.frontend.opencl import opencl_errors
 
 FOLDER = Path(__file__).parent
 SIDES = pytest.mark.parametrize("side", [[], ["--original"]], ids=["translation", "reference"])
@@ -106,3 +108,13 @@ def test_verify_compares_numbers(cuda):
         (each.kernel, each.element, each.original, each.translated, each.ulp_error)
         for each in result.differences
     ] == [("far", "y[1]", "1.5", "1.625", 16)]
+
+
+def test_the_joined_library_has_what_shuffles_of_halves_need(cuda):
+    source = "#include <cuda_fp16.h>\n__global__ void k(half *x) { *x = __shfl_sync(~0u, *x, 0); }"
+    cuda.write({"main.cu": source})
+    tool = [sys.executable, "-P", "-c", "from cu2cl.cli.main import tool; tool()"]
+    assert cuda.execute([*tool, "main.cu"]).returncode == 0
+    text = (cuda.folder / "main.cu-cl.cl").read_text()
+    assert "cu2cl_shfl_sync(" in text
+    assert opencl_errors(text, [f"-I{cuda.folder}"]) == []
