@@ -110,6 +110,11 @@ class Code(Enum):
         "device code cannot be linked with another source's",
         "Rename or move what the message names, so that it means one thing in the whole program.",
     )
+    UNSUPPORTED_TEXTURE_USE = (
+        "E210",
+        "a use of a texture or surface has no translation",
+        "Use CUDA's own types for texels and handles, and pass references only to device functions.",
+    )
     DATA_RACE = (
         "E213",
         "two threads use one place in memory, in no certain order",

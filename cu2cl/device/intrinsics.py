@@ -8,6 +8,7 @@ from cu2cl.device.lexicon import replaces_whole_call
 from cu2cl.device.masks import MASKED
 from cu2cl.device.printing import literal, scalar_name
 from cu2cl.device.references import dereference
+from cu2cl.device.textures import lower_sampling
 from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.rules.model import ARGUMENT, Grade, Pass, Rule, RuleKind, RuleTable
 from cu2cl.text.edits import Edit
@@ -59,6 +60,8 @@ def lower_intrinsic(scope: Scope, call: Node) -> Node:
     rule = _checked(scope, _overload(scope.context.rules, call), call)
     if rule.is_expression:
         return _expression(rule, call)
+    if rule.samples:
+        return lower_sampling(scope, rule, call)
     replacement = written(rule.replacement, rule.overload_id)
     if replaces_whole_call(rule):
         return scope.spelled(call, replacement)

@@ -73,7 +73,7 @@ def kernel_signature(
         dynamic_shared=DYNAMIC_SHARED in hidden.needs.services,
         warps=WARPS in hidden.needs.services,
         log=LOG in hidden.needs.services,
-        indirect=any(map(_finds_a_pointer, nodes)),
+        indirect=any(_finds_a_pointer(node) or _samples(scope, node) for node in nodes),
         packed=is_packed,
         doubles=needs_doubles(scope.program, nodes),
         long_atomics=needs_long_atomics(nodes),
@@ -148,6 +148,11 @@ def _pack(scope: Scope, signature: Signature, entries: Iterable[tuple[str, Type]
     signature.preamble.append(f"typedef struct {{\n{members}}} {packed};")
     signature.added.append(f"__global const {packed} *cu2cl_arguments")
     signature.drops_written = True
+
+
+def _samples(scope: Scope, node: Node) -> bool:
+    """A handle leads to memory as a pointer does."""
+    return node.kind is Kind.INTRINSIC and scope.context.rules.samples(node.name)
 
 
 def _finds_a_pointer(node: Node) -> bool:

@@ -66,7 +66,7 @@ class Lexicon:
                 if (
                     chosen.setdefault(pattern, written(rule.replacement, rule.id))
                     != rule.replacement
-                ):
+                ) or rule.samples:
                     self.depends_on_types.add(rule.name)
         chosen |= {name: name for name in self.depends_on_types}
         self._patterns: dict[str, list[tuple[list[str], str]]] = {}

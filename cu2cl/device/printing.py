@@ -58,6 +58,8 @@ class Printer:
             raise UntranslatableError(f"OpenCL C has no type like '{type_.name}'", None)
         if type_.is_function:
             return "cu2cl_function"
+        if type_.is_texture_reference:
+            return type_.key
         if not type_.is_record:
             return scalar_name(type_.name)
         record = self._records[type_.key]

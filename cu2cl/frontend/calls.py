@@ -15,6 +15,7 @@ from cu2cl.frontend.items import METHODS
 from cu2cl.frontend.libclang import innermost, kind_of, operands
 from cu2cl.frontend.reading import Reading
 from cu2cl.frontend.replaced import wrapper
+from cu2cl.frontend.textures import with_result
 from cu2cl.rules.model import RuleKind
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node, UntranslatableError
@@ -47,7 +48,7 @@ def read_call(reading: Reading, cursor: Cursor, node: Node) -> Node:
     elif kind_of(callee) in METHODS:
         found = _method(reading, cursor, callee, node)
     else:
-        found = _function(reading, cursor, callee, node)
+        found = with_result(reading.rules, _function(reading, cursor, callee, node))
     return found.at(node.place)
 
 

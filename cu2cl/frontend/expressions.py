@@ -6,7 +6,7 @@ from functools import partial
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.frontend import bases, function_pointers, libclang, standard
+from cu2cl.frontend import bases, function_pointers, libclang, standard, textures
 from cu2cl.frontend.calls import constant, read_call, read_object, this_object
 from cu2cl.frontend.destructors import read_placement_new
 from cu2cl.frontend.initialisers import structure_list
@@ -180,7 +180,8 @@ class ExpressionReader:
         if kind is K.ENUM_CONSTANT_DECL and is_ours and self._is_declared_in_c(declaration):
             key = declaration.get_usr()
             return replace(node, kind=Kind.NAME, name=name, key=key, storage=Storage.ENUMERATOR)
-        if kind is K.VAR_DECL and not is_ours and self._reading.rules.find(RuleKind.BUILTIN, name):
+        is_value = kind in (K.VAR_DECL, K.ENUM_CONSTANT_DECL)
+        if is_value and not is_ours and self._reading.rules.find(RuleKind.BUILTIN, name):
             return replace(node, kind=Kind.BUILTIN, name=name)
         if alias := self._reading.frame.aliases.get(self._reading.variables.key(declaration)):
             return build.again(alias)
@@ -220,6 +221,8 @@ class ExpressionReader:
             owner = self.read(builtin)
             if owner.kind is Kind.BUILTIN:
                 return replace(node, kind=Kind.BUILTIN, name=f"{owner.name}.{name}")
+        if written and self._types.read(builtin.type).base.is_texture_reference:
+            raise textures.misused(name, node)
         owner, records = read_object(self._reading, cursor), self._types.records
         path = field_path(records[owner.type.key], name, records)
         if not path:

@@ -9,6 +9,7 @@ from cu2cl.frontend import libclang
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
 from cu2cl.frontend.preprocessing import Preprocessing
+from cu2cl.frontend.textures import is_reference_variable
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import text_at, top_level, words
 from cu2cl.tree.nodes import Storage
@@ -76,6 +77,8 @@ def is_constant(variable: Cursor) -> bool:
 
 def declared_storage(variable: Cursor) -> Storage | None:
     """The storage that CUDA's qualifiers give a variable."""
+    if is_reference_variable(variable):
+        return Storage.CONSTANT
     found = attributes(variable)
     if K.CUDASHARED_ATTR in found:
         is_extern = variable.storage_class.name == "EXTERN"

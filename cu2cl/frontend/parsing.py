@@ -1,6 +1,7 @@
 """One parse of a unit: clang's arguments, and which of the files it read are the project's."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,6 +26,7 @@ from cu2cl.text.launches import find_launches
 from cu2cl.text.macros import Macro, parse_macro
 from cu2cl.text.ptx import respellings
 from cu2cl.text.reading import read_source
+from cu2cl.text.references import REFERENCE_TEMPLATES
 from cu2cl.text.source import Source, Span, as_source
 from cu2cl.text.tokens import partner, text_at, top_level
 
@@ -34,6 +36,14 @@ _CUDA = (
     *("-x", "cuda", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent"),
     *("--cuda-device-only", "-Xclang", "-fcuda-allow-variadic-functions"),
 )
+_OPTIONS_ON_DEMAND = {
+    # An `extern __shared__` with a size is an error except in relocatable code.
+    "-fgpu-rdc": re.compile("cannot be 'extern'$"),
+    **{
+        f"-DCU2CL_DECLARE_{name}": re.compile(f"^no template named '{name}'")
+        for name in REFERENCE_TEMPLATES
+    },
+}
 
 
 def clang_arguments(unit: Unit, arch: int = USUAL) -> list[str]:
@@ -80,11 +90,15 @@ def text_for_clang(source: Source) -> str:
 
 
 def _parse(path: Path, arguments: list[str], texts: Mapping[str, str]) -> TranslationUnit:
-    """An `extern __shared__` with a size is an error except in relocatable code."""
+    """Parses again while the errors show that the unit needs one more option."""
     parsed = libclang.parse(path, arguments, texts)
-    if any(each.spelling.endswith("cannot be 'extern'") for each in parsed.diagnostics):
-        return libclang.parse(path, [*arguments, "-fgpu-rdc"], texts)
-    return parsed
+    messages = [each.spelling for each in parsed.diagnostics]
+    needed = [
+        option
+        for option, error in _OPTIONS_ON_DEMAND.items()
+        if option not in arguments and any(map(error.search, messages))
+    ]
+    return _parse(path, [*arguments, *needed], texts) if needed else parsed
 
 
 class Parse:

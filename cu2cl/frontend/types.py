@@ -10,9 +10,10 @@ from cu2cl.frontend.captures import closure_name, is_closure
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
 from cu2cl.frontend.records import form_of, read_closure, read_members
+from cu2cl.frontend.textures import is_reference_type
 from cu2cl.text.source import Span
 from cu2cl.tree.program import Record
-from cu2cl.tree.types import INT, Category, Type, pointer_to
+from cu2cl.tree.types import INT, REFERENCE_HANDLE, Category, Type, pointer_to
 
 _CATEGORIES = {
     "VOID": Category.VOID,
@@ -90,6 +91,8 @@ class TypeReader:
         kind = TypeKind._value2member_map_.get(type_._kind_id, TypeKind.INVALID)
         if kind is TypeKind.ENUM:
             return self._enum(type_.get_declaration())
+        if kind is TypeKind.RECORD and is_reference_type(type_):
+            return Type(Category.INTEGER, name, 8, 8, key=REFERENCE_HANDLE)
         function = type_.get_pointee() if kind.name in _INDIRECT else type_
         if function._kind_id == TypeKind.FUNCTIONPROTO.value:
             return function_type(function)

@@ -3,13 +3,14 @@
 Names map one to one, so this needs no tree, and reaches macro bodies and inactive arms too.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from cu2cl.host.launches import configuration_macros, launch_edits
 from cu2cl.host.wrappers import Wrappers
 from cu2cl.rules.model import Grade, Pass, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, removal
 from cu2cl.text.mapped import credited, edited, written
+from cu2cl.text.references import REFERENCE_TEMPLATES, names_reference_template, own_templates
 from cu2cl.text.source import Source, between
 from cu2cl.text.tokens import Token, partner, text_at
 
@@ -26,8 +27,9 @@ _TAKE_ARGUMENTS = _ALIGNMENTS | {"__launch_bounds__", "__maxnreg__", "__cluster_
 
 
 class CallRewriter:
-    def __init__(self, rules: RuleTable, sources: Iterable[Source]) -> None:
+    def __init__(self, rules: RuleTable, sources: Collection[Source]) -> None:
         self._rules = rules
+        self._own_templates = own_templates(sources)
         self._configurations = configuration_macros(sources)
         self.libraries: set[str] = set()  # the parts of the support library that were needed
 
@@ -65,6 +67,10 @@ class CallRewriter:
             close = partner(tokens, index + 1) if has_list else None
             if edit := self._renamed(token):
                 yield edit
+            elif names_reference_template(tokens, index) and token.text not in self._own_templates:
+                self.libraries.add("references")
+                name = written(REFERENCE_TEMPLATES[token.text], Pass.TEXTURE_REFERENCE)
+                yield Edit(token.start, token.end, name)
             elif text_at(tokens, index + 1) == "##" and token.text.startswith("cuda"):
                 yield from self._pasted(token)
             elif token.text == "__forceinline__":

@@ -69,7 +69,9 @@ def _unhidden(program: Program, lines: list[str]) -> list[str]:
 
 
 def _variable(variable: Variable, name: str) -> Iterator[str]:
-    if variable.storage is Storage.MANAGED and variable.reference:
+    if variable.type.is_texture_reference:
+        call = f"addReference({string_literal(name)}, {variable.reference})"
+    elif variable.storage is Storage.MANAGED and variable.reference:
         call = f"addManaged({string_literal(name)}, {initial_name(variable)})"
     else:
         call = f"addVariable({string_literal(name)}, {variable.reference or name})"

@@ -53,6 +53,7 @@ class Pass(StrEnum):
     REFERENCE = "pass:reference"
     INSTANCE = "pass:instance"
     DEVICE_VARIABLE = "pass:device-variable"
+    TEXTURE_REFERENCE = "pass:texture-reference"
     SHARED_MEMORY = "pass:shared-memory"
     DEVICE_LOG = "pass:device-log"
     KERNEL_ARGUMENT = "pass:kernel-argument"
@@ -122,6 +123,11 @@ class Rule:
         return f"{self.kind.value}:{self.name}"
 
     @property
+    def samples(self) -> bool:
+        """Whether it is a function of textures or surfaces, whose macro takes a type first."""
+        return self.kind is RuleKind.FUNCTION and self.library in ("textures", "surfaces")
+
+    @property
     def overload_id(self) -> str:
         return f"{self.id}({', '.join(self.signature.parameters)})" if self.signature else self.id
 
@@ -157,6 +163,11 @@ class RuleTable:
             if rule.origin and list(map(_referred, own)) == list(parameters):
                 return rule
         return None
+
+    def samples(self, name: str) -> bool:
+        """Whether this is one of the functions of textures and surfaces."""
+        rule = self.find(RuleKind.FUNCTION, name)
+        return bool(rule and rule.samples)
 
     def replaces_macro(self, name: str) -> bool:
         """Whether a macro of this name is taken for a function, with the signature of its row."""

@@ -19,6 +19,8 @@ LOCAL: Spaces = frozenset({Space.LOCAL})
 CONSTANT: Spaces = frozenset({Space.CONSTANT})
 PRIVATE: Spaces = frozenset({Space.PRIVATE})
 
+REFERENCE_HANDLE = "cu2cl_texture"  # the key of a `texture<>` or `surface<>`, and its name in C
+
 
 class Category(Enum):
     VOID = auto()
@@ -76,6 +78,11 @@ class Type:
     def is_function(self) -> bool:
         """Whether this is the number that stands for a function, or for a pointer to one."""
         return self.category is Category.INTEGER and self.key.endswith(")")
+
+    @property
+    def is_texture_reference(self) -> bool:
+        """Whether this is the handle that stands for a `texture<>` or a `surface<>`."""
+        return self.key == REFERENCE_HANDLE
 
     @property
     def is_tagged(self) -> bool:

@@ -13,7 +13,7 @@ ROWS = [
     for row in tomllib.loads(path.read_text())["runtime"]
 ]
 SUPPORTED = {row["replacement"]: row for row in ROWS if row.get("grade") != "unsupported"}
-HEADERS = ("cu2cl_types.h", "cu2cl_graphs.h", "cu2cl_hints.h", "cu2cl_api.h")
+HEADERS = ("cu2cl_types.h", "cu2cl_graphs.h", "cu2cl_hints.h", "cu2cl_textures.h", "cu2cl_api.h")
 DECLARATIONS = "".join((ROOT / "cu2cl/native/support" / name).read_text() for name in HEADERS)
 
 
@@ -30,7 +30,8 @@ def test_rows_rename_one_to_one():
     assert len({row["pattern"] for row in ROWS}) == len(ROWS)
     assert len(SUPPORTED) == sum("replacement" in row for row in ROWS)
     for name, row in SUPPORTED.items():
-        assert row["pattern"].startswith("CU") or row["pattern"].replace("cuda", "cu2cl") == name
+        is_prefixed = not row["pattern"].startswith(("CU", "textureReference", "surfaceReference"))
+        assert not is_prefixed or row["pattern"].replace("cuda", "cu2cl") == name
 
 
 def test_each_call_is_defined_in_the_part_that_its_row_names(library):

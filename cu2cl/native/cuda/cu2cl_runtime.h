@@ -42,6 +42,7 @@
 
 #include <cu2cl_api.h>
 #include <cu2cl_aliases.h>
+#include <cu2cl_texture_functions.h>
 #ifndef __CUDA__
 #include <cu2cl_math.h>  // in CUDA, the prelude includes it after the device functions
 #endif

@@ -7,6 +7,7 @@
 #define CU2CL_PROBE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 extern "C" {
 
@@ -18,6 +19,24 @@ struct cu2cl_probe_block {
     const char *name;    // of a variable, mangled or not; null if `symbol` is to give it
     const void *symbol;  // where the program's symbol table has the variable, or null
 };
+
+// A texture or a surface. In every runtime its handle is the start of a block that holds one of
+// these, and a reference is a variable that holds such a handle. So a launch that one runtime
+// recorded suits another's kernel. What has no effect on the texture is zero.
+struct cu2cl_probe_view {
+    const void *texels;  // rows, then slices, then any smaller levels with no padding
+    uint8_t channelBytes, channels, kind, readsNormalized;  // `kind` is a cudaChannelFormatKind
+    uint32_t width, height, pitch;
+    uint8_t filters, isNormalized, rank, isSrgb;  // linear memory has rank 0, and no pitch
+    uint32_t slices;                              // the depth, or the layers and faces
+    float border[4];
+    uint8_t addressMode[3], levels;
+    uint8_t isCubemap, isSeamless, filtersLevels, blendsExactly;
+    float levelBias, minLevel, maxLevel;
+    uint32_t unused;
+    uint64_t mark;  // tells it from other memory
+};
+constexpr uint64_t cu2cl_probe_view_mark = 0xc2775e1756d3a90b;
 
 struct cu2cl_probe_argument {
     const void *value;  // for a reference, the address that it holds

@@ -5,6 +5,7 @@
 
 #include "cu2cl_graphs.h"
 #include "cu2cl_hints.h"
+#include "cu2cl_textures.h"
 #include "cu2cl_types.h"
 
 #define CU2CL_RUNTIME_VERSION 12000

@@ -3,6 +3,7 @@
 #ifndef CU2CL_BOXES_H
 #define CU2CL_BOXES_H
 
+#include "cu2cl_arrays.h"
 #include "cu2cl_nodes.h"
 
 namespace cu2cl_detail {
@@ -99,10 +100,10 @@ inline Range rangeOf(const cu2clPitchedPtr &pointer, Layout layout, cu2clPos pos
     return {start + position.x, layout.span(box)};
 }
 
-inline void transferBox(const cu2clMemcpy3DParms &parms, cu2clStream_t stream, Timing timing) {
+inline void transferBox(const cu2clMemcpy3DParms &given, cu2clStream_t stream, Timing timing) {
+    const cu2clMemcpy3DParms parms = withoutArrays(given);
     const cu2clExtent box = parms.extent;
     requireDirection(parms.kind);
-    require(!parms.srcArray && !parms.dstArray);
     findStream(stream);
     if (isEmpty(box)) return;
     require(box.width <= parms.dstPtr.pitch && box.width <= parms.srcPtr.pitch,
@@ -117,7 +118,7 @@ inline void transferBox(const cu2clMemcpy3DParms &parms, cu2clStream_t stream, T
     Work *work = transfer(rangeOf(parms.dstPtr, toLayout, parms.dstPos, box),
                           rangeOf(parms.srcPtr, fromLayout, parms.srcPos, box), parms.kind, stream,
                           timing, copier);
-    if (work) work->copy = parms;
+    if (work) work->copy = given;
 }
 
 inline void fillBox(Stream &stream, const Range &to, Layout layout, Pattern value,

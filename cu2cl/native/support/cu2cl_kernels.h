@@ -4,6 +4,7 @@
 #define CU2CL_KERNELS_H
 
 #include "cu2cl_api.h"
+#include "cu2cl_references.h"
 
 #ifdef __cplusplus
 #include <initializer_list>
@@ -124,7 +125,16 @@ public:
         return add(name, (const void *)__builtin_addressof(initial), sizeof initial, true);
     }
 
+    // A texture or surface reference. Kernels receive it as a variable that holds a handle.
+    template <class Texel_, int shape_, cu2clTextureReadMode readMode_>
+    void addReference(const char *name, const cu2clTexture<Texel_, shape_, readMode_> &fields) {
+        addTexture(name, fields, readMode_);
+    }
+    void addReference(const char *name, const cu2clSurfaceReference &fields);
+
 private:
+    void addTexture(const char *name, const cu2clTextureReference &fields, cu2clTextureReadMode);
+
     template <class... Types_> KernelEntry addStub(const char *name, void (*stub)(Types_...)) {
         return add(name, (const void *)stub, {describe<Types_>()...});
     }

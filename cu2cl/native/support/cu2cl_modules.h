@@ -15,6 +15,9 @@ struct Variable {
     bool holdsAddresses = false;
     std::vector<char> initial;             // empty if it is all zeros
     std::map<int, AllocationPtr> storage;  // by device; a managed variable has one for all
+
+    // Set for a texture or surface reference, whose storage is that of its present binding.
+    std::function<AllocationPtr(Device &)> storageForLaunch = nullptr;
 };
 
 struct Program {

@@ -345,10 +345,10 @@ struct cu2clExtent { size_t width, height, depth; };
 struct cu2clPos { size_t x, y, z; };
 
 struct cu2clMemcpy3DParms {
-    void *srcArray;  // must be null, as must dstArray: there are no CUDA arrays
+    struct cu2clArray *srcArray;
     struct cu2clPos srcPos;
     struct cu2clPitchedPtr srcPtr;
-    void *dstArray;
+    struct cu2clArray *dstArray;
     struct cu2clPos dstPos;
     struct cu2clPitchedPtr dstPtr;
     struct cu2clExtent extent;
@@ -356,11 +356,11 @@ struct cu2clMemcpy3DParms {
 };
 
 struct cu2clMemcpy3DPeerParms {
-    void *srcArray;  // must be null, as must dstArray
+    struct cu2clArray *srcArray;
     struct cu2clPos srcPos;
     struct cu2clPitchedPtr srcPtr;
     int srcDevice;
-    void *dstArray;
+    struct cu2clArray *dstArray;
     struct cu2clPos dstPos;
     struct cu2clPitchedPtr dstPtr;
     int dstDevice;

@@ -295,7 +295,11 @@ Arguments collect(Kernel &kernel, Device &device, const void *const *values) {
             stop("kernel %s uses the variable %s, which its CU2CL_MODULE block does not add",
                  kernel.name.c_str(), name.c_str());
         }
-        arguments.add(describe<void *>(), &storageOf(*found->second, device)->start);
+        Variable &variable = *found->second;
+        if (variable.storageForLaunch) {
+            variable.storage[device.index] = variable.storageForLaunch(device);
+        }
+        arguments.add(describe<void *>(), &storageOf(variable, device)->start);
     }
     if (arguments.bytes.empty()) arguments.bytes.push_back(0);  // a buffer cannot be empty
     arguments.padTo(arguments.alignment);

@@ -62,8 +62,33 @@ void describeMemory(cu2clDeviceProp &p, const Device &device) {
     p.hostRegisterSupported = p.hostRegisterReadOnlySupported = 1;
     p.concurrentManagedAccess = p.directManagedMemAccessFromHost = state().fineGrained;
     p.canUseHostPointerForRegisteredMem = state().sharesAllMemory;
+}
+
+template <size_t count> void setLimits(int (&limits)[count], const int (&values)[count]) {
+    std::memcpy(limits, values, sizeof limits);
+}
+
+void describeTextures(cu2clDeviceProp &p) {
     p.textureAlignment = p.surfaceAlignment = allocationAlignment;
-    p.texturePitchAlignment = 32;
+    p.texturePitchAlignment = texturePitchAlignment;
+    p.maxTexture1D = maxTextureWidth;
+    p.maxTexture1DLinear = maxLinearTexels;
+    p.maxTexture1DMipmap = p.maxSurface1D = maxLayerSize;
+    p.maxTextureCubemap = p.maxSurfaceCubemap = maxLayerSize;
+    setLimits(p.maxTexture2DMipmap, {maxLayerSize, maxLayerSize});
+    setLimits(p.maxTexture2DGather, {maxLayerSize, maxLayerSize});
+    setLimits(p.maxTexture2DLinear, {maxTextureWidth, maxPitchedHeight, maxTexturePitch});
+    setLimits(p.maxTexture2D, {maxTextureWidth, maxTextureHeight});
+    setLimits(p.maxTexture3D, {maxVolumeSize, maxVolumeSize, maxVolumeSize});
+    setLimits(p.maxTexture1DLayered, {maxLayerSize, maxLayers});
+    setLimits(p.maxTexture2DLayered, {maxLayerSize, maxLayerSize, maxLayers});
+    setLimits(p.maxTextureCubemapLayered, {maxLayerSize, maxLayers / 6 * 6});
+    setLimits(p.maxTexture3DAlt, p.maxTexture3D);
+    setLimits(p.maxSurface2D, p.maxTexture2D);
+    setLimits(p.maxSurface3D, p.maxTexture3D);
+    setLimits(p.maxSurface1DLayered, p.maxTexture1DLayered);
+    setLimits(p.maxSurface2DLayered, p.maxTexture2DLayered);
+    setLimits(p.maxSurfaceCubemapLayered, p.maxTextureCubemapLayered);
 }
 
 cu2clDeviceProp propertiesOf(const Device &device) {
@@ -73,6 +98,7 @@ cu2clDeviceProp propertiesOf(const Device &device) {
     p.pciBusID = device.index;
     describeExecution(p, device);
     describeMemory(p, device);
+    describeTextures(p);
     return p;
 }
 
@@ -92,6 +118,21 @@ int attributeOf(const cu2clDeviceProp &p, cu2clDeviceAttr attr) {
     case cu2clDevAttrMaxRegistersPerBlock: return p.regsPerBlock;
     case cu2clDevAttrClockRate: return p.clockRate;
     case cu2clDevAttrTextureAlignment: return int(p.textureAlignment);
+    case cu2clDevAttrMaxTexture1DWidth: return p.maxTexture1D;
+    case cu2clDevAttrMaxTexture2DWidth: return p.maxTexture2D[0];
+    case cu2clDevAttrMaxTexture2DHeight: return p.maxTexture2D[1];
+    case cu2clDevAttrMaxTexture3DWidth: return p.maxTexture3D[0];
+    case cu2clDevAttrMaxTexture3DHeight: return p.maxTexture3D[1];
+    case cu2clDevAttrMaxTexture3DDepth: return p.maxTexture3D[2];
+    case cu2clDevAttrMaxTexture1DLayeredWidth: return p.maxTexture1DLayered[0];
+    case cu2clDevAttrMaxTexture1DLayeredLayers: return p.maxTexture1DLayered[1];
+    case cu2clDevAttrMaxTexture2DLayeredWidth: return p.maxTexture2DLayered[0];
+    case cu2clDevAttrMaxTexture2DLayeredHeight: return p.maxTexture2DLayered[1];
+    case cu2clDevAttrMaxTexture2DLayeredLayers: return p.maxTexture2DLayered[2];
+    case cu2clDevAttrMaxTexture1DLinearWidth: return p.maxTexture1DLinear;
+    case cu2clDevAttrMaxTexture2DLinearWidth: return p.maxTexture2DLinear[0];
+    case cu2clDevAttrMaxTexture2DLinearHeight: return p.maxTexture2DLinear[1];
+    case cu2clDevAttrMaxTexture2DLinearPitch: return p.maxTexture2DLinear[2];
     case cu2clDevAttrGpuOverlap: return p.deviceOverlap;
     case cu2clDevAttrMultiProcessorCount: return p.multiProcessorCount;
     case cu2clDevAttrIntegrated: return p.integrated;
@@ -125,7 +166,7 @@ int attributeOf(const cu2clDeviceProp &p, cu2clDeviceAttr attr) {
     case cu2clDevAttrMemoryPoolsSupported: return p.memoryPoolsSupported;
     default:
         require(attr > 0 && attr <= cu2clDevAttrClusterLaunch);
-        return 0;  // a feature that is missing, such as textures
+        return 0;  // a feature that is missing, such as clusters
     }
 }
 
