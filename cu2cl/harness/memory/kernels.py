@@ -154,7 +154,7 @@ class Judge:
 
     def _time(self, kernel: KernelState, original: Snapshot, replayed: Replayed) -> None:
         kernel.time = replayed.milliseconds
-        if not self.ptx:
+        if not self.ptx or original.has_textures:  # the PTX would need CUDA's own handles
             return
         name = kernel.profile.original
         try:

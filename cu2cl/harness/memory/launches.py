@@ -11,6 +11,7 @@ from cu2cl.harness.memory.hosts import HostCheck
 from cu2cl.harness.memory.kernels import Judge, KernelState, varies_by_itself
 from cu2cl.harness.memory.pairing import Counterparts, set_aside, short_name
 from cu2cl.harness.memory.snapshots import Snapshot, UnreadableError
+from cu2cl.harness.memory.textures import lasting_content
 from cu2cl.harness.memory.variation import Variation
 from cu2cl.harness.replay.client import Replayer
 from cu2cl.harness.running.originals import Original
@@ -84,7 +85,7 @@ class LaunchCheck:
     def _check(self, kernel: KernelState, launch: Launch) -> None:
         counterpart = self._ours.by_order(launch)
         blocks = (counterpart and counterpart.blocks) or ()
-        hints = {b.variable: self._ours.trace.content(b.before, b.size) for b in blocks}
+        hints = {b.variable: lasting_content(self._ours.trace, blocks, b) for b in blocks if b.variable}
         try:
             original = Snapshot(self._theirs, launch, kernel.profile, hints)
             own = self._ours.find(original)

@@ -22,6 +22,7 @@ from cu2cl.harness.memory.columns import (
     holds_class_number,
     leaves,
 )
+from cu2cl.harness.memory.textures import lasting_content, view_in, view_type
 from cu2cl.harness.replay.ptx_text import source_name
 from cu2cl.harness.running.trace import Block, Bytes, Launch, Trace
 from cu2cl.translation import Profile
@@ -101,6 +102,7 @@ class Snapshot:
         self.names = [name for name, _ in profile.parameters]  # of the parts
         self.blocks: dict[int, Block] = {}  # by part
         self.variables: dict[str, int] = {}  # their parts
+        self.has_textures = False  # or surfaces
         self._discover(hints)
         types = {segment.type for segment in self._segments}
         if any(holds_class_number(type_, profile.records) for type_ in types):
@@ -231,7 +233,7 @@ class Snapshot:
         wanted, blocks = source_name(name).removeprefix("::"), self._recorded
         found = [i for i, block in enumerate(blocks) if source_name(block.variable) == wanted]
         if len(found) > 1:  # each source has its own
-            contents = {i: self._trace.content(blocks[i].before, blocks[i].size) for i in found}
+            contents = {i: lasting_content(self._trace, blocks, blocks[i]) for i in found}
             written = [i for i in found if blocks[i].after != blocks[i].before]
             like = contents[found[0]] if hint is None else hint
             alike = [i for i in found if np.array_equal(contents[i], like)]
@@ -256,8 +258,18 @@ class Snapshot:
             found = self._map.find(_words(self._raw[segment.part]))
             for first in np.sort(np.unique(found.parts, return_index=True)[1]):
                 if (position := int(found.parts[first])) not in self._parts:
-                    name = f"(the bytes that word {found.words[first]} of {segment.name} points to)"
-                    yield _Segment(self._part(position, name), 0, VOID, name, segment.root, False)
+                    yield self._untyped_target(segment, int(found.words[first]), position)
+
+    def _untyped_target(self, segment: _Segment, word: int, position: int) -> _Segment:
+        place = f"word {word} of {segment.name}"
+        view = view_in(self._trace, self._recorded[position])
+        if view is None:
+            name = f"(the bytes that {place} points to)"
+            return _Segment(self._part(position, name), 0, VOID, name, segment.root, False)
+        self.has_textures = True
+        type_, self._leaves[type_] = view_type(view)
+        name = f"(the texture in {segment.name if len(self._raw[segment.part]) == 8 else place})"
+        return _Segment(self._part(position, f"&{name}"), 0, type_, name, segment.root, True)
 
     def _columns(self) -> Iterator[Column]:
         by_part: dict[int, dict[int, _Segment]] = {}

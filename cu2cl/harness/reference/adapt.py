@@ -16,6 +16,7 @@ from cu2cl.harness.reference.adapt_source import (
     function_parameters,
     opens_namespace,
 )
+from cu2cl.harness.reference.adapt_textures import extern_references, reference_edits
 from cu2cl.harness.reference.adapt_variables import (
     device_variable_edits,
     shared_variable_edits,
@@ -62,7 +63,7 @@ def adapt(source: Source, attributes: Attributes, linked_names: Collection[str])
             close = source.other_end(index + 1)
             comma = ", " * (close > index + 2)
             edits.append(source.before(close, f"{comma}::cu2cl_ref::Site({index})"))
-    edits += launch_edits(source)
+    edits += launch_edits(source) + reference_edits(source, linked_names)
     if any(token.text in ASM for token in source.tokens):
         edits += (edit for body in _device_bodies(source) for edit in assembly_edits(source, body))
     has_volatile = bool(handled) and any(
@@ -74,7 +75,7 @@ def adapt(source: Source, attributes: Attributes, linked_names: Collection[str])
 
 def extern_variables(source: Source) -> set[str]:
     """The names in `extern` declarations of device variables."""
-    names = set()
+    names = extern_references(source)
     for index, start, _ in _qualifiers(source):
         end = source.find(start, (";", "=", "{", "("))
         words = {source.at(i) for i in range(start, end)}

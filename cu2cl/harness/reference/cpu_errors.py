@@ -9,8 +9,8 @@ from cu2cl.harness.reference.model import NoReferenceError
 _ERROR = re.compile(r"^(.+?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", re.MULTILINE | re.IGNORECASE)
 _MISSING_HEADER = re.compile(r"(.+): No such file or directory|'(.+)' file not found")
 _UNDECLARED = re.compile(r"'(\w+)' (?:was not declared|does not name a t|has not been declared)")
-_CUDA_NAME = re.compile(r"(?:cuda|cu|CU)[A-Z_a-z]|__|tex(?:ture$|[123]D)|surf(?:ace$|[123]D)")
-_TOOLKIT_HEADER = re.compile(r"cu(?!til)|nv|npp|nccl|thrust/|cooperative_groups|mma\.h|texture_")
+_CUDA_NAME = re.compile(r"(?:cuda|cu|CU)[A-Z_a-z]|__|tex[123]D|surf[123]D")
+_TOOLKIT_HEADER = re.compile(r"cu(?!til)|nv|npp|nccl|thrust/|cooperative_groups|mma\.h")
 
 
 def lacks_header(name: str, log: str = "") -> NoReferenceError:

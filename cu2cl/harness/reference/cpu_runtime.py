@@ -17,6 +17,9 @@ HEADERS = FOLDER / "include"
 # The toolkit's headers that hold some part of what cuda_runtime.h does.
 _ALIASES = (
     "builtin_types.h",
+    "channel_descriptor.h",
+    "cuda_surface_types.h",
+    "cuda_texture_types.h",
     "cuda_profiler_api.h",
     "cuda_runtime_api.h",
     "device_atomic_functions.h",
@@ -32,6 +35,12 @@ _ALIASES = (
     "sm_30_intrinsics.h",
     "sm_32_intrinsics.h",
     "sm_60_atomic_functions.h",
+    "surface_functions.h",
+    "surface_indirect_functions.h",
+    "surface_types.h",
+    "texture_fetch_functions.h",
+    "texture_indirect_functions.h",
+    "texture_types.h",
     "vector_functions.h",
     "vector_types.h",
 )
@@ -86,7 +95,7 @@ def built_runtime(compiler: list[str], jobs: int) -> Runtime:
         if log := "".join(result.stdout for result in results if result.returncode):
             raise NoReferenceError("the CPU reference does not compile with this compiler", log)
 
-    files = [*folder_contents(FOLDER), ("probe", (PROBE_FOLDER / "cu2cl_probe.h").read_bytes())]
+    files = [*folder_contents(FOLDER), *((h.name, h.read_bytes()) for h in sorted(PROBE_FOLDER.glob("*.h")))]
     key = cache_key(
         [*command, *early, toolchain.version(compiler), *_ALIASES, *_UNUSED, *_STD_HEADERS], files
     )

@@ -44,6 +44,7 @@ static cudaError_t reset(cudaError_t (*real)()) {
     int device;
     if (error == cudaSuccess && cudaGetDevice(&device) == cudaSuccess) {
         forgetAllocations(device);
+        forgetArrays(device);
         forgetVariableAddresses(device);
     }
     return error;

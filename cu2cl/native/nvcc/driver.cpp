@@ -38,6 +38,14 @@ void copyFromDevice(void *to, const void *from, size_t bytes) {
     cu2cl_probe_give_up(reason.c_str());
 }
 
+void copyBox(const CUDA_MEMCPY3D &copy) {
+    CUresult status =
+        inOwnStream([&](CUstream stream) { return CU2CL_DRIVER(cuMemcpy3DAsync)(&copy, stream); });
+    if (status == CUDA_SUCCESS) return;
+    std::string reason = "a CUDA array cannot be copied (error " + std::to_string(status) + ")";
+    cu2cl_probe_give_up(reason.c_str());
+}
+
 void fillOnDevice(void *start, int byte, size_t bytes) {
     inOwnStream([&](CUstream stream) {
         return CU2CL_DRIVER(cuMemsetD8Async)(CUdeviceptr(start), byte, bytes, stream);

@@ -105,6 +105,7 @@ size_t listBlocks(void *context, const cu2cl_probe_block **list) {
     Running &running = *static_cast<Running *>(context);
     if (running.blocks.empty()) {
         addAllocations(running.blocks);
+        addTextures(running.blocks);
         running.lacksVariables = !addVariables(running.blocks);
     }
     *list = running.blocks.data();
@@ -116,7 +117,7 @@ int waitForAll(void *context) {
 }
 
 void readBlock(void *, void *to, const cu2cl_probe_block *whole) {
-    copyFromDevice(to, whole->start, whole->bytes);
+    if (!readTexture(to, whole->start)) copyFromDevice(to, whole->start, whole->bytes);
 }
 
 cudaError_t record(const Request &request, Kernel kernel, CUfunction function, Running running) {

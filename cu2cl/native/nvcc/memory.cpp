@@ -82,6 +82,14 @@ void cu2cl_tracking::addAllocations(std::vector<cu2cl_probe_block> &blocks) {
         blocks.push_back({entry.second.start, entry.second.bytes, 0, nullptr, nullptr});
 }
 
+size_t cu2cl_tracking::roomAt(const void *address) {
+    for (const auto &[freed, allocation] : allocations()) {
+        size_t before = uintptr_t(address) - uintptr_t(allocation.start);
+        if (before < allocation.bytes) return allocation.bytes - before;
+    }
+    return SIZE_MAX;
+}
+
 void cu2cl_tracking::forgetAllocations(int device) {
     for (auto entry = allocations().begin(); entry != allocations().end();) {
         bool isGone = entry->second.device == device && !entry->second.survivesReset;

@@ -45,12 +45,19 @@ inline cudaStream_t perThread(cudaStream_t stream) { return stream ? stream : cu
 void *driverSymbol(const char *name);
 void copyFromDevice(void *to, const void *from, size_t bytes);
 void fillOnDevice(void *start, int byte, size_t bytes);
+void copyBox(const CUDA_MEMCPY3D &copy);
 
 // memory.cpp and variables.cpp
 void addAllocations(std::vector<cu2cl_probe_block> &blocks);
 bool addVariables(std::vector<cu2cl_probe_block> &blocks);  // false if they cannot be found yet
 void forgetAllocations(int device);
 void forgetVariableAddresses(int device);
+size_t roomAt(const void *address);  // to the end of its allocation
+
+// textures.cpp
+void addTextures(std::vector<cu2cl_probe_block> &blocks);
+bool readTexture(void *to, const void *start);  // false if the block is not one of these
+void forgetArrays(int device);
 
 // waiting.cpp
 bool isCapturing(cudaStream_t stream);

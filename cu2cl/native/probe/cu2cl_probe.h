@@ -36,7 +36,7 @@ struct cu2cl_probe_view {
     uint32_t unused;
     uint64_t mark;  // tells it from other memory
 };
-constexpr uint64_t cu2cl_probe_view_mark = 0xc2775e1756d3a90b;
+constexpr uint64_t cu2cl_probe_view_mark = 0x5b775e1756d3a90b;
 
 struct cu2cl_probe_argument {
     const void *value;  // for a reference, the address that it holds

@@ -16,10 +16,12 @@
 #include "cu2cl_ref/vectors.h"
 #include "cu2cl_ref/types.h"
 #include "cu2cl_ref/api.h"
+#include "cu2cl_ref/texture_api.h"
 
 #ifdef __cplusplus
 extern "C++" {
 #include "cu2cl_ref/overloads.h"
+#include "cu2cl_ref/references.h"
 }
 #endif
 
@@ -44,4 +46,5 @@ extern "C++" {
 #include "cu2cl_ref/maths.h"
 #include "cu2cl_ref/rounding.h"
 #include "cu2cl_ref/ptx.h"
+#include "cu2cl_ref/fetches.h"
 #endif

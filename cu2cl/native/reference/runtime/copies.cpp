@@ -54,6 +54,7 @@ cudaError_t copyNow(const cudaMemcpy3DParms &copy) {
 // Pageable memory is read, or written, by the time that the call returns.
 cudaError_t copyInStream(cudaMemcpy3DParms copy, cudaStream_t stream) {
     Work work;
+    if (auto error = replaceArrays(copy)) return error;
     if (auto error = copyWork(copy, work)) return error;
     const cudaExtent size = copy.extent;
     if (isCapturing(stream) || isEmpty(size)) return submit(stream, work);
@@ -88,7 +89,9 @@ cudaMemcpy3DParms linearCopy(void *to, const void *from, size_t bytes, cudaMemcp
     return flatCopy(to, bytes, from, bytes, bytes, 1, kind);
 }
 
-cudaError_t copyWork(const cudaMemcpy3DParms &copy, Work &work) {
+cudaError_t copyWork(const cudaMemcpy3DParms &given, Work &work) {
+    cudaMemcpy3DParms copy = given;
+    if (auto error = replaceArrays(copy)) return error;
     const unsigned kind = copy.kind;
     const cudaExtent size = copy.extent;
     if (kind > cudaMemcpyDefault) return report(cudaErrorInvalidMemcpyDirection);

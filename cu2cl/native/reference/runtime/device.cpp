@@ -46,6 +46,15 @@ cudaDeviceProp properties() {
     p.memPitch = INT_MAX;
     p.textureAlignment = p.surfaceAlignment = 512;
     p.texturePitchAlignment = 32;
+    p.maxTexture1D = p.maxTexture2D[0] = p.maxTexture2DLinear[0] = p.maxSurface2D[0] = 131072;
+    p.maxTexture2D[1] = p.maxSurface2D[1] = 65536;
+    p.maxTexture1DLinear = 1 << 28;
+    p.maxTexture2DLinear[1] = 65000;
+    p.maxTexture2DLinear[2] = 2097120;
+    for (int axis = 0; axis < 3; ++axis) p.maxTexture3D[axis] = p.maxSurface3D[axis] = 16384;
+    p.maxTexture1DLayered[0] = p.maxTexture2DLayered[0] = p.maxTexture2DLayered[1] = 32768;
+    p.maxTexture1DLayered[1] = p.maxTexture2DLayered[2] = 2048;
+    p.maxSurface1D = p.maxTextureCubemap = 32768;
     p.clockRate = p.memoryClockRate = 1000000;
     p.memoryBusWidth = 256;
     p.l2CacheSize = 6 << 20;
@@ -117,6 +126,7 @@ cudaError_t cudaDeviceSynchronize() { return finishAll(); }
 
 cudaError_t cudaDeviceReset() {
     finishAll();
+    resetTextures();
     resetMemory();
     forgetFailure();
     Lock lock(guard);

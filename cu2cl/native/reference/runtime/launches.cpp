@@ -93,9 +93,12 @@ cudaError_t prepare(const KernelInfo &kernel, const Configuration &c, const void
     const auto launch =
         std::make_shared<Launch>(Launch{kernel, c.grid, c.block, c.sharedBytes, c.isCooperative});
     keepArguments(*launch, values);
-    work.run = [launch](bool inGraph) {
+    Bindings bindings;
+    if (auto error = presentBindings(bindings)) return error;
+    work.run = [launch, bindings](bool inGraph) {
         static std::mutex oneAtATime;
         Lock lock(oneAtATime);
+        for (auto [reference, handle] : bindings) *reference = handle;
         if (cu2cl_probe_is_tracing && cu2cl_probe_is_tracing()) runUnderProbe(*launch, inGraph);
         else runGrid(*launch);
     };

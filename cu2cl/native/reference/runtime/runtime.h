@@ -52,6 +52,12 @@ std::vector<cu2cl_probe_block> probeBlocks();
 size_t totalMemory();
 void resetMemory();
 
+// arrays.cpp and textures.cpp
+using Bindings = std::vector<std::pair<unsigned long long *, unsigned long long>>;
+cudaError_t replaceArrays(cudaMemcpy3DParms &);  // by pitched pointers
+cudaError_t presentBindings(Bindings &);         // each reference, and the handle that it is to hold
+void resetTextures();
+
 // streams.cpp and graphs.cpp
 struct Work {
     std::function<void(bool inGraph)> run;

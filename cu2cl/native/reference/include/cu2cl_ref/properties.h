@@ -11,6 +11,8 @@ typedef struct cudaDeviceProp {
         texturePitchAlignment, surfaceAlignment, sharedMemPerMultiprocessor, sharedMemPerBlockOptin,
         reservedSharedMemPerBlock;
     int maxThreadsDim[3], maxGridSize[3], maxTexture1D, maxTexture2D[2], maxTexture3D[3];
+    int maxTexture1DLinear, maxTexture2DLinear[3], maxTexture1DLayered[2], maxTexture2DLayered[3],
+        maxTextureCubemap, maxSurface1D, maxSurface2D[2], maxSurface3D[3];
     int regsPerBlock, warpSize, maxThreadsPerBlock, clockRate, major, minor, deviceOverlap,
         multiProcessorCount, kernelExecTimeoutEnabled, integrated, canMapHostMemory, computeMode,
         concurrentKernels, ECCEnabled, pciBusID, pciDeviceID, pciDomainID, tccDriver,
@@ -36,6 +38,19 @@ typedef struct cudaDeviceProp {
     row(GpuOverlap, 15, deviceOverlap) row(MultiProcessorCount, 16, multiProcessorCount)        \
     row(KernelExecTimeout, 17, kernelExecTimeoutEnabled) row(Integrated, 18, integrated)        \
     row(CanMapHostMemory, 19, canMapHostMemory) row(ComputeMode, 20, computeMode)               \
+    row(MaxTexture1DWidth, 21, maxTexture1D) row(MaxTexture2DWidth, 22, maxTexture2D[0])        \
+    row(MaxTexture2DHeight, 23, maxTexture2D[1]) row(MaxTexture3DWidth, 24, maxTexture3D[0])    \
+    row(MaxTexture3DHeight, 25, maxTexture3D[1]) row(MaxTexture3DDepth, 26, maxTexture3D[2])    \
+    row(MaxTexture2DLayeredWidth, 27, maxTexture2DLayered[0])                                   \
+    row(MaxTexture2DLayeredHeight, 28, maxTexture2DLayered[1])                                  \
+    row(MaxTexture2DLayeredLayers, 29, maxTexture2DLayered[2])                                  \
+    row(MaxTexture1DLayeredWidth, 42, maxTexture1DLayered[0])                                   \
+    row(MaxTexture1DLayeredLayers, 43, maxTexture1DLayered[1])                                  \
+    row(MaxTexture1DLinearWidth, 69, maxTexture1DLinear)                                        \
+    row(MaxTexture2DLinearWidth, 70, maxTexture2DLinear[0])                                     \
+    row(MaxTexture2DLinearHeight, 71, maxTexture2DLinear[1])                                    \
+    row(MaxTexture2DLinearPitch, 72, maxTexture2DLinear[2])                                     \
+    row(SurfaceAlignment, 30, surfaceAlignment)                                                 \
     row(ConcurrentKernels, 31, concurrentKernels) row(EccEnabled, 32, ECCEnabled)               \
     row(PciBusId, 33, pciBusID) row(PciDeviceId, 34, pciDeviceID) row(TccDriver, 35, tccDriver) \
     row(MemoryClockRate, 36, memoryClockRate) row(GlobalMemoryBusWidth, 37, memoryBusWidth)     \
