@@ -223,8 +223,8 @@ def _tracking_flags(toolkit: Toolkit, jobs: int) -> list[str]:
         _in_parallel(lambda source: _run([*command, str(source)], folder), sources, jobs)
         (folder / "symbols").write_text(_run([*toolchain.NM.require(), *objects], folder))
 
-    header = probe.PROBE_FOLDER / "cu2cl_probe.h"
-    files = [*folder_contents(_NVCC_FOLDER), (header.name, header.read_bytes())]
+    headers = sorted(probe.PROBE_FOLDER.glob("*.h"))
+    files = [*folder_contents(_NVCC_FOLDER), *((h.name, h.read_bytes()) for h in headers)]
     key = cache_key([*command, toolchain.version(compiler), toolkit.identity], files)
     folder = cached("gpu-tracking", key, compile_all)
     wrapped = re.findall(r" T __wrap_(\w+)$", (folder / "symbols").read_text(), re.MULTILINE)
