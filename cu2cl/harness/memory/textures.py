@@ -23,7 +23,7 @@ _FIELDS = (
     *((f"border[{channel}]", "u4") for channel in range(4)),
     *((f"addressMode[{axis}]", "u1") for axis in range(3)),
     *(("levels", "u1"), ("isCubemap", "u1"), ("isSeamless", "u1"), ("filtersLevels", "u1")),
-    *(("blendsExactly", "u1"), ("levelBias", "f4"), ("minLevel", "f4"), ("maxLevel", "f4")),
+    *(("spare", "u1"), ("levelBias", "f4"), ("minLevel", "f4"), ("maxLevel", "f4")),
 )
 
 

@@ -8,8 +8,7 @@
 
 enum { CU2CL_BOUNDARY_ZERO, CU2CL_BOUNDARY_CLAMP, CU2CL_BOUNDARY_TRAP };
 
-static __attribute__((__noinline__)) void cu2cl_surface_fault(__global cu2cl_log_t *cu2cl_log,
-                                                              bool is_misaligned) {
+CU2CL_OUT_OF_LINE void cu2cl_surface_fault(__global cu2cl_log_t *cu2cl_log, bool is_misaligned) {
     if (cu2cl_log->failed) return;
     if (is_misaligned) {
         cu2cl_report("a surface's x, which counts bytes, is no multiple of the texel's size");
@@ -25,11 +24,11 @@ CU2CL_OVERLOAD __global void *cu2cl_surface_3D(__global cu2cl_log_t *log, int by
     __global const cu2cl_view *view = CU2CL_VIEW(surface);
     int last_x = (int)(view->pitch & -bytes) - bytes;
     int last_y = (int)view->height - 1, last_z = (int)view->slices - 1;
+    bool is_misaligned = x & (bytes - 1);
     if (mode == CU2CL_BOUNDARY_CLAMP) {
         x = min(max(x, 0), last_x), y = clamp(y, 0, last_y), z = clamp(z, 0, last_z);
     }
     bool is_inside = x >= 0 && x <= last_x && (uint)y <= last_y && (uint)z <= last_z;
-    bool is_misaligned = x & (bytes - 1);
     if (is_inside && !is_misaligned) return cu2cl_row(view, y, z) + x;
     if (is_misaligned || mode == CU2CL_BOUNDARY_TRAP) cu2cl_surface_fault(log, is_misaligned);
     return 0;
@@ -38,19 +37,21 @@ CU2CL_OVERLOAD __global void *cu2cl_surface_3D(__global cu2cl_log_t *log, int by
 #define CU2CL_SURFACE_SHAPE(shape, place, coordinates...)                                    \
     CU2CL_OVERLOAD __global void *cu2cl_surface_##shape(__global cu2cl_log_t *log, int bytes, \
                                                         cu2cl_surface surface, coordinates) { \
-        return cu2cl_surface_3D(log, bytes, surface, CU2CL_SURFACE_PLACE place);             \
+        return cu2cl_surface_3D(log, bytes, surface, CU2CL_LISTED place);                    \
     }
-#define CU2CL_SURFACE_PLACE(rest...) rest
+
+// A layer or a face has no sign.
+static inline int cu2cl_layer(int layer) { return layer < 0 ? INT_MAX : layer; }
 
 CU2CL_SURFACE_SHAPE(1D, (x, 0, 0, mode), int x, int mode)
 CU2CL_SURFACE_SHAPE(1D, (x, 0, 0, CU2CL_BOUNDARY_TRAP), int x)
 CU2CL_SURFACE_SHAPE(2D, (x, y, 0, mode), int x, int y, int mode)
 CU2CL_SURFACE_SHAPE(2D, (x, y, 0, CU2CL_BOUNDARY_TRAP), int x, int y)
 CU2CL_SURFACE_SHAPE(3D, (x, y, z, CU2CL_BOUNDARY_TRAP), int x, int y, int z)
-CU2CL_SURFACE_SHAPE(1DLayered, (x, 0, layer & 0xffff, mode), int x, int layer, int mode)
-CU2CL_SURFACE_SHAPE(1DLayered, (x, 0, layer & 0xffff, CU2CL_BOUNDARY_TRAP), int x, int layer)
-CU2CL_SURFACE_SHAPE(Layered, (x, y, layer & 0xffff, mode), int x, int y, int layer, int mode)
-CU2CL_SURFACE_SHAPE(Layered, (x, y, layer & 0xffff, CU2CL_BOUNDARY_TRAP), int x, int y, int layer)
+CU2CL_SURFACE_SHAPE(1DLayered, (x, 0, cu2cl_layer(layer), mode), int x, int layer, int mode)
+CU2CL_SURFACE_SHAPE(1DLayered, (x, 0, cu2cl_layer(layer), CU2CL_BOUNDARY_TRAP), int x, int layer)
+CU2CL_SURFACE_SHAPE(Layered, (x, y, cu2cl_layer(z), mode), int x, int y, int z, int mode)
+CU2CL_SURFACE_SHAPE(Layered, (x, y, cu2cl_layer(z), CU2CL_BOUNDARY_TRAP), int x, int y, int z)
 
 #define CU2CL_SURFACE_READ(shape, Type, rest...) ({ \
         __global const Type *cu2cl_at = cu2cl_surface_##shape(cu2cl_log, sizeof(Type), rest); \

@@ -12,13 +12,17 @@ typedef struct CU2CL_ALIGN(16) {
     uint width, height, pitch;
     uchar filters, is_normalized, rank, is_srgb;
     uint slices;
-    uint4 border;
+    uint border[4];
     uchar address_mode[3], levels;
-    uchar is_cubemap, is_seamless, filters_levels, blends_exactly;
+    uchar is_cubemap, is_seamless, filters_levels;
     float level_bias, min_level, max_level;
 } cu2cl_view;
 
 #define CU2CL_VIEW(handle) ((__global const cu2cl_view *)(handle))
+#define CU2CL_LISTED(rest...) rest
+
+// One copy of such a function serves all calls, which keeps kernels small and quick to build.
+#define CU2CL_OUT_OF_LINE static __attribute__((__noinline__))
 
 enum { CU2CL_SIGNED, CU2CL_UNSIGNED, CU2CL_FLOAT };
 

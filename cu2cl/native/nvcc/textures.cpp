@@ -69,8 +69,7 @@ void addArray(const void *handle, Layout layout, const std::vector<cudaArray_t> 
     if (const int fill = cu2cl_probe_fill ? cu2cl_probe_fill() : -1; fill >= 0)
         copyArray(array, std::vector<char>(bytesOf(array), fill).data(), false);
     for (cudaArray_t level : levels) {
-        tracked().arrays[level] = {layout, {}, array.device};
-        tracked().arrays[level].layout.levels = 1;
+        tracked().arrays[level] = {layout.alone(), {}, array.device};
         layout = layout.nextLevel();
     }
     tracked().arrays[handle] = array;
@@ -154,7 +153,7 @@ CU2CL_WRAP(cudaError_t, cudaMallocMipmappedArray, cudaMipmappedArray_t *mipmap,
     while (CU2CL_DRIVER(cuMipmappedArrayGetLevel)(&level, CUmipmappedArray(*mipmap),
                                                   levels.size()) == CUDA_SUCCESS)
         levels.push_back(cudaArray_t(level));
-    addArray(*mipmap, {*format, size, flags}, levels);
+    addArray(*mipmap, {*format, size, flags, nullptr, 0, true}, levels);
     return error;
 }
 

@@ -31,7 +31,7 @@ struct cu2cl_probe_view {
     uint32_t slices;                              // the depth, or the layers and faces
     float border[4];
     uint8_t addressMode[3], levels;
-    uint8_t isCubemap, isSeamless, filtersLevels, blendsExactly;
+    uint8_t isCubemap, isSeamless, filtersLevels, spare;
     float levelBias, minLevel, maxLevel;
     uint32_t unused;
     uint64_t mark;  // tells it from other memory

@@ -17,19 +17,21 @@ struct Layout {
     unsigned flags;
     const char *texels;
     unsigned levels;  // this one and the smaller ones
+    bool isMipmap;
 
     size_t texelBytes() const { return (format.x + format.y + format.z + format.w) / 8; }
     size_t rowBytes() const { return size.width * texelBytes(); }
     size_t rows() const { return std::max<size_t>(size.height, 1); }
     size_t slices() const { return std::max<size_t>(size.depth, 1); }
     size_t bytes() const { return rowBytes() * rows() * slices(); }
+    Layout alone() const { return {format, size, flags, texels, 1, false}; }
     bool hasLayers() const { return flags & (cudaArrayLayered | cudaArrayCubemap); }
 
     Layout nextLevel() const {
         auto half = [](size_t n) { return n < 2 ? n : n / 2; };
         const size_t depth = hasLayers() ? size.depth : half(size.depth);
         return {format, {half(size.width), half(size.height), depth}, flags, texels + bytes(),
-                levels - 1};
+                levels - 1, isMipmap};
     }
 };
 
@@ -41,7 +43,7 @@ inline cudaChannelFormatDesc formatNumbered(unsigned viewFormat) {
 }
 
 inline Layout narrowed(Layout layout, const cudaResourceViewDesc &part) {
-    if (layout.levels > 1) {
+    if (layout.isMipmap) {
         for (unsigned i = 0; i < part.firstMipmapLevel; ++i) layout = layout.nextLevel();
         layout.levels = part.lastMipmapLevel - part.firstMipmapLevel + 1;
     }
@@ -72,6 +74,7 @@ inline cu2cl_probe_view ofLayout(const Layout &layout) {
     view.rank = 1 + (layout.size.height > 0) + (layout.size.depth > 0 && !layout.hasLayers());
     view.levels = layout.levels;
     view.isCubemap = (layout.flags & cudaArrayCubemap) != 0;
+    view.isNormalized = view.isCubemap || layout.isMipmap;
     return view;
 }
 
@@ -98,14 +101,17 @@ inline cu2cl_probe_view sampledAs(cu2cl_probe_view view, const cudaTextureDesc &
                   view.kind == cudaChannelFormatKindUnsigned;
     if (view.rank > 0) {
         view.filters = how.filterMode == cudaFilterModeLinear;
-        view.isNormalized = how.normalizedCoords != 0;
+        view.isNormalized |= how.normalizedCoords != 0;
         view.isSeamless = how.seamlessCubemap && view.isCubemap;
-        std::copy_n(how.addressMode, view.rank, view.addressMode);
+        for (int axis = 0; axis < std::max<int>(view.rank, 2); ++axis) {
+            const bool isKnown = unsigned(how.addressMode[axis]) <= cudaAddressModeBorder;
+            view.addressMode[axis] = isKnown ? how.addressMode[axis] : cudaAddressModeClamp;
+        }
         std::memcpy(view.border, how.borderColor, sizeof view.border);
     }
     if (view.levels > 1) {
-        view.filtersLevels = how.mipmapFilterMode == cudaFilterModeLinear;
-        view.blendsExactly = how.disableTrilinearOptimization != 0;
+        const bool givesFloats = view.readsNormalized || view.kind == cudaChannelFormatKindFloat;
+        view.filtersLevels = givesFloats && how.mipmapFilterMode == cudaFilterModeLinear;
         view.levelBias = how.mipmapLevelBias;
         view.minLevel = how.minMipmapLevelClamp;
         view.maxLevel = how.maxMipmapLevelClamp;

@@ -61,11 +61,12 @@ inline const Array &findArray(const void *handle, bool isMipmapped = false) {
 }
 
 // An array is on the device, whichever side of a copy it is.
-inline void requireDirection(cu2clMemcpyKind kind, bool toArray, bool fromArray) {
+inline void requireDirection(cu2clMemcpyKind kind, bool toArray, bool fromArray,
+                             cu2clError_t error = cu2clErrorInvalidMemcpyDirection) {
     requireDirection(kind);
     const bool toHost = kind == cu2clMemcpyHostToHost || kind == cu2clMemcpyDeviceToHost;
     const bool fromHost = kind == cu2clMemcpyHostToHost || kind == cu2clMemcpyHostToDevice;
-    require(!(toArray && toHost) && !(fromArray && fromHost), cu2clErrorInvalidMemcpyDirection);
+    require(!(toArray && toHost) && !(fromArray && fromHost), error);
 }
 
 // Here the position and the box are in bytes along x.
@@ -81,12 +82,17 @@ inline cu2clPitchedPtr pitchedFor(const Array &array, cu2clPos position, cu2clEx
 inline cu2clMemcpy3DParms withoutArrays(cu2clMemcpy3DParms copy) {
     if (!copy.srcArray && !copy.dstArray) return copy;
     require(!copy.srcArray != !copy.srcPtr.ptr && !copy.dstArray != !copy.dstPtr.ptr);
-    requireDirection(copy.kind, copy.dstArray, copy.srcArray);
+    if (copy.kind == cu2clMemcpyHostToHost) copy.kind = cu2clMemcpyDefault;  // as CUDA takes it
+    requireDirection(copy.kind, copy.dstArray, copy.srcArray, cu2clErrorInvalidValue);
     const size_t texel = texelBytes(findArray(copy.srcArray ? copy.srcArray : copy.dstArray).format);
     require(copy.extent.width <= SIZE_MAX / texel);
     copy.extent.width *= texel;
     auto replace = [&](cu2clArray_t &handle, cu2clPos &position, cu2clPitchedPtr &pointer) {
-        if (!handle) return;
+        if (!handle) {
+            require(copy.extent.width <= pointer.pitch);
+            return require(copy.extent.depth <= 1 || copy.extent.height <= pointer.ysize,
+                           cu2clErrorInvalidPitchValue);
+        }
         const Array &array = findArray(handle);
         require(texelBytes(array.format) == texel && position.x <= array.extent.width);
         position.x *= texel;

@@ -31,7 +31,7 @@ constexpr size_t defaultSharedBytes = 48 * 1024;
 constexpr size_t optInSharedBytes = 227 * 1024;
 constexpr size_t allocationAlignment = 256;
 constexpr int maxTextureWidth = 131072, maxTextureHeight = 65536, maxVolumeSize = 16384;
-constexpr int maxLayerSize = 32768, maxLayers = 2048, maxLinearTexels = 1 << 28;
+constexpr int maxLayerSize = 32768, maxLayers = 2048, maxLinearTexels = 1 << 30;
 constexpr int maxPitchedHeight = 65000, maxTexturePitch = 2097120, texturePitchAlignment = 32;
 
 #ifndef CL_VERSION_2_0

@@ -35,6 +35,7 @@ inline View viewOfArray(const Array &array) {
     view.rank = array.isVolume() ? 3 : array.extent.height ? 2 : 1;
     view.levels = uint8_t(atLeastOne(array.levels.size()));
     view.isCubemap = (array.flags & cu2clArrayCubemap) != 0;
+    view.isNormalized = view.isCubemap || !array.levels.empty();  // whatever the program says
     return view;
 }
 
@@ -67,9 +68,8 @@ inline View viewOfLinear(const void *start, const cu2clChannelFormatDesc &format
 inline View viewOfPitched(const void *start, const cu2clChannelFormatDesc &format, size_t width,
                           size_t height, size_t pitch) {
     View view = viewOfMemory(start, format);
-    require(width && width <= maxTextureWidth && height && height <= maxPitchedHeight);
-    require(pitch % texturePitchAlignment == 0 && pitch <= maxTexturePitch &&
-            width * texelBytes(format) <= pitch);
+    require(width <= maxTextureWidth && height <= maxPitchedHeight);
+    require(pitch % texturePitchAlignment == 0 && pitch <= maxTexturePitch);
     view.width = uint32_t(width);
     view.height = uint32_t(height);
     view.pitch = uint32_t(pitch);
@@ -95,27 +95,28 @@ inline View viewOfResource(const cu2clResourceDesc &resource) {
 
 inline View withSampling(View view, const cu2clTextureDesc &desc) {
     const bool isFloat = view.kind == cu2clChannelFormatKindFloat;
-    view.readsNormalized = desc.readMode == cu2clReadModeNormalizedFloat;
-    require(!view.readsNormalized || (!isFloat && view.channelBytes < 4),
-            cu2clErrorInvalidNormSetting);
-    require(desc.filterMode != cu2clFilterModeLinear || isFloat || view.readsNormalized,
-            cu2clErrorInvalidFilterSetting);
+    const bool asksNormalized = desc.readMode == cu2clReadModeNormalizedFloat;
+    view.readsNormalized = asksNormalized && !isFloat && view.channelBytes < 4;
+    const bool canFilter = isFloat || view.readsNormalized;
+    require(unsigned(desc.filterMode) <= cu2clFilterModeLinear);
+    require(canFilter || desc.filterMode == cu2clFilterModePoint, cu2clErrorInvalidFilterSetting);
+    require(view.readsNormalized || !asksNormalized, cu2clErrorInvalidNormSetting);
     view.isSrgb = desc.sRGB && view.readsNormalized && view.channelBytes == 1 &&
                   view.kind == cu2clChannelFormatKindUnsigned;
     if (!view.rank) return view;  // linear memory is only fetched from
 
     view.filters = desc.filterMode == cu2clFilterModeLinear;
-    view.isNormalized = desc.normalizedCoords != 0;
-    for (int axis = 0; axis < view.rank; ++axis) {
-        require(unsigned(desc.addressMode[axis]) <= cu2clAddressModeBorder);
-        view.addressMode[axis] = uint8_t(desc.addressMode[axis]);
+    view.isNormalized = view.isNormalized || desc.normalizedCoords;
+    for (int axis = 0; axis < (view.rank == 3 ? 3 : 2); ++axis) {  // a line is a plane of one row
+        const bool isValid = unsigned(desc.addressMode[axis]) <= cu2clAddressModeBorder;
+        require(isValid || axis >= view.rank);
+        view.addressMode[axis] = uint8_t(isValid ? desc.addressMode[axis] : cu2clAddressModeClamp);
     }
     std::memcpy(view.border, desc.borderColor, sizeof view.border);
     view.isSeamless = view.isCubemap && desc.seamlessCubemap;
     if (view.levels == 1) return view;
 
-    view.filtersLevels = desc.mipmapFilterMode == cu2clFilterModeLinear;
-    view.blendsExactly = desc.disableTrilinearOptimization != 0;
+    view.filtersLevels = canFilter && desc.mipmapFilterMode == cu2clFilterModeLinear;
     view.levelBias = desc.mipmapLevelBias;
     view.minLevel = desc.minMipmapLevelClamp;
     view.maxLevel = desc.maxMipmapLevelClamp;

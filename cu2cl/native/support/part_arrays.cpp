@@ -16,6 +16,8 @@ void checkArrayShape(cu2clExtent size, unsigned flags) {
     cu2clExtent most = {maxTextureWidth, maxTextureHeight, 0};
     if (layered || cubemap) {
         most = {maxLayerSize, maxLayerSize, maxLayers * size_t(cubemap ? 6 : 1)};
+    } else if (size.depth > maxVolumeSize) {
+        most = {maxVolumeSize / 2, maxVolumeSize / 2, maxVolumeSize * 2};
     } else if (size.depth) {
         most = {maxVolumeSize, maxVolumeSize, maxVolumeSize};
     }
@@ -81,8 +83,8 @@ struct CopySide {
 
     cu2clPitchedPtr forBox(cu2clExtent box) const {
         if (isArray) return pitchedFor(findArray(array), at, box);
-        require(box.width <= memory.pitch, cu2clErrorInvalidPitchValue);
-        return memory;
+        const bool isOneRow = box.height == 1 && !memory.pitch;
+        return isOneRow ? cu2clPitchedPtr{memory.ptr, box.width, 0, 0} : memory;
     }
 
     // Bytes that run on from one row of an array into the next.

@@ -83,7 +83,7 @@ void describeTextures(cu2clDeviceProp &p) {
     setLimits(p.maxTexture1DLayered, {maxLayerSize, maxLayers});
     setLimits(p.maxTexture2DLayered, {maxLayerSize, maxLayerSize, maxLayers});
     setLimits(p.maxTextureCubemapLayered, {maxLayerSize, maxLayers / 6 * 6});
-    setLimits(p.maxTexture3DAlt, p.maxTexture3D);
+    setLimits(p.maxTexture3DAlt, {maxVolumeSize / 2, maxVolumeSize / 2, maxVolumeSize * 2});
     setLimits(p.maxSurface2D, p.maxTexture2D);
     setLimits(p.maxSurface3D, p.maxTexture3D);
     setLimits(p.maxSurface1DLayered, p.maxTexture1DLayered);

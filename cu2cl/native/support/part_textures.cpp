@@ -11,7 +11,7 @@ namespace {
 struct TextureObject {
     cu2clResourceDesc resource;
     std::optional<cu2clTextureDesc> sampling;  // a surface has none
-    std::optional<cu2clResourceViewDesc> part;
+    cu2clResourceViewDesc part;
     std::weak_ptr<Allocation> view;  // gone once the device is reset
 };
 
@@ -48,7 +48,7 @@ cu2clError_t destroyObject(cu2clTextureObject_t handle) {
 }
 
 cu2clChannelFormatDesc formatOfView(cu2clResourceViewFormat format) {
-    require(unsigned(format) <= cu2clResViewFormatFloat4);
+    require(format && unsigned(format) <= cu2clResViewFormatFloat4);
     const int family = (format - 1) / 3, count = 1 << (format - 1) % 3;
     if (format >= cu2clResViewFormatHalf1) {
         return cu2cl_format(format >= cu2clResViewFormatFloat1 ? 32 : 16, count,
@@ -61,7 +61,7 @@ cu2clChannelFormatDesc formatOfView(cu2clResourceViewFormat format) {
 // Some of an array's levels or layers, perhaps in another format of the same size.
 View viewOfPart(const cu2clResourceDesc &resource, const cu2clResourceViewDesc &part) {
     const bool isMipmapped = resource.resType == cu2clResourceTypeMipmappedArray;
-    require(isMipmapped || resource.resType == cu2clResourceTypeArray);
+    if (!isMipmapped && resource.resType != cu2clResourceTypeArray) return viewOfResource(resource);
     Array array = findArray(resource.res.array.array, isMipmapped);
     require(part.width == array.extent.width && part.height == array.extent.height);
     size_t levels = 1;
@@ -80,12 +80,11 @@ View viewOfPart(const cu2clResourceDesc &resource, const cu2clResourceViewDesc &
         array.start += part.firstLayer * array.rows() * array.rowBytes();
         array.extent.depth = layers;
     }
-    if (part.format != cu2clResViewFormatNone) {
-        require(texelBytes(formatOfView(part.format)) == texelBytes(array.format));
-        array.format = formatOfView(part.format);
-    }
+    require(texelBytes(formatOfView(part.format)) == texelBytes(array.format));
+    array.format = formatOfView(part.format);
     View view = viewOfArray(array);
     view.levels = uint8_t(levels);
+    view.isNormalized = view.isNormalized || isMipmapped;
     return view;
 }
 
@@ -141,11 +140,7 @@ cu2clError_t cu2clGetTextureObjectTextureDesc(cu2clTextureDesc *texDesc,
 
 cu2clError_t cu2clGetTextureObjectResourceViewDesc(cu2clResourceViewDesc *viewDesc,
                                                    cu2clTextureObject_t texObject) {
-    return api([&] {
-        const auto &part = findObject(texObject).part;
-        require(part.has_value());
-        give(viewDesc, *part);
-    });
+    return api([&] { give(viewDesc, findObject(texObject).part); });
 }
 
 cu2clError_t cu2clDeviceGetTexture1DLinearMaxWidth(size_t *maxWidth,

@@ -10,7 +10,6 @@ namespace {
 
 struct Array {
     Layout layout;
-    bool isMipmap;
     const void *owner;  // itself, or the mipmap that it is a level of
 };
 
@@ -33,7 +32,8 @@ bool isPossible(const Layout &layout) {
         return hasFaces && width == height && width <= 32768 && depth <= 6 * 2048;
     }
     if (flags & cudaArrayLayered) return depth && depth <= 2048 && std::max(width, height) <= 32768;
-    if (depth) return height && std::max({width, height, depth}) <= 16384;
+    const size_t side = depth > 16384 ? 8192 : 16384;
+    if (depth) return height && std::max(width, height) <= side && depth <= 32768;
     return width <= 131072 && height <= 65536;
 }
 
@@ -43,7 +43,7 @@ cudaError_t create(Handle *to, const cudaChannelFormatDesc *format, cudaExtent s
     if (!to || !format) return report(cudaErrorInvalidValue);
     *to = nullptr;
     if (auto error = checkFormat(*format)) return error;
-    Layout layout = {*format, size, flags, nullptr, 1};
+    Layout layout = {*format, size, flags, nullptr, 1, std::is_same_v<Handle, cudaMipmappedArray_t>};
     if (!isPossible(layout)) return report(cudaErrorInvalidValue);
     const size_t longest = std::max({size.width, size.height, layout.hasLayers() ? 0 : size.depth});
     while (layout.levels < levels && longest >> layout.levels) ++layout.levels;
@@ -53,10 +53,9 @@ cudaError_t create(Handle *to, const cudaChannelFormatDesc *format, cudaExtent s
 
     Lock lock(guard);
     const char *handle = newHandle();
-    constexpr bool isMipmap = std::is_same_v<Handle, cudaMipmappedArray_t>;
-    arrays[handle] = {layout, isMipmap, handle};
-    for (size_t i = 1; isMipmap && layout.levels; layout = layout.nextLevel(), ++i)
-        (arrays[handle + i] = {layout, false, handle}).layout.levels = 1;
+    arrays[handle] = {layout, handle};
+    for (size_t i = 1; layout.isMipmap && layout.levels; layout = layout.nextLevel(), ++i)
+        arrays[handle + i] = {layout.alone(), handle};
     *to = (Handle)handle;
     return cudaSuccess;
 }
@@ -93,6 +92,10 @@ End inMemory(const void *memory, size_t pitch) { return {nullptr, 0, 0, memory, 
 
 // A single run of bytes may go on into the rows below.
 cudaError_t locate(End &end, size_t width, size_t height, bool isRun) {
+    if (!end.isArray && height == 1 && end.pitch < width) {
+        if (end.pitch) return report(cudaErrorInvalidValue);
+        end.pitch = width;
+    }
     if (!end.isArray) return cudaSuccess;
     Layout layout;
     if (auto error = findArray(end.array, false, layout)) return error;
@@ -150,7 +153,7 @@ cudaError_t checkFormat(const cudaChannelFormatDesc &f) {
 cudaError_t findArray(const void *handle, bool isMipmap, Layout &layout) {
     Lock lock(guard);
     const auto found = arrays.find(handle);
-    if (found == arrays.end() || found->second.isMipmap != isMipmap)
+    if (found == arrays.end() || found->second.layout.isMipmap != isMipmap)
         return report(cudaErrorInvalidResourceHandle);
     layout = found->second.layout;
     return cudaSuccess;
@@ -170,11 +173,17 @@ cudaError_t replaceArrays(cudaMemcpy3DParms &c) {
     if (!c.srcArray && !c.dstArray) return cudaSuccess;
     if ((c.srcArray && c.srcPtr.ptr) || (c.dstArray && c.dstPtr.ptr))
         return report(cudaErrorInvalidValue);
-    if (auto error = checkDirection(c.kind, c.dstArray, c.srcArray)) return error;
+    if (c.kind == cudaMemcpyHostToHost) c.kind = cudaMemcpyDefault;
+    if (checkDirection(c.kind, c.dstArray, c.srcArray)) return report(cudaErrorInvalidValue);
     size_t texelBytes = 0;
     if (auto error = replaceArray(c.srcArray, c.srcPos, c.srcPtr, c.extent, texelBytes)) return error;
     if (auto error = replaceArray(c.dstArray, c.dstPos, c.dstPtr, c.extent, texelBytes)) return error;
     c.extent.width *= texelBytes;
+    for (const cudaPitchedPtr &box : {c.srcPtr, c.dstPtr}) {
+        if (box.pitch < c.extent.width) return report(cudaErrorInvalidValue);
+        if (c.extent.depth > 1 && box.ysize < c.extent.height)
+            return report(cudaErrorInvalidPitchValue);
+    }
     return cudaSuccess;
 }
 

@@ -48,7 +48,7 @@ cudaDeviceProp properties() {
     p.texturePitchAlignment = 32;
     p.maxTexture1D = p.maxTexture2D[0] = p.maxTexture2DLinear[0] = p.maxSurface2D[0] = 131072;
     p.maxTexture2D[1] = p.maxSurface2D[1] = 65536;
-    p.maxTexture1DLinear = 1 << 28;
+    p.maxTexture1DLinear = 1 << 30;
     p.maxTexture2DLinear[1] = 65000;
     p.maxTexture2DLinear[2] = 2097120;
     for (int axis = 0; axis < 3; ++axis) p.maxTexture3D[axis] = p.maxSurface3D[axis] = 16384;

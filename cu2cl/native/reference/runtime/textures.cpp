@@ -15,7 +15,7 @@ constexpr size_t alignment = 512;
 struct Object {
     cudaResourceDesc resource;
     std::optional<cudaTextureDesc> sampling;
-    std::optional<cudaResourceViewDesc> part;
+    cudaResourceViewDesc part;  // all zeros if none was given
 };
 
 struct Reference {
@@ -52,16 +52,15 @@ cudaError_t viewOfMemory(const cudaResourceDesc &resource, View &view) {
     view = cu2cl_views::ofMemory(resource, region.start + region.bytes - (char *)box.devPtr);
     const size_t texel = view.channelBytes * view.channels;
     const bool fits = resource.resType == cudaResourceTypeLinear
-                          ? resource.res.linear.sizeInBytes / texel <= 1 << 28
-                          : box.width - 1 < 131072 && box.height - 1 < 65000 &&
-                                box.pitchInBytes % 32 == 0 && box.pitchInBytes < 1 << 21 &&
-                                box.width * texel <= box.pitchInBytes;
+                          ? resource.res.linear.sizeInBytes / texel <= 1 << 30
+                          : box.width <= 131072 && box.height <= 65000 &&
+                                box.pitchInBytes % 32 == 0 && box.pitchInBytes < 1 << 21;
     return fits ? cudaSuccess : report(cudaErrorInvalidValue);
 }
 
 bool isPartOf(const cudaResourceViewDesc &part, const Layout &whole) {
     if (part.width != whole.size.width || part.height != whole.size.height) return false;
-    if (whole.levels > 1 &&
+    if (whole.isMipmap &&
         (part.firstMipmapLevel > part.lastMipmapLevel || part.lastMipmapLevel >= whole.levels))
         return false;
     if (whole.flags & cudaArrayLayered &&
@@ -71,13 +70,13 @@ bool isPartOf(const cudaResourceViewDesc &part, const Layout &whole) {
     if (narrowed.size.depth != whole.size.depth && whole.hasLayers() &&
         (narrowed.levels > 1 || whole.flags & cudaArrayCubemap))
         giveUp("it views only some layers of a mipmap or a cubemap");
-    return part.format <= cudaResViewFormatFloat4 && narrowed.texelBytes() == whole.texelBytes();
+    return part.format && part.format <= cudaResViewFormatFloat4 &&
+           narrowed.texelBytes() == whole.texelBytes();
 }
 
 cudaError_t viewOf(const cudaResourceDesc &resource, const cudaResourceViewDesc *part, View &view) {
     const unsigned type = resource.resType;
-    if (type > cudaResourceTypePitch2D || (part && type >= cudaResourceTypeLinear))
-        return report(cudaErrorInvalidValue);
+    if (type > cudaResourceTypePitch2D) return report(cudaErrorInvalidValue);
     if (type >= cudaResourceTypeLinear) return viewOfMemory(resource, view);
     Layout layout;
     if (auto error = findArray(resource.res.array.array, type != cudaResourceTypeArray, layout))
@@ -89,11 +88,12 @@ cudaError_t viewOf(const cudaResourceDesc &resource, const cudaResourceViewDesc 
 
 cudaError_t addSampling(View &view, const cudaTextureDesc &how) {
     view = cu2cl_views::sampledAs(view, how);
-    if (how.readMode == cudaReadModeNormalizedFloat && !view.readsNormalized)
-        return report(cudaErrorInvalidNormSetting);
+    if (unsigned(how.filterMode) > cudaFilterModeLinear) return report(cudaErrorInvalidValue);
     const bool givesFloats = view.kind == cudaChannelFormatKindFloat || view.readsNormalized;
     if (how.filterMode == cudaFilterModeLinear && !givesFloats)
         return report(cudaErrorInvalidFilterSetting);
+    if (how.readMode == cudaReadModeNormalizedFloat && !view.readsNormalized)
+        return report(cudaErrorInvalidNormSetting);
     for (int axis = 0; axis < view.rank; ++axis)
         if (unsigned(how.addressMode[axis]) > 3) return report(cudaErrorInvalidValue);
     return cudaSuccess;
@@ -111,13 +111,12 @@ cudaError_t addFields(View &view, const textureReference *fields) {
     how.mipmapLevelBias = fields->mipmapLevelBias;
     how.minMipmapLevelClamp = fields->minMipmapLevelClamp;
     how.maxMipmapLevelClamp = fields->maxMipmapLevelClamp;
-    how.disableTrilinearOptimization = fields->disableTrilinearOptimization;
     return addSampling(view, how);
 }
 
-cudaError_t create(Handle *to, const Object &object) {
+cudaError_t create(Handle *to, const Object &object, bool hasPart = false) {
     View view;
-    if (auto error = viewOf(object.resource, object.part ? &*object.part : nullptr, view))
+    if (auto error = viewOf(object.resource, hasPart ? &object.part : nullptr, view))
         return error;
     if (auto error = object.sampling ? addSampling(view, *object.sampling) : cudaSuccess)
         return error;
@@ -217,7 +216,7 @@ void resetTextures() {
 cudaError_t cudaCreateTextureObject(Handle *to, const cudaResourceDesc *resource,
                                     const cudaTextureDesc *how, const cudaResourceViewDesc *part) {
     if (!to || !resource || !how) return report(cudaErrorInvalidValue);
-    return create(to, {*resource, *how, part ? std::optional(*part) : std::nullopt});
+    return create(to, {*resource, *how, part ? *part : cudaResourceViewDesc()}, part);
 }
 cudaError_t cudaCreateSurfaceObject(Handle *to, const cudaResourceDesc *resource) {
     if (!to || !resource || resource->resType != cudaResourceTypeArray)

@@ -11,19 +11,24 @@ struct Fetch {
     float at[3];
     int number;  // the index, the layer, or the channel to gather
     float level;
-    bool hasGradients;
+    bool hasLevel, hasGradients;
     float4 along[2];
 
     Fetch atLevel(float chosen) const {
         Fetch copy = *this;
         copy.level = chosen;
+        copy.hasLevel = true;
         return copy;
     }
     static float4 padded(float v) { return {v, 0, 0, 0}; }
     static float4 padded(float2 v) { return {v.x, v.y, 0, 0}; }
     static float4 padded(float4 v) { return v; }
     template <class Type_> Fetch withGradients(Type_ first, Type_ second) const {
-        return {kind, rank, {at[0], at[1], at[2]}, number, 0, true, {padded(first), padded(second)}};
+        Fetch copy = atLevel(0);
+        copy.hasGradients = true;
+        copy.along[0] = padded(first);
+        copy.along[1] = padded(second);
+        return copy;
     }
 };
 
@@ -49,7 +54,7 @@ struct SurfaceHandle {
 };
 
 // Null where a read gives zero and a write is dropped.
-void *surfaceAt(SurfaceHandle, size_t bytes, int x, int y, int z, cudaSurfaceBoundaryMode);
+void *surfaceAt(SurfaceHandle, size_t bytes, int x, int y, long long z, cudaSurfaceBoundaryMode);
 
 }  // namespace cu2cl_ref
 
@@ -83,7 +88,7 @@ CU2CL_REF_FETCH(tex2Dgather, typename cu2cl_ref::Texel<Read_>::Gathered,
 CU2CL_REF_FETCHES(tex1D, float, (float x), plain, 1, {x})
 CU2CL_REF_FETCHES(tex2D, float2, (float x, float y), plain, 2, {x, y})
 CU2CL_REF_FETCHES(tex3D, float4, (float x, float y, float z), plain, 3, {x, y, z})
-CU2CL_REF_FETCHES(tex1DLayered, float, (float x, int layer), plain, 1, {x}, layer)
+CU2CL_REF_FETCHES(tex1DLayered, float, (float x, int layer), plain, 1, {x, 0.5f}, layer)
 CU2CL_REF_FETCHES(tex2DLayered, float2, (float x, float y, int layer), plain, 2, {x, y}, layer)
 CU2CL_REF_FETCHES(texCubemap, float4, (float x, float y, float z), cube, 3, {x, y, z})
 CU2CL_REF_FETCHES(texCubemapLayered, float4, (float x, float y, float z, int layer), cube, 3,
@@ -112,7 +117,7 @@ CU2CL_REF_FETCHES(texCubemapLayered, float4, (float x, float y, float z, int lay
 CU2CL_REF_SURFACE(surf1D, (int x), x, 0, 0)
 CU2CL_REF_SURFACE(surf2D, (int x, int y), x, y, 0)
 CU2CL_REF_SURFACE(surf3D, (int x, int y, int z), x, y, z)
-CU2CL_REF_SURFACE(surf1DLayered, (int x, int layer), x, 0, (unsigned short)layer)
-CU2CL_REF_SURFACE(surf2DLayered, (int x, int y, int layer), x, y, (unsigned short)layer)
-CU2CL_REF_SURFACE(surfCubemap, (int x, int y, int face), x, y, (unsigned short)face)
-CU2CL_REF_SURFACE(surfCubemapLayered, (int x, int y, int face), x, y, (unsigned short)face)
+CU2CL_REF_SURFACE(surf1DLayered, (int x, int layer), x, 0, unsigned(layer))
+CU2CL_REF_SURFACE(surf2DLayered, (int x, int y, int layer), x, y, unsigned(layer))
+CU2CL_REF_SURFACE(surfCubemap, (int x, int y, int face), x, y, unsigned(face))
+CU2CL_REF_SURFACE(surfCubemapLayered, (int x, int y, int face), x, y, unsigned(face))
