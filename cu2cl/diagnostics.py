@@ -193,6 +193,16 @@ class Code(Enum):
         "a rule does not fit the function or macro that it names",
         "Give the row the parameter types of what it is to replace; docs/rules.md has examples.",
     )
+    HEADER_LEFT_OUT = (
+        "W310",
+        "a graphics header that is neither installed nor needed was left out",
+        "Nothing needs doing, unless an #if tests one of its macros. Then install it, or use -I.",
+    )
+    HEADER_ADDED = (
+        "W311",
+        "a standard header that the source forgets was added",
+        "Include it in the original too, which today's compilers reject without it.",
+    )
     BFLOAT16_LEFT_OUT = (
         "W312",
         "bfloat16 code for compute capability 8.0 may be switched off",
@@ -243,6 +253,11 @@ class Code(Enum):
         "N407",
         "code that relies on a warp running in lockstep was given barriers",
         "Nothing needs doing. In CUDA, __syncwarp() between the steps would be safer.",
+    )
+    LIBRARY_LEFT_OUT = (
+        "N410",
+        "a graphics library that nothing uses is not linked",
+        "Nothing needs doing. To link it all the same, name it with -l.",
     )
     NEWER_ARCH = (
         "N411",

@@ -49,7 +49,7 @@ def translate_unit(unit: Unit, rules: RuleTable, surroundings: Surroundings) -> 
 def host_half(unit: Unit, program: Program, remarks: Sequence[Remark]) -> UnitHalves:
     edits = host_edits(program)
     files = [
-        HostFile(f.original.path, f.original.text, edits.get(i, []))
+        HostFile(f.original.path, f.original.text, [*program.repairs.get(i, ()), *edits.get(i, ())])
         for i, f in enumerate(program.files)
     ]
     for (index, offset), included in program.includes.items():

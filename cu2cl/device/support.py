@@ -1,6 +1,7 @@
 """Refuses what OpenCL C cannot express."""
 
 from cu2cl.device.context import Context
+from cu2cl.diagnostics import Code
 from cu2cl.tree.nodes import TABLE, Kind, Node, Storage, UntranslatableError
 from cu2cl.tree.program import Form, Function, records_in
 from cu2cl.tree.types import Category, Type
@@ -20,6 +21,10 @@ def check_supported(context: Context, function: Function) -> Node:
             place = node.name_span or node.where
             raise UntranslatableError(failure.message, place, failure.code) from None
     _check_arrays(function.tree)
+    for parameter in function.tree.children[:-1] if function.is_kernel else ():
+        if parameter.type.base.is_texture_reference:
+            message = "a texture or surface reference cannot be a kernel's argument"
+            raise UntranslatableError(message, parameter.where, Code.UNSUPPORTED_TEXTURE_USE)
     _check_static_tables(context, function.tree)
     return function.tree
 

@@ -23,9 +23,12 @@ _TEXELS = {
 def lower_sampling(scope: Scope, rule: Rule, call: Node) -> Node:
     is_write = call.type.is_void
     texel = _texel_name(scope, rule, call, call.parameters[0] if is_write else call.type)
+    _check_handle(call.children[is_write])
     head = written(f"{rule.replacement}({texel}, ", rule.id)
     if is_write and _may_have_bare_commas(call.only):
-        call = call.with_children([compose(Kind.TEXT, call.only.type, "(", call.only, ")"), *call.children[1:]])
+        call = call.with_children(
+            [compose(Kind.TEXT, call.only.type, "(", call.only, ")"), *call.children[1:]]
+        )
     name = call.name_span
     if name is None or any(argument.place is None for argument in call.children):
         return compose(Kind.TEXT, call.type, head, *joined(call.children), ")")
@@ -39,6 +42,14 @@ def _texel_name(scope: Scope, rule: Rule, call: Node, type_: Type) -> str:
         message = f"'{call.name}' has no form for the type '{type_.name}'"
         raise UntranslatableError(message, call.where, Code.UNSUPPORTED_TEXTURE_USE)
     return name
+
+
+def _check_handle(handle: Node) -> None:
+    """CUDA's handles happen to be small numbers, but these are addresses."""
+    value = handle.only if handle.kind in (Kind.CONVERT, Kind.CAST) else handle
+    if value.type.size < handle.type.size:
+        message = f"a handle has 64 bits, and does not fit in '{value.type.name}'"
+        raise UntranslatableError(message, handle.where, Code.UNSUPPORTED_TEXTURE_USE)
 
 
 def _may_have_bare_commas(value: Node) -> bool:

@@ -14,7 +14,14 @@ from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
 INCLUDE_DIR = NATIVE / "cuda"
 PRELUDE = INCLUDE_DIR / "prelude.h"
 
-_HOST_HEADERS = ("cu2cl_types.h", "cu2cl_graphs.h", "cu2cl_hints.h", "cu2cl_textures.h", "cu2cl_api.h", "cu2cl_math.h")
+_HOST_HEADERS = (
+    "cu2cl_types.h",
+    "cu2cl_graphs.h",
+    "cu2cl_hints.h",
+    "cu2cl_textures.h",
+    "cu2cl_api.h",
+    "cu2cl_math.h",
+)
 _DRIVER = "cu2cl_driver.h"  # what cuda.h has; other programs are free to use its names
 _STD = NATIVE / "support" / "cu2cl_std.h"
 _HALF_HEADERS = {"__half": "cu2cl_fp16.h", "__nv_bfloat16": "cu2cl_bf16.h"}

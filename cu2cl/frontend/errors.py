@@ -12,6 +12,7 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.frontend import libclang
 from cu2cl.frontend.causes import Cause, Causes, refuse_launches
 from cu2cl.frontend.parsing import Parse
+from cu2cl.frontend.repairs import absent_graphics_header
 from cu2cl.rules.model import RuleKind, RuleTable
 from cu2cl.text.source import Span
 from cu2cl.tree.nodes import UntranslatableError
@@ -62,6 +63,8 @@ def reject_bad_input(parse: Parse, rules: RuleTable, errors: Sequence[ParseError
     errors = [error for error in errors if not causes.is_include(error.span)]
     _reject_wrong_rows(parse, rules, errors)
     missing = [error for error in errors if error.message.endswith("file not found")]
+    if all(absent_graphics_header(error.message) for error in errors):
+        return
     if missing:
         raise InputError(*(Diagnostic(Code.MISSING_HEADER, e.message, e.location) for e in missing))
     if errors and not causes.suspects() and not any(causes.of(e.message, e.span) for e in errors):
@@ -92,6 +95,7 @@ def blame_unsupported(
 ) -> None:
     """Reports what caused the errors, and gives up on the declarations that hold one."""
     causes = Causes(parse, rules)
+    errors = [error for error in errors if not absent_graphics_header(error.message)]
     blamed = [(e, causes.of(e.message, e.span)) for e in errors if not causes.is_include(e.span)]
     # The last failure that is set stays: the first error, or rather the first that has a cause.
     for error, cause in sorted(blamed, key=lambda pair: pair[1] is None)[::-1]:

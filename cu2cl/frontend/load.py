@@ -7,7 +7,9 @@ device code are expanded, and the unit is parsed again; rendering puts the uses 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from cu2cl.frontend import repairs
 from cu2cl.frontend.errors import (
+    ParseError,
     blame_unsupported,
     parse_errors,
     reject_bad_input,
@@ -39,6 +41,7 @@ def load_program(unit: Unit, rules: RuleTable, surroundings: Surroundings = ALON
     if unit.language is not Language.CUDA:
         program = Program(plain.files, plain.includes, macros=preprocessing.macros)
         blame_unsupported(program, plain, rules, errors)
+        _repair(program, plain, errors)
         return program
 
     items = find_items(plain)
@@ -68,6 +71,7 @@ def load_program(unit: Unit, rules: RuleTable, surroundings: Surroundings = ALON
             found = errors if parse is plain else parse_errors(parse)
             blame_unsupported(program, parse, rules, found)
             report_overlooked(program)
+            _repair(program, plain, errors)
             program.diagnostics += unapplied_rows(program, rules)
             program.interface.regions = {
                 (plain.files[file].original.path, start, end)
@@ -96,6 +100,17 @@ def parse_as_written(unit: Unit, rules: RuleTable) -> Parse:
         ):
             return parse
         known |= found
+
+
+def _repair(program: Program, plain: Parse, errors: Sequence[ParseError]) -> None:
+    absent = {
+        header for error in errors if (header := repairs.absent_graphics_header(error.message))
+    }
+    for index, file in enumerate(plain.files):
+        found = [repairs.with_header(file.parsed, h) for h in plain.added_headers if index == 0]
+        found += repairs.without_headers(file.parsed, absent) if absent else ()
+        program.repairs[index] = [edit for edit, _ in found]
+        program.diagnostics += (diagnostic for _, diagnostic in found)
 
 
 def _expand(

@@ -16,6 +16,7 @@ from clang.cindex import (
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.frontend import declarations, libclang
+from cu2cl.frontend.repairs import FORGOTTEN_OPTIONS
 from cu2cl.frontend.user_rows import UserRows
 from cu2cl.project.model import Language, Unit
 from cu2cl.rules.model import RuleTable
@@ -43,6 +44,7 @@ _OPTIONS_ON_DEMAND = {
         f"-DCU2CL_DECLARE_{name}": re.compile(f"^no template named '{name}'")
         for name in REFERENCE_TEMPLATES
     },
+    **FORGOTTEN_OPTIONS,
 }
 
 
@@ -89,8 +91,10 @@ def text_for_clang(source: Source) -> str:
     return apply_edits(source.text, edits)
 
 
-def _parse(path: Path, arguments: list[str], texts: Mapping[str, str]) -> TranslationUnit:
-    """Parses again while the errors show that the unit needs one more option."""
+def _parse(
+    path: Path, arguments: list[str], texts: Mapping[str, str]
+) -> tuple[TranslationUnit, list[str]]:
+    """Parses again while the errors ask for more options, and gives those that it ended with."""
     parsed = libclang.parse(path, arguments, texts)
     messages = [each.spelling for each in parsed.diagnostics]
     needed = [
@@ -98,7 +102,7 @@ def _parse(path: Path, arguments: list[str], texts: Mapping[str, str]) -> Transl
         for option, error in _OPTIONS_ON_DEMAND.items()
         if option not in arguments and any(map(error.search, messages))
     ]
-    return _parse(path, [*arguments, *needed], texts) if needed else parsed
+    return _parse(path, [*arguments, *needed], texts) if needed else (parsed, arguments)
 
 
 class Parse:
@@ -114,11 +118,12 @@ class Parse:
         self.architecture = architecture(file.original for file in known.values())
         arguments = clang_arguments(unit, self.architecture) + rows.arguments
         try:
-            self.clang = _parse(unit.path, arguments, texts)
+            self.clang, options = _parse(unit.path, arguments, texts)
         except TranslationUnitLoadError as error:
             message = "clang cannot parse the file with these options"
             raise InputError(Diagnostic(Code.SYNTAX, message, Location(unit.path))) from error
         self.unit = unit
+        self.added_headers = [o.removeprefix("-include") for o in options if o in FORGOTTEN_OPTIONS]
         self.files: list[File] = []
         self.includes: dict[tuple[int, int], int] = {}
         self.declarations: list[Cursor] = []

@@ -19,6 +19,7 @@ from cu2cl.scan.model import Use
 from cu2cl.text.declared import declared_in
 from cu2cl.text.launches import find_launches, macro_body
 from cu2cl.text.ptx import ASM
+from cu2cl.text.references import names_reference_template
 from cu2cl.text.source import Source, readable
 from cu2cl.text.tokens import Token, text_at
 
@@ -185,6 +186,8 @@ def _structures(stretch: _Stretch, on_device: bool) -> Iterator[tuple[Token, str
     for index, token in enumerate(tokens):
         if on_device and token.text in _KEYWORDS:
             yield token, token.text, _KEYWORDS[token.text]
+        elif names_reference_template(tokens, index):
+            yield token, token.text, "texture-reference"
         elif token.text == "extern" and "__shared__" in (
             text_at(tokens, index + i) for i in (-1, 1)
         ):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from cu2cl.diagnostics import Code, Diagnostic, Location
+from cu2cl.text.edits import Edit
 from cu2cl.text.expansions import File
 from cu2cl.text.macros import Macro
 from cu2cl.text.mapped import Origin
@@ -264,6 +265,7 @@ class Program:
     system_macros: dict[str, Macro] = field(default_factory=dict)  # those that device code uses
     options: list[Macro] = field(default_factory=list)  # given by -D
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    repairs: dict[int, list[Edit]] = field(default_factory=dict)  # of each file's original text
     pointers: FunctionPointers = field(default_factory=FunctionPointers)
     lambdas: list[HostLambda] = field(default_factory=list)
     instantiated: set[str] = field(default_factory=set)  # of those that --instantiate names

@@ -85,7 +85,9 @@ class LaunchCheck:
     def _check(self, kernel: KernelState, launch: Launch) -> None:
         counterpart = self._ours.by_order(launch)
         blocks = (counterpart and counterpart.blocks) or ()
-        hints = {b.variable: lasting_content(self._ours.trace, blocks, b) for b in blocks if b.variable}
+        hints = {
+            b.variable: lasting_content(self._ours.trace, blocks, b) for b in blocks if b.variable
+        }
         try:
             original = Snapshot(self._theirs, launch, kernel.profile, hints)
             own = self._ours.find(original)

@@ -50,7 +50,9 @@ def lasting_content(trace: Trace, blocks: Sequence[Block], variable: Block) -> B
     if view is None:
         return content
     texels = _block_at(blocks, view[:8])
-    return np.concatenate([view[8:], *([trace.content(texels.before, texels.size)] if texels else [])])
+    return np.concatenate(
+        [view[8:], *([trace.content(texels.before, texels.size)] if texels else [])]
+    )
 
 
 def _block_at(blocks: Sequence[Block], pointer: Bytes) -> Block | None:

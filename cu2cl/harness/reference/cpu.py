@@ -159,6 +159,7 @@ def _preprocessed(unit: Unit, runtime: Runtime, *extra: str) -> str:
     command += [f"-I{folder}" for folder in flags.include_dirs if not _is_toolkit(folder)]
     command += [f"-I{folder}" for folder in runtime.include_dirs]
     command += [f"-isystem{d}" for d in flags.system_include_dirs if not _is_toolkit(d)]
+    command += [f"-idirafter{runtime.last_resort}"]
     command += [f"-D{name}={value}" for name, value in flags.defines]
     if unit.language is Language.CUDA:
         command += [*_NVCC_MACROS, "-include", str(HEADERS / "cuda_runtime.h")]

@@ -20,6 +20,7 @@ _ALIASES = (
     "channel_descriptor.h",
     "cuda_surface_types.h",
     "cuda_texture_types.h",
+    "cuda_gl_interop.h",
     "cuda_profiler_api.h",
     "cuda_runtime_api.h",
     "device_atomic_functions.h",
@@ -46,6 +47,8 @@ _ALIASES = (
 )
 # Headers of what it lacks, which are harmless if a program only includes them.
 _UNUSED = ("cuda/barrier", "cuda/pipeline", "cuda_awbarrier.h", "cuda_pipeline.h")
+# Empty stand-ins, for a program that names these and uses nothing of them.
+_GRAPHICS_HEADERS = ("gl.h", "glu.h", "glew.h", "glut.h", "freeglut.h")
 _STD_HEADERS = (
     "algorithm", "array", "cassert", "cfloat", "climits", "cmath", "complex", "cstddef", "cstdint",
     "cstdlib", "cstring", "functional", "initializer_list", "limits", "numeric", "ratio", "tuple",
@@ -64,6 +67,11 @@ class Runtime:
     @property
     def include_dirs(self) -> tuple[Path, Path]:
         return HEADERS, self.folder / "include"
+
+    @property
+    def last_resort(self) -> Path:
+        """The folder that is searched after the system's."""
+        return self.folder / "absent"
 
     def around(self, objects: list[str]) -> list[str]:
         """The words that link a program's objects with the runtime.
@@ -88,6 +96,9 @@ def built_runtime(compiler: list[str], jobs: int) -> Runtime:
             (std / name).write_text("#include <cu2cl_ref/std.h>\n")
         for name in (*_ALIASES, *_UNUSED):
             (folder / "include" / name).write_text("#include <cuda_runtime.h>\n")
+        (folder / "absent" / "GL").mkdir(parents=True)
+        for name in _GRAPHICS_HEADERS:
+            (folder / "absent" / "GL" / name).touch()
         commands = [[*command, str(path)] for path in sorted(FOLDER.glob("runtime/*.cpp"))]
         with ThreadPoolExecutor(jobs) as pool:
             results = list(pool.map(lambda words: toolchain.capture(words, folder), commands))
@@ -95,7 +106,10 @@ def built_runtime(compiler: list[str], jobs: int) -> Runtime:
         if log := "".join(result.stdout for result in results if result.returncode):
             raise NoReferenceError("the CPU reference does not compile with this compiler", log)
 
-    files = [*folder_contents(FOLDER), *((h.name, h.read_bytes()) for h in sorted(PROBE_FOLDER.glob("*.h")))]
+    files = [
+        *folder_contents(FOLDER),
+        *((h.name, h.read_bytes()) for h in sorted(PROBE_FOLDER.glob("*.h"))),
+    ]
     key = cache_key(
         [*command, *early, toolchain.version(compiler), *_ALIASES, *_UNUSED, *_STD_HEADERS], files
     )

@@ -71,7 +71,7 @@ static inline uint cu2cl_border(__global const cu2cl_view *view, int channel) {
     }
     if (format.w) {
         float value = clamp(as_float(bits), format.z == CU2CL_SIGNED ? -1.0f : 0.0f, 1.0f);
-        return convert_int_sat_rte(value * cu2cl_largest(format.x, format.z));
+        return isnan(as_float(bits)) ? 0 : (int)rint(value * cu2cl_largest(format.x, format.z));
     }
     int spare = 32 - 8 * format.x;
     return format.z == CU2CL_SIGNED ? (uint)((int)(bits << spare) >> spare) : bits << spare >> spare;

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
@@ -11,6 +11,7 @@ from cu2cl.project.builds.inference import mains
 from cu2cl.project.builds.linker_flags import file_flags, library_flags, linker_options
 from cu2cl.project.builds.products import Product
 from cu2cl.project.command import Option
+from cu2cl.project.graphics import unused_libraries
 from cu2cl.project.includes import normalise
 from cu2cl.project.model import Kind, Language, Target, Unit
 from cu2cl.project.options import CompilerOptions, changes_meaning
@@ -57,6 +58,8 @@ class TargetReader:
         direct = [self._target(part) for part in made["parts"] if part["kind"] in _KINDS]
         needed = {e.name: e for each in direct if each for e in (_alone(each), *each.libraries)}
         words = [] if made["kind"] == "archive" else self._link_words(made, needed, found)
+        linked = [*units, *(unit for library in needed.values() for unit in library.units)]
+        words = self._without_graphics(words, needed, linked, found)
         name = re.sub(r"\.so[\d.]+$", ".so", self.names.get(key, Path(made["path"]).name))
         target = Target(
             self._free_name(name),
@@ -134,6 +137,17 @@ class TargetReader:
         words += [*kept, *self.user.link_flags()]
         folders = ("-L", "-Wl,-rpath,")
         return [w for i, w in enumerate(words) if not w.startswith(folders) or w not in words[:i]]
+
+    def _without_graphics(
+        self, words: list[str], needed: Collection[str], units: list[Unit], found: Findings
+    ) -> list[str]:
+        unused = unused_libraries([word for word in words if word not in needed], units)
+        unused = [flag for flag in unused if flag not in self.user.link_flags()]
+        if unused:
+            message = f"no source includes a graphics header, so {' '.join(unused)} is left out"
+            where = Location(self.build_file)
+            found.diagnostics.append(Diagnostic(Code.LIBRARY_LEFT_OUT, message, where))
+        return [word for word in words if word not in unused]
 
     def _words(self, part: Product, searched: list[Path], found: Findings) -> Iterator[str]:
         if part["kind"] == "installed":

@@ -14,12 +14,6 @@ namespace {
 using Index = std::array<int64_t, 3>;
 using Words = std::array<uint32_t, 4>;
 
-template <class To, class From> To bitsAs(From value) {
-    To to;
-    memcpy(&to, &value, sizeof to);
-    return to;
-}
-
 int exponentOf(double value) { return value ? std::ilogb(value) : -1000; }
 
 // To a multiple of 2^unit; halfway cases go away from zero.
