@@ -113,7 +113,7 @@ class Code(Enum):
     UNSUPPORTED_TEXTURE_USE = (
         "E210",
         "a use of a texture or surface has no translation",
-        "Use CUDA's own types for texels and handles, and pass references only to device functions.",
+        "Use CUDA's types for texels and handles, and pass references only to device functions.",
     )
     DATA_RACE = (
         "E213",

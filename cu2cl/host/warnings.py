@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 
 from cu2cl.diagnostics import Code
 from cu2cl.host.launches import split_launches
 from cu2cl.host.wrappers import Wrappers
-from cu2cl.native import NATIVE
 from cu2cl.rules.model import Grade, RuleKind, RuleTable
 from cu2cl.text.architecture import WITH_BFLOAT16, architecture, bfloat16_guards
 from cu2cl.text.source import Source, Span
-from cu2cl.text.tokens import lex, words
+from cu2cl.text.tokens import lex
 from cu2cl.tree.program import Program, Remark, Role
 
 # No -D can switch on an arm that these rule out.
@@ -79,17 +77,11 @@ def _runtime_names(program: Program, rules: RuleTable, file: int) -> Iterator[Re
             yield Remark(Code.APPROXIMATE, f"'{rule.name}': {rule.note}", place)
         elif (
             rule.grade is Grade.UNSUPPORTED
-            and (rule.origin or rule.name in _declared_for_device_code())
+            and rule.origin
             and not any(item.span.holds(place) for item in program.items)
         ):
             message = f"'{rule.name}' is not supported: {rule.note}"
             yield Remark(Code.UNSUPPORTED_NAME, message, place)
-
-
-@cache
-def _declared_for_device_code() -> frozenset[str]:
-    """The parser accepts these in host code too, where nothing else would report them."""
-    return frozenset(words((NATIVE / "cuda" / "cu2cl_unsupported.h").read_text(encoding="utf-8")))
 
 
 def _holds_cuda(program: Program, rules: RuleTable, arm: Span) -> bool:

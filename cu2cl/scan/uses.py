@@ -165,7 +165,7 @@ class _Finder:
             return None
         if rule.grade is not Grade.UNSUPPORTED:
             return rule if on_device else None
-        # Any program may have a `texture` or a `clock` of its own.
+        # Any program may have a `clock` of its own.
         is_ordinary = rule.name.isalnum() and not rule.origin
         is_variable = rule.kind is RuleKind.TYPE and following not in ("<", "::")
         if is_ordinary and (is_variable or word in self._own):

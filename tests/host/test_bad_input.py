@@ -59,7 +59,7 @@ def test_a_missing_file(cuda):
     ("header", "statement", "code", "line"),
     [
         ("", "x = new int;", "E203", 5),
-        ("", "*x = tex1Dfetch<int>(0, 0);", "E201", 5),
+        ("", "*x = __isGlobal(x);", "E201", 5),
         ("#include <cub/cub.cuh>", "*x = cub::LaneId();", "E202", 5),
     ],
     ids=["construct", "name", "header"],

@@ -119,13 +119,11 @@ def test_every_supported_header_and_runtime_name_is_declared(rules: RuleTable, f
 
 def test_unsupported_names_parse(rules: RuleTable) -> None:
     source = """
-        texture<float, 2, cudaReadModeElementType> image;
-        __global__ void k(float *p, cudaTextureObject_t object) {
-            *p = tex2D(image, 1, 2) + tex1Dfetch<float>(object, 1);
+        __global__ void k(float *p) {
             free(malloc(clock64() + __isGlobal(p)));
         }"""
     functions = [f for f in called(parse(rules, source)) if f.kind.name == "FUNCTION_DECL"]
-    assert len(functions) == 6
+    assert len(functions) == 4
     for function in functions:
         assert rules.rows(RuleKind.FUNCTION, function.spelling)[0].grade is Grade.UNSUPPORTED
 

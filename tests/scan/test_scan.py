@@ -175,8 +175,8 @@ size.h:
     assert_agrees(cuda, report)
 
 
-def test_a_texture_that_only_the_host_names_needs_a_person(cuda):
-    cuda.write({"app/main.cu": "int main() {\n    cudaTextureObject_t unused = 0;\n}\n"})
+def test_an_unsupported_type_that_only_the_host_names_needs_a_person(cuda):
+    cuda.write({"app/main.cu": "int main() {\n    cudaArraySparseProperties unused;\n}\n"})
     _, report = scan(cuda, "app")
     assert [(job["codes"], places(job)) for job in report["jobs"]] == [
         (["E201"], [("app/main.cu", 2)])

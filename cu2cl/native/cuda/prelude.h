@@ -43,7 +43,6 @@
 #endif
 
 #include <cu2cl_math.h>
-#include <cu2cl_unsupported.h>
 
 extern const __device__ uint3 threadIdx, blockIdx;
 extern const __device__ dim3 blockDim, gridDim;

@@ -53,17 +53,25 @@ CU2CL_SURFACE_SHAPE(1DLayered, (x, 0, cu2cl_layer(layer), CU2CL_BOUNDARY_TRAP), 
 CU2CL_SURFACE_SHAPE(Layered, (x, y, cu2cl_layer(z), mode), int x, int y, int z, int mode)
 CU2CL_SURFACE_SHAPE(Layered, (x, y, cu2cl_layer(z), CU2CL_BOUNDARY_TRAP), int x, int y, int z)
 
+// Rows have no padding, so a type that is wider than the texels need not be aligned in them.
+#define CU2CL_SURFACE_ACCESS(shape, Type, rest...) \
+    typedef struct __attribute__((__packed__)) { Type cu2cl_value; } cu2cl_odd; \
+    __global void *cu2cl_at = cu2cl_surface_##shape(cu2cl_log, sizeof(Type), rest); \
+    bool cu2cl_is_odd = (size_t)cu2cl_at % sizeof(Type)
+
 #define CU2CL_SURFACE_READ(shape, Type, rest...) ({ \
-        __global const Type *cu2cl_at = cu2cl_surface_##shape(cu2cl_log, sizeof(Type), rest); \
-        union { uint4 zeros; Type value; } cu2cl_read = {(uint4)(0u)}; \
-        if (cu2cl_at) cu2cl_read.value = *cu2cl_at; \
-        cu2cl_read.value; \
+        CU2CL_SURFACE_ACCESS(shape, Type, rest); \
+        union { uint4 cu2cl_zeros; Type cu2cl_value; } cu2cl_got = {(uint4)(0u)}; \
+        if (cu2cl_is_odd) cu2cl_got.cu2cl_value = ((__global cu2cl_odd *)cu2cl_at)->cu2cl_value; \
+        else if (cu2cl_at) cu2cl_got.cu2cl_value = *(__global Type *)cu2cl_at; \
+        cu2cl_got.cu2cl_value; \
     })
 
-#define CU2CL_SURFACE_WRITE(shape, Type, value, rest...) ({ \
-        Type cu2cl_written = value; \
-        __global Type *cu2cl_at = cu2cl_surface_##shape(cu2cl_log, sizeof(Type), rest); \
-        if (cu2cl_at) *cu2cl_at = cu2cl_written; \
+#define CU2CL_SURFACE_WRITE(shape, Type, texel, rest...) ({ \
+        Type cu2cl_given = texel; \
+        CU2CL_SURFACE_ACCESS(shape, Type, rest); \
+        if (cu2cl_is_odd) ((__global cu2cl_odd *)cu2cl_at)->cu2cl_value = cu2cl_given; \
+        else if (cu2cl_at) *(__global Type *)cu2cl_at = cu2cl_given; \
     })
 
 #define cu2cl_surf1Dread(rest...) CU2CL_SURFACE_READ(1D, rest)

@@ -1,5 +1,5 @@
 // Samples pseudo-random texels at pseudo-random places, in every shape, format and mode, and
-// prints a hash of the bits for each. sampling.txt is what an H100 prints.
+// prints a hash of the bits for each. Then repeats the blends in measured.txt, an H200's.
 #include <cstdio>
 #include <cstring>
 #include <vector>
@@ -96,7 +96,36 @@ cudaResourceDesc resourceFor(Call call, const Format &format) {
     return resource;
 }
 
-int main() {
+// A row has the kind, bits, rank, three weights in 256ths, the result and the texels.
+void repeatMeasured(FILE *file, float4 *places, float4 *out) {
+    int kind, bits, rank, rows = 0, wrong = 0;
+    unsigned wanted, got, word;
+    float4 p;
+    while (fscanf(file, "%d %d %d %f %f %f %x", &kind, &bits, &rank, &p.x, &p.y, &p.z, &wanted) == 7) {
+        char texels[32];
+        for (int i = 0; i < 1 << rank && fscanf(file, "%x", &word) == 1; ++i)
+            memcpy(texels + i * bits / 8, &word, bits / 8);
+        cudaChannelFormatDesc format = {bits, 0, 0, 0, cudaChannelFormatKind(kind)};
+        cudaMemcpy3DParms copy = {};
+        cudaMalloc3DArray(&copy.dstArray, &format, {2, rank > 1 ? 2u : 0, rank > 2 ? 2u : 0});
+        copy.srcPtr = make_cudaPitchedPtr(texels, bits / 4, 2, 2);
+        copy.extent = {2, rank > 1 ? 2u : 1, rank > 2 ? 2u : 1};
+        copy.kind = cudaMemcpyHostToDevice;
+        cudaMemcpy3D(&copy);
+        cudaResourceDesc resource = {cudaResourceTypeArray, {{copy.dstArray}}};
+        cudaTextureDesc desc = {{}, cudaFilterModeLinear, cudaTextureReadMode(kind != 2)};
+        cudaTextureObject_t texture;
+        cudaCreateTextureObject(&texture, &resource, &desc, nullptr);
+        p = make_float4(0.5f + p.x / 256, 0.5f + p.y / 256, 0.5f + p.z / 256, 0);
+        cudaMemcpy(places, &p, sizeof p, cudaMemcpyHostToDevice);
+        sample<<<1, SAMPLES>>>(texture, Call(rank), places, out);
+        cudaMemcpy(&got, out, sizeof got, cudaMemcpyDeviceToHost);
+        ++rows, wrong += got != wanted;
+    }
+    printf("%d measured, %d wrong\n", rows, wrong);
+}
+
+int main(int count, char **arguments) {
     const auto F = cudaChannelFormatKindFloat, S = cudaChannelFormatKindSigned,
                U = cudaChannelFormatKindUnsigned;
     const Format formats[] = {{"float4", 32, 4, F}, {"float", 32, 1, F}, {"half2", 16, 2, F},
@@ -139,4 +168,5 @@ int main() {
             printf(" %s\n", cudaGetErrorName(cudaGetLastError()));
         }
     }
+    if (count > 1) repeatMeasured(fopen(arguments[1], "r"), places, out);
 }

@@ -242,7 +242,7 @@ cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t *to, const cudaChannelFo
                                                  int device) {
     if (device || !format) return report(device ? cudaErrorInvalidDevice : cudaErrorInvalidValue);
     if (auto error = checkFormat(*format)) return error;
-    return answer(to, size_t(1) << 28);
+    return answer(to, size_t(1) << 30);
 }
 
 cudaError_t cudaBindTexture(size_t *offset, const textureReference *fields, const void *start,

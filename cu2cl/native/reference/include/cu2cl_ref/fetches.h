@@ -56,6 +56,12 @@ struct SurfaceHandle {
 // Null where a read gives zero and a write is dropped.
 void *surfaceAt(SurfaceHandle, size_t bytes, int x, int y, long long z, cudaSurfaceBoundaryMode);
 
+template <class Type_> Type_ load(const void *at) {
+    Type_ value = {};
+    if (at) __builtin_memcpy(&value, at, sizeof value);
+    return value;
+}
+
 }  // namespace cu2cl_ref
 
 #define CU2CL_REF_LIST(...) __VA_ARGS__
@@ -95,23 +101,20 @@ CU2CL_REF_FETCHES(texCubemapLayered, float4, (float x, float y, float z, int lay
                   {x, y, z}, layer)
 
 #define CU2CL_REF_MODE cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap
-#define CU2CL_REF_SURFACE(name, parameters, ...)                                                   \
-    template <class Type_>                                                                         \
-    void name##read(Type_ *to, cu2cl_ref::SurfaceHandle s, CU2CL_REF_LIST parameters,              \
-                    CU2CL_REF_MODE) {                                                              \
-        const void *at = cu2cl_ref::surfaceAt(s, sizeof(Type_), __VA_ARGS__, mode);                \
-        *to = at ? *static_cast<const Type_ *>(at) : Type_();                                      \
-    }                                                                                              \
-    template <class Type_>                                                                         \
-    Type_ name##read(cu2cl_ref::SurfaceHandle s, CU2CL_REF_LIST parameters, CU2CL_REF_MODE) {      \
-        const void *at = cu2cl_ref::surfaceAt(s, sizeof(Type_), __VA_ARGS__, mode);                \
-        return at ? *static_cast<const Type_ *>(at) : Type_();                                     \
-    }                                                                                              \
-    template <class Type_>                                                                         \
-    void name##write(Type_ value, cu2cl_ref::SurfaceHandle s, CU2CL_REF_LIST parameters,           \
-                     CU2CL_REF_MODE) {                                                             \
-        if (void *at = cu2cl_ref::surfaceAt(s, sizeof(Type_), __VA_ARGS__, mode))                  \
-            *static_cast<Type_ *>(at) = value;                                                     \
+#define CU2CL_REF_ON cu2cl_ref::SurfaceHandle s
+#define CU2CL_REF_SURFACE(name, parameters, ...) \
+    template <class Type_> \
+    void name##read(Type_ *to, CU2CL_REF_ON, CU2CL_REF_LIST parameters, CU2CL_REF_MODE) { \
+        *to = cu2cl_ref::load<Type_>(cu2cl_ref::surfaceAt(s, sizeof *to, __VA_ARGS__, mode)); \
+    } \
+    template <class Type_> \
+    Type_ name##read(CU2CL_REF_ON, CU2CL_REF_LIST parameters, CU2CL_REF_MODE) { \
+        return cu2cl_ref::load<Type_>(cu2cl_ref::surfaceAt(s, sizeof(Type_), __VA_ARGS__, mode)); \
+    } \
+    template <class Type_> \
+    void name##write(Type_ value, CU2CL_REF_ON, CU2CL_REF_LIST parameters, CU2CL_REF_MODE) { \
+        if (void *at = cu2cl_ref::surfaceAt(s, sizeof value, __VA_ARGS__, mode)) \
+            __builtin_memcpy(at, &value, sizeof value); \
     }
 
 CU2CL_REF_SURFACE(surf1D, (int x), x, 0, 0)

@@ -1,0 +1,52 @@
+"""Textures and surfaces give what NVIDIA's hardware gives, in the translation and the reference."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent / "textures"
+
+
+def test_sampling_agrees_with_the_reference_and_with_measured_blends(cuda):
+    arguments = (FOLDER / "sampling.cu", "--", FOLDER / "measured.txt")
+    translated, original = cuda.cu2cl("run", *arguments), cuda.cu2cl("run", "--original", *arguments)
+    assert (translated.returncode, original.returncode) == (0, 0), translated.stderr
+    assert translated.stdout == original.stdout
+    assert translated.stdout.count(" cudaSuccess\n") == 100
+    assert translated.stdout.endswith("\n117 measured, 0 wrong\n")
+
+
+def test_references_surfaces_copies_and_stored_handles(cuda):
+    result = cuda.cu2cl("run", FOLDER / "references", "--", "overrun")
+    assert result.stdout == "cudaErrorIllegalAddress\n", result.stderr
+    assert "a surface is accessed out of range" in result.stderr
+
+
+def test_what_has_no_translation_is_reported_at_its_line(cuda):
+    result = cuda.translate(
+        """texture<float> t;
+        __global__ void a(double *x, cudaTextureObject_t o) { *x = tex1Dfetch<double>(o, 0); }
+        __global__ void b(float *x, int o) { *x = tex1Dfetch<float>(o, 0); }
+        __global__ void c(float *x, texture<float> u) { *x = tex1Dfetch(u, 0); }
+        __global__ void d(int *x) { *x = t.normalized; }
+        __global__ void e(float *x) { *x = tex1DGrad(t, 0, 1, 1); }
+        int main() { return cudaChannelFormatKindUnsignedBlockCompressed1; }"""
+    )
+    expected = [*(("E210", line) for line in (2, 3, 4, 5)), ("W302", 6), ("E201", 7)]
+    assert [(each["code"], each["line"]) for each in result.diagnostics] == expected
+
+
+def test_unused_graphics_and_a_forgotten_header_are_mended(cuda):
+    cuda.write(
+        {
+            "app/Makefile": "app: main.cu\n\tnvcc main.cu -o app -lGL -lglfw -lm\n",
+            "app/main.cu": "int main() { return getpid() <= 0; }\n",
+            "drawn.cu": "#include <GL/absent.h>\nint main() { return 0; }\n",
+            "draws.cu": "#include <GL/absent.h>\nint main() { return absentInit(); }\n",
+        }
+    )
+    mended = cuda.cu2cl("translate", "app", "-o", "out")
+    assert mended.returncode == 0 and "W311" in mended.stderr and "N410" in mended.stderr
+    assert "#include <unistd.h>" in (cuda.folder / "out/main.cpp").read_text()
+    assert "-lGL" not in (cuda.folder / "out/Makefile").read_text()
+    assert "W310" in cuda.cu2cl("translate", "drawn.cu", "-o", "drawn").stderr
+    assert "#include <GL" not in (cuda.folder / "drawn/drawn.cpp").read_text()
+    assert "E103" in cuda.cu2cl("translate", "draws.cu", "-o", "draws").stderr
