@@ -1,5 +1,6 @@
 """Textures and surfaces give what NVIDIA's hardware gives, in the translation and the reference."""
 
+import re
 from pathlib import Path
 
 FOLDER = Path(__file__).parent / "textures"
@@ -30,8 +31,8 @@ def test_what_has_no_translation_is_reported_at_its_line(cuda):
         __global__ void e(float *x) { *x = tex1DGrad(t, 0, 1, 1); }
         int main() { return cudaChannelFormatKindUnsignedBlockCompressed1; }"""
     )
-    expected = [*(("E210", line) for line in (2, 3, 4, 5)), ("W302", 6), ("E201", 7)]
-    assert [(each["code"], each["line"]) for each in result.diagnostics] == expected
+    found = re.findall(r"main.cu:(\d+):\d+: \w+\[(\w+)\]", result.stderr)
+    assert found == [*((line, "E210") for line in "2345"), ("6", "W302"), ("7", "E201")]
 
 
 def test_unused_graphics_and_a_forgotten_header_are_mended(cuda):

@@ -12,7 +12,7 @@ _NOT_IN_ARGUMENTS = ("&&", "||", "?", ".", "->", ";")
 def reference_edits(source: Source, linked_names: Collection[str]) -> list[Edit]:
     edits = []
     for index, names in _uses(source):
-        is_private = names and source.at(index - 1) in ("", ";", "{", "}", "const")
+        is_private = names and _before(source, index) in ("", ";", "{", "}")
         is_private = is_private and not any(name in linked_names for name in names)
         text = "static " * bool(is_private) + _TEMPLATES[source.at(index)]
         edits += source.replacing(index, index + 1, text)
@@ -20,7 +20,7 @@ def reference_edits(source: Source, linked_names: Collection[str]) -> list[Edit]
 
 
 def extern_references(source: Source) -> set[str]:
-    return {name for i, names in _uses(source) if source.at(i - 1) == "extern" for name in names}
+    return {name for i, names in _uses(source) if _before(source, i) == "extern" for name in names}
 
 
 def _uses(source: Source) -> Iterator[tuple[int, list[str]]]:
@@ -36,6 +36,10 @@ def _uses(source: Source) -> Iterator[tuple[int, list[str]]]:
             yield index, _variables(source, index, close + 1)
 
 
+def _before(source: Source, index: int) -> str:
+    return source.at(index - 1 - (source.at(index - 1) == "const"))
+
+
 def _is_declared(source: Source, index: int) -> bool:
     """Whether a template of this name is declared here."""
     start = index
@@ -46,7 +50,7 @@ def _is_declared(source: Source, index: int) -> bool:
 
 
 def _variables(source: Source, index: int, start: int) -> list[str]:
-    if not source.tokens[start].is_word or source.at(index - 1) in ("(", ",", "<"):
+    if not source.tokens[start].is_word or _before(source, index) in ("(", ",", "<"):
         return []
     scopes = [True]
     for position in range(index):
