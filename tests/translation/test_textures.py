@@ -8,7 +8,10 @@ FOLDER = Path(__file__).parent / "textures"
 
 def test_sampling_agrees_with_the_reference_and_with_measured_blends(cuda):
     arguments = (FOLDER / "sampling.cu", "--", FOLDER / "measured.txt")
-    translated, original = cuda.cu2cl("run", *arguments), cuda.cu2cl("run", "--original", *arguments)
+    translated, original = (
+        cuda.cu2cl("run", *arguments),
+        cuda.cu2cl("run", "--original", *arguments),
+    )
     assert (translated.returncode, original.returncode) == (0, 0), translated.stderr
     assert translated.stdout == original.stdout
     assert translated.stdout.count(" cudaSuccess\n") == 100

@@ -74,7 +74,8 @@ static inline uint cu2cl_border(__global const cu2cl_view *view, int channel) {
         return isnan(as_float(bits)) ? 0 : (int)rint(value * cu2cl_largest(format.x, format.z));
     }
     int spare = 32 - 8 * format.x;
-    return format.z == CU2CL_SIGNED ? (uint)((int)(bits << spare) >> spare) : bits << spare >> spare;
+    return format.z == CU2CL_SIGNED ? (uint)((int)(bits << spare) >> spare)
+                                    : bits << spare >> spare;
 }
 
 // One channel of a blend, whose weights are in 256ths. Floats are added as whole numbers, once

@@ -7,13 +7,14 @@
 #include "texels.cl"
 
 enum { CU2CL_BOUNDARY_ZERO, CU2CL_BOUNDARY_CLAMP, CU2CL_BOUNDARY_TRAP };
+enum { CU2CL_LOG_BAD_ADDRESS = 4, CU2CL_LOG_MISALIGNED = 5 };  // records that fail the launch
 
 CU2CL_OUT_OF_LINE void cu2cl_surface_fault(__global cu2cl_log_t *cu2cl_log, bool is_misaligned) {
-    if (cu2cl_log->failed) return;
+    if (atomic_or(&cu2cl_log->failed, 1)) return;
     if (is_misaligned) {
-        cu2cl_report("a surface's x, which counts bytes, is no multiple of the texel's size");
+        CU2CL_LOG_CALL(CU2CL_LOG_MISALIGNED, 1, "a surface's x, which counts bytes, is misaligned");
     } else {
-        cu2cl_report("a surface is accessed out of range, with cudaBoundaryModeTrap");
+        CU2CL_LOG_CALL(CU2CL_LOG_BAD_ADDRESS, 1, "a surface is accessed out of range");
     }
 }
 

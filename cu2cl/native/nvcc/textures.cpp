@@ -37,7 +37,8 @@ uint64_t realHandle(uint64_t handle) { return isTracing() ? uint32_t(handle) : h
 
 size_t bytesOf(const Array &array) {
     size_t bytes = 0;
-    for (Layout level = array.layout; level.levels; level = level.nextLevel()) bytes += level.bytes();
+    for (Layout level = array.layout; level.levels; level = level.nextLevel())
+        bytes += level.bytes();
     return bytes;
 }
 
@@ -104,7 +105,8 @@ void addView(unsigned long long *handle, const cudaResourceDesc &resource,
 
 void cu2cl_tracking::addTextures(std::vector<cu2cl_probe_block> &blocks) {
     for (const auto &[handle, view] : tracked().views)
-        blocks.push_back({reinterpret_cast<const void *>(handle), sizeof view, 0, nullptr, nullptr});
+        blocks.push_back(
+            {reinterpret_cast<const void *>(handle), sizeof view, 0, nullptr, nullptr});
     for (const auto &[handle, array] : tracked().arrays)
         if (!array.levels.empty())
             blocks.push_back({array.layout.texels, bytesOf(array), 0, nullptr, nullptr});

@@ -33,7 +33,9 @@ struct Array {
     bool isLevel = false;              // of a mipmapped array, which owns the memory
     std::vector<cu2clArray_t> levels;  // of a mipmapped array
 
-    bool isVolume() const { return extent.depth && !(flags & (cu2clArrayLayered | cu2clArrayCubemap)); }
+    bool isVolume() const {
+        return extent.depth && !(flags & (cu2clArrayLayered | cu2clArrayCubemap));
+    }
     size_t rowBytes() const { return extent.width * texelBytes(format); }
     size_t rows() const { return atLeastOne(extent.height); }
     size_t slices() const { return atLeastOne(extent.depth); }
@@ -71,7 +73,9 @@ inline void requireDirection(cu2clMemcpyKind kind, bool toArray, bool fromArray,
 
 // Here the position and the box are in bytes along x.
 inline cu2clPitchedPtr pitchedFor(const Array &array, cu2clPos position, cu2clExtent box) {
-    auto fits = [](size_t at, size_t count, size_t size) { return at <= size && count <= size - at; };
+    auto fits = [](size_t at, size_t count, size_t size) {
+        return at <= size && count <= size - at;
+    };
     require(fits(position.x, box.width, array.rowBytes()) &&
             fits(position.y, box.height, array.rows()) &&
             fits(position.z, box.depth, array.slices()));
@@ -84,7 +88,8 @@ inline cu2clMemcpy3DParms withoutArrays(cu2clMemcpy3DParms copy) {
     require(!copy.srcArray != !copy.srcPtr.ptr && !copy.dstArray != !copy.dstPtr.ptr);
     if (copy.kind == cu2clMemcpyHostToHost) copy.kind = cu2clMemcpyDefault;  // as CUDA takes it
     requireDirection(copy.kind, copy.dstArray, copy.srcArray, cu2clErrorInvalidValue);
-    const size_t texel = texelBytes(findArray(copy.srcArray ? copy.srcArray : copy.dstArray).format);
+    const size_t texel =
+        texelBytes(findArray(copy.srcArray ? copy.srcArray : copy.dstArray).format);
     require(copy.extent.width <= SIZE_MAX / texel);
     copy.extent.width *= texel;
     auto replace = [&](cu2clArray_t &handle, cu2clPos &position, cu2clPitchedPtr &pointer) {

@@ -13,7 +13,7 @@ struct Header {
     cl_uint used, capacity, lost, failed;
 };
 
-enum RecordType { Print = 1, Assertion = 2, Trap = 3 };
+enum RecordType { Print = 1, Assertion = 2, Trap = 3, BadAddress = 4, Misaligned = 5 };
 enum ValueType { Integer = 0, Double = 1, Float = 2, String = 7 };
 
 struct Value {
@@ -121,7 +121,11 @@ size_t printRecords(Device &device, const std::vector<Word> &words) {
         size_t size = words[at] >> 32, count = words[at] >> 8 & 0xff, type = words[at] & 0xff;
         if (!size || size > words.size() - at) break;
         std::string text = format(Values(&words[at] + 1, count));
-        if (type == Assertion) {
+        if (type == BadAddress || type == Misaligned) {
+            warn("%s", text.c_str());
+            const bool isOdd = type == Misaligned;
+            device.failure = isOdd ? cu2clErrorMisalignedAddress : cu2clErrorIllegalAddress;
+        } else if (type == Assertion) {
             std::fflush(stdout);
             std::fputs(text.c_str(), stderr);
             device.failure = cu2clErrorAssert;

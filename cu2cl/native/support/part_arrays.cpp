@@ -10,7 +10,8 @@ void checkArrayShape(cu2clExtent size, unsigned flags) {
     const bool layered = flags & cu2clArrayLayered, cubemap = flags & cu2clArrayCubemap;
     require(flags < 2 * cu2clArrayTextureGather && size.width);
     require(layered ? size.depth : size.height || !size.depth);
-    if (cubemap) require(size.width == size.height && (layered ? size.depth % 6 == 0 : size.depth == 6));
+    if (cubemap)
+        require(size.width == size.height && (layered ? size.depth % 6 == 0 : size.depth == 6));
     if (flags & cu2clArrayTextureGather) require(size.height && !size.depth);
 
     cu2clExtent most = {maxTextureWidth, maxTextureHeight, 0};
@@ -78,7 +79,8 @@ cu2clError_t freeArray(const void *handle, bool isMipmapped) {
 
 // One side of a copy: a place in an array's first slice, with x in bytes, or else memory.
 struct CopySide {
-    CopySide(cu2clArray_const_t array, size_t x, size_t y) : isArray(true), array(array), at{x, y, 0} {}
+    CopySide(cu2clArray_const_t array, size_t x, size_t y)
+        : isArray(true), array(array), at{x, y, 0} {}
     CopySide(const void *memory, size_t pitch) : memory{const_cast<void *>(memory), pitch, 0, 0} {}
 
     cu2clPitchedPtr forBox(cu2clExtent box) const {
@@ -165,7 +167,9 @@ cu2clError_t cu2clGetMipmappedArrayLevel(cu2clArray_t *array, cu2clMipmappedArra
 }
 
 cu2clError_t cu2clFreeArray(cu2clArray_t array) { return freeArray(array, false); }
-cu2clError_t cu2clFreeMipmappedArray(cu2clMipmappedArray_t mipmap) { return freeArray(mipmap, true); }
+cu2clError_t cu2clFreeMipmappedArray(cu2clMipmappedArray_t mipmap) {
+    return freeArray(mipmap, true);
+}
 
 cu2clError_t cu2clArrayGetInfo(cu2clChannelFormatDesc *desc, cu2clExtent *extent, unsigned *flags,
                                cu2clArray_t array) {
@@ -182,7 +186,8 @@ cu2clError_t cu2clGetChannelDesc(cu2clChannelFormatDesc *desc, cu2clArray_const_
 }
 
 cu2clError_t cu2clMemcpy2DToArray(cu2clArray_t dst, size_t wOffset, size_t hOffset, const void *src,
-                                  size_t spitch, size_t width, size_t height, cu2clMemcpyKind kind) {
+                                  size_t spitch, size_t width, size_t height,
+                                  cu2clMemcpyKind kind) {
     return copyArrayRows({dst, wOffset, hOffset}, {src, spitch}, width, height, kind, nullptr,
                          Timing::Blocking);
 }
@@ -203,7 +208,8 @@ cu2clError_t cu2clMemcpy2DFromArray(void *dst, size_t dpitch, cu2clArray_const_t
 
 cu2clError_t cu2clMemcpy2DFromArrayAsync(void *dst, size_t dpitch, cu2clArray_const_t src,
                                          size_t wOffset, size_t hOffset, size_t width,
-                                         size_t height, cu2clMemcpyKind kind, cu2clStream_t stream) {
+                                         size_t height, cu2clMemcpyKind kind,
+                                         cu2clStream_t stream) {
     return copyArrayRows({dst, dpitch}, {src, wOffset, hOffset}, width, height, kind, stream,
                          Timing::Async);
 }
@@ -211,8 +217,8 @@ cu2clError_t cu2clMemcpy2DFromArrayAsync(void *dst, size_t dpitch, cu2clArray_co
 cu2clError_t cu2clMemcpy2DArrayToArray(cu2clArray_t dst, size_t wOffsetDst, size_t hOffsetDst,
                                        cu2clArray_const_t src, size_t wOffsetSrc, size_t hOffsetSrc,
                                        size_t width, size_t height, cu2clMemcpyKind kind) {
-    return copyArrayRows({dst, wOffsetDst, hOffsetDst}, {src, wOffsetSrc, hOffsetSrc}, width, height,
-                         kind, nullptr, Timing::Blocking);
+    return copyArrayRows({dst, wOffsetDst, hOffsetDst}, {src, wOffsetSrc, hOffsetSrc}, width,
+                         height, kind, nullptr, Timing::Blocking);
 }
 
 cu2clError_t cu2clMemcpyToArray(cu2clArray_t dst, size_t wOffset, size_t hOffset, const void *src,

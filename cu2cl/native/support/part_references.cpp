@@ -79,7 +79,8 @@ AllocationPtr storageForLaunch(Reference &reference, Device &device) {
     if (!isListed(binding.memory.lock())) binding = {};
     forgetFreedBindings(reference);
     const View view = withFieldsOf(reference, binding.view);
-    const std::pair key(device.index, std::string(reinterpret_cast<const char *>(&view), sizeof view));
+    const std::pair key(device.index,
+                        std::string(reinterpret_cast<const char *>(&view), sizeof view));
     if (!reference.placed.count(key)) {
         const AllocationPtr placed = placeView(device, view);
         const char *handle = placed->start;
@@ -157,7 +158,8 @@ cu2clError_t cu2clBindTexture(size_t *offset, const cu2clTextureReference *texre
         const size_t back = bindingOffset(offset, devPtr);
         const size_t left = placeInAllocation(devPtr).second;
         const char *start = static_cast<const char *>(devPtr) - back;
-        bindReference(reference, viewOfLinear(start, *desc, back + (size < left ? size : left)), back);
+        bindReference(reference, viewOfLinear(start, *desc, back + (size < left ? size : left)),
+                      back);
     });
 }
 

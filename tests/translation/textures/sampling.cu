@@ -17,7 +17,9 @@ __global__ void sample(cudaTextureObject_t t, Call call, const float4 *places, f
     case Volume: v = tex3D<float4>(t, p.x, p.y, p.z); break;
     case Lines: v = tex1DLayered<float4>(t, p.x, whole); break;
     case Planes: v = tex2DLayered<float4>(t, p.x, p.y, whole); break;
-    case Gather: v = whole ? tex2Dgather<float4>(t, p.x, p.y, 1) : tex2Dgather<float4>(t, p.x, p.y); break;
+    case Gather:
+        v = whole ? tex2Dgather<float4>(t, p.x, p.y, 1) : tex2Dgather<float4>(t, p.x, p.y);
+        break;
     case Cube: v = texCubemap<float4>(t, p.x - 0.5f, p.y - 0.5f, p.z - 0.5f); break;
     case Cubes: v = texCubemapLayered<float4>(t, p.x - 0.5f, p.y - 0.5f, p.z - 0.5f, whole); break;
     case Level: v = tex2DLod<float4>(t, p.x, p.y, p.w); break;
@@ -71,8 +73,15 @@ void fill(cudaArray_t array, const Format &format) {
 cudaResourceDesc resourceFor(Call call, const Format &format) {
     const cudaExtent sizes[] = {{}, {7, 0, 0}, {7, 5, 0}, {7, 5, 3}, {7, 0, 3}, {7, 5, 3},
                                 {7, 5, 0}, {3, 3, 6}, {3, 3, 12}, {7, 5, 0}};
-    const unsigned flags[] = {0, 0, 0, 0, cudaArrayLayered, cudaArrayLayered, cudaArrayTextureGather,
-                              cudaArrayCubemap, cudaArrayCubemap | cudaArrayLayered};
+    const unsigned flags[] = {0,
+                              0,
+                              0,
+                              0,
+                              cudaArrayLayered,
+                              cudaArrayLayered,
+                              cudaArrayTextureGather,
+                              cudaArrayCubemap,
+                              cudaArrayCubemap | cudaArrayLayered};
     cudaChannelFormatDesc desc = format.desc();
     cudaResourceDesc resource = {};
     if (call == Fetch) {
@@ -101,7 +110,8 @@ void repeatMeasured(FILE *file, float4 *places, float4 *out) {
     int kind, bits, rank, rows = 0, wrong = 0;
     unsigned wanted, got, word;
     float4 p;
-    while (fscanf(file, "%d %d %d %f %f %f %x", &kind, &bits, &rank, &p.x, &p.y, &p.z, &wanted) == 7) {
+    while (fscanf(file, "%d %d %d %f %f %f %x", &kind, &bits, &rank, &p.x, &p.y, &p.z, &wanted) ==
+           7) {
         char texels[32];
         for (int i = 0; i < 1 << rank && fscanf(file, "%x", &word) == 1; ++i)
             memcpy(texels + i * bits / 8, &word, bits / 8);

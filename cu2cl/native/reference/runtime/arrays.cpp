@@ -43,7 +43,8 @@ cudaError_t create(Handle *to, const cudaChannelFormatDesc *format, cudaExtent s
     if (!to || !format) return report(cudaErrorInvalidValue);
     *to = nullptr;
     if (auto error = checkFormat(*format)) return error;
-    Layout layout = {*format, size, flags, nullptr, 1, std::is_same_v<Handle, cudaMipmappedArray_t>};
+    Layout layout = {*format, size, flags,
+                     nullptr, 1,    std::is_same_v<Handle, cudaMipmappedArray_t>};
     if (!isPossible(layout)) return report(cudaErrorInvalidValue);
     const size_t longest = std::max({size.width, size.height, layout.hasLayers() ? 0 : size.depth});
     while (layout.levels < levels && longest >> layout.levels) ++layout.levels;
@@ -144,7 +145,8 @@ namespace cu2cl_ref {
 
 cudaError_t checkFormat(const cudaChannelFormatDesc &f) {
     const bool isEven = (f.y == 0 || f.y == f.x) && f.z == f.w && (f.z == 0 || f.z == f.y);
-    const bool isInteger = f.f == cudaChannelFormatKindSigned || f.f == cudaChannelFormatKindUnsigned;
+    const bool isInteger =
+        f.f == cudaChannelFormatKindSigned || f.f == cudaChannelFormatKindUnsigned;
     const bool isSized = (f.x == 8 && isInteger) || f.x == 16 || f.x == 32;
     const bool exists = isEven && isSized && (isInteger || f.f == cudaChannelFormatKindFloat);
     return exists ? cudaSuccess : report(cudaErrorInvalidChannelDescriptor);
@@ -176,8 +178,10 @@ cudaError_t replaceArrays(cudaMemcpy3DParms &c) {
     if (c.kind == cudaMemcpyHostToHost) c.kind = cudaMemcpyDefault;
     if (checkDirection(c.kind, c.dstArray, c.srcArray)) return report(cudaErrorInvalidValue);
     size_t texelBytes = 0;
-    if (auto error = replaceArray(c.srcArray, c.srcPos, c.srcPtr, c.extent, texelBytes)) return error;
-    if (auto error = replaceArray(c.dstArray, c.dstPos, c.dstPtr, c.extent, texelBytes)) return error;
+    if (auto error = replaceArray(c.srcArray, c.srcPos, c.srcPtr, c.extent, texelBytes))
+        return error;
+    if (auto error = replaceArray(c.dstArray, c.dstPos, c.dstPtr, c.extent, texelBytes))
+        return error;
     c.extent.width *= texelBytes;
     for (const cudaPitchedPtr &box : {c.srcPtr, c.dstPtr}) {
         if (box.pitch < c.extent.width) return report(cudaErrorInvalidValue);

@@ -55,7 +55,7 @@ void resetMemory();
 // arrays.cpp and textures.cpp
 using Bindings = std::vector<std::pair<unsigned long long *, unsigned long long>>;
 cudaError_t replaceArrays(cudaMemcpy3DParms &);  // by pitched pointers
-cudaError_t presentBindings(Bindings &);         // each reference, and the handle that it is to hold
+cudaError_t presentBindings(Bindings &);         // each reference, with its handle
 void resetTextures();
 
 // streams.cpp and graphs.cpp

@@ -17,15 +17,21 @@ using Words = std::array<uint32_t, 4>;
 int exponentOf(double value) { return value ? std::ilogb(value) : -1000; }
 
 // To a multiple of 2^unit; halfway cases go away from zero.
-long double roundedTo(long double value, int unit) { return ldexpl(roundl(ldexpl(value, -unit)), unit); }
+long double roundedTo(long double value, int unit) {
+    return ldexpl(roundl(ldexpl(value, -unit)), unit);
+}
 
 // Stored channels, and what they stand for.
 struct Format {
     const View &view;
 
     bool isSigned() const { return view.kind == cudaChannelFormatKindSigned; }
-    bool isHalf() const { return view.kind == cudaChannelFormatKindFloat && view.channelBytes == 2; }
-    bool isSrgb(int channel) const { return view.isSrgb && channel != std::max(view.channels - 1, 1); }
+    bool isHalf() const {
+        return view.kind == cudaChannelFormatKindFloat && view.channelBytes == 2;
+    }
+    bool isSrgb(int channel) const {
+        return view.isSrgb && channel != std::max(view.channels - 1, 1);
+    }
     int most(int bytes) const { return (1 << (8 * bytes - isSigned())) - 1; }
 
     int64_t widened(uint32_t bits) const {
@@ -114,7 +120,8 @@ uint32_t blendedFloats(const View &view, const Quads &quads, int channel) {
             const int64_t stored = storedAt(view, quad[i].texel, channel);
             values[i] = bitsAs<float>(Format{view}.read(stored, channel));
             if (std::fabs(values[i]) < FLT_MIN) values[i] *= 0;
-            if (quad[i].weight && std::isfinite(values[i])) top = std::max(top, exponentOf(values[i]));
+            if (quad[i].weight && std::isfinite(values[i]))
+                top = std::max(top, exponentOf(values[i]));
         }
         const int unit = top - digits - 3;
         for (int i = 0; i < 4; ++i)
@@ -122,7 +129,8 @@ uint32_t blendedFloats(const View &view, const Quads &quads, int channel) {
                 sum += quad[i].weight * ldexpl(truncl(ldexpl(values[i], -unit)), unit - 8);
     }
     if (std::isnan(sum)) return isNarrow ? 0x7fffe000 : 0x7fffffff;
-    if (std::isfinite(sum)) sum = roundedTo(sum, std::max(sum ? ilogbl(sum) : 0, least) - digits + 1);
+    if (std::isfinite(sum))
+        sum = roundedTo(sum, std::max(sum ? ilogbl(sum) : 0, least) - digits + 1);
     return bitsAs<uint32_t>(float(fabsl(sum) < FLT_MIN ? sum * 0 : sum));
 }
 
@@ -206,7 +214,8 @@ private:
             if (i >= 0 && i < size) continue;
             if (mode == cudaAddressModeBorder) return nullptr;
             const int64_t period = mode == cudaAddressModeWrap ? size : 2 * size;
-            i = mode == cudaAddressModeClamp ? (i < 0 ? 0 : size - 1) : (i % period + period) % period;
+            i = mode == cudaAddressModeClamp ? (i < 0 ? 0 : size - 1)
+                                             : (i % period + period) % period;
             if (i >= size) i = period - 1 - i;
         }
         return start_ + (at[2] * size_[1] + at[1]) * pitch_ +
@@ -247,9 +256,11 @@ private:
 
 float levelFromGradients(const View &view, const Fetch &fetch) {
     float sizes[3] = {float(view.width), float(view.height), float(view.slices)}, longest = 0;
-    if (fetch.kind == Fetch::cube) std::fill_n(sizes, 3, view.width / 2.0f / OnCube(fetch.at).along[0]);
+    if (fetch.kind == Fetch::cube)
+        std::fill_n(sizes, 3, view.width / 2.0f / OnCube(fetch.at).along[0]);
     for (const float4 &step : fetch.along)
-        longest = std::fmax(longest, std::hypot(step.x * sizes[0], step.y * sizes[1], step.z * sizes[2]));
+        longest =
+            std::fmax(longest, std::hypot(step.x * sizes[0], step.y * sizes[1], step.z * sizes[2]));
     return std::log2(longest);
 }
 
@@ -266,7 +277,8 @@ int levelOf(const View &view, const Fetch &fetch) {
 
 Words texelAt(const View &view, const char *texel) {
     Words words = {};
-    for (int c = 0; c < view.channels; ++c) words[c] = Format{view}.read(storedAt(view, texel, c), c);
+    for (int c = 0; c < view.channels; ++c)
+        words[c] = Format{view}.read(storedAt(view, texel, c), c);
     return words;
 }
 
@@ -276,7 +288,8 @@ Words sampled(const View &view, const Fetch &fetch) {
     int64_t slice = std::min<uint32_t>(fetch.number, layers - 1);
     if (fetch.kind == Fetch::cube) {
         const OnCube on(fetch.at);
-        for (int i : {0, 1}) place[i] = on.along[0] > 0 ? (on.along[i + 1] / on.along[0] + 1) / 2 : 0.5f;
+        for (int i : {0, 1})
+            place[i] = on.along[0] > 0 ? (on.along[i + 1] / on.along[0] + 1) / 2 : 0.5f;
         slice = std::min<int64_t>(6 * slice + on.face, view.slices - 1);
     }
     const int level = levelOf(view, fetch), beyond = level % 256;
@@ -303,9 +316,11 @@ Words gathered(const View &view, const Fetch &fetch) {
 Words wordsOf(const View &view, const Fetch &fetch) {
     const bool isIndexed = fetch.kind == Fetch::indexed;
     const bool isVolume = fetch.kind == Fetch::plain && fetch.rank == 3;
-    if (!view.width || !view.height || isIndexed != (view.rank == 0) || isVolume != (view.rank == 3))
+    if (!view.width || !view.height || isIndexed != (view.rank == 0) ||
+        isVolume != (view.rank == 3))
         return {};
-    if (!isIndexed) return fetch.kind == Fetch::gathered ? gathered(view, fetch) : sampled(view, fetch);
+    if (!isIndexed)
+        return fetch.kind == Fetch::gathered ? gathered(view, fetch) : sampled(view, fetch);
     if (unsigned(fetch.number) >= view.width) return {};
     const size_t bytes = size_t(fetch.number) * view.channels * view.channelBytes;
     return texelAt(view, static_cast<const char *>(view.texels) + bytes);

@@ -116,9 +116,11 @@ void checkHandles(int *ints, cudaArray_t array) {
         linear.res.linear = {ints + 128 * i, cudaCreateChannelDesc<int>(), 16};
         cudaCreateTextureObject(&h.list[i], &linear, &how, nullptr);
     }
-    CHECK(!cudaGetTextureObjectResourceDesc(&back, h.list[1]) && back.res.linear.devPtr == ints + 128);
+    CHECK(!cudaGetTextureObjectResourceDesc(&back, h.list[1]) &&
+          back.res.linear.devPtr == ints + 128);
     cudaResourceDesc volume = newArray(cudaCreateChannelDesc<short2>(), {2, 2, 2});
-    cudaResourceDesc layers = newArray(cudaCreateChannelDesc<uchar1>(), {3, 0, 2}, cudaArrayLayered);
+    cudaResourceDesc layers =
+        newArray(cudaCreateChannelDesc<uchar1>(), {3, 0, 2}, cudaArrayLayered);
     cudaCreateSurfaceObject(&h.volume, &volume);
     cudaCreateSurfaceObject(&h.layers, &layers);
     cudaBindSurfaceToArray(canvas, array);

@@ -70,7 +70,8 @@ template <class Type_> Type_ load(const void *at) {
     template <class Type_> Type_ name(cudaTextureObject_t t, CU2CL_REF_LIST parameters) {         \
         return cu2cl_ref::fetch<Type_>(t, __VA_ARGS__);                                           \
     }                                                                                             \
-    template <class Type_> void name(Type_ *to, cudaTextureObject_t t, CU2CL_REF_LIST parameters) { \
+    template <class Type_>                                                                        \
+    void name(Type_ *to, cudaTextureObject_t t, CU2CL_REF_LIST parameters) {                      \
         *to = cu2cl_ref::fetch<Type_>(t, __VA_ARGS__);                                            \
     }                                                                                             \
     template <class Type_, int shape_, cudaTextureReadMode mode_,                                 \
