@@ -48,7 +48,7 @@ def test_unused_graphics_and_a_forgotten_header_are_mended(cuda):
         }
     )
     mended = cuda.cu2cl("translate", "app", "-o", "out")
-    assert mended.returncode == 0 and "W311" in mended.stderr and "N410" in mended.stderr
+    assert (mended.returncode, re.findall(r"\[(\w+)\]:", mended.stderr)) == (0, ["N410", "W311"])
     assert "#include <unistd.h>" in (cuda.folder / "out/main.cpp").read_text()
     assert "-lGL" not in (cuda.folder / "out/Makefile").read_text()
     assert "W310" in cuda.cu2cl("translate", "drawn.cu", "-o", "drawn").stderr

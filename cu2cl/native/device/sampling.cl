@@ -64,6 +64,7 @@ static inline cu2cl_span cu2cl_span_of(__global const cu2cl_view *view, int axis
     if (!view->is_normalized && mode != CU2CL_BORDER) mode = CU2CL_CLAMP;
     if (view->is_seamless) mode = filters ? CU2CL_BORDER : CU2CL_CLAMP;
     int fixed = cu2cl_fixed(x, size, mode, view->is_normalized);
+    if (filters && mode == CU2CL_CLAMP) fixed = clamp(fixed, 256, 512 * size - 256);
     int first = filters ? (fixed - 255) >> 9 : fixed >> 9;
     return (cu2cl_span){cu2cl_addressed(first, size, mode), cu2cl_addressed(first + 1, size, mode),
                         filters ? (fixed - 255) >> 1 & 255 : 0};

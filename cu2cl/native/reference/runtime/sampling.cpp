@@ -172,7 +172,9 @@ public:
         Index at = {0, 0, slice};
         int weight[3] = {};
         for (int axis = 0; axis < (view_.rank == 3 ? 3 : 2); ++axis) {
-            const double texels = inTexels(place[axis], axis);
+            double texels = inTexels(place[axis], axis);
+            if (modeOf(axis) == cudaAddressModeClamp && !view_.isSeamless)
+                texels = std::clamp(texels, 0.5, size_[axis] - 0.5);
             const int64_t fixed = std::floor(texels * 256 + 0.5) - 128;
             at[axis] = filters ? fixed >> 8 : std::floor(texels);
             weight[axis] = filters ? fixed & 255 : 0;
