@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from cu2cl.diagnostics import Code
 from cu2cl.frontend.parsing import Parse
-from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
+from cu2cl.rules.model import DRIVER_HEADER, Grade, Rule, RuleKind, RuleTable
 from cu2cl.text.launches import find_launches
-from cu2cl.text.source import Span
+from cu2cl.text.source import Span, between
 from cu2cl.text.tokens import text_at, words
 from cu2cl.tree.nodes import UntranslatableError
 from cu2cl.tree.program import Program, Remark, Role
@@ -90,7 +90,7 @@ class Causes:
         for rule, _ in self._missing:
             if name.startswith(rule.prefixes):
                 return Cause(Code.UNSUPPORTED_HEADER, _refusal(name, rule))
-        has_driver = any(rule.replacement == "cu2cl_driver.h" for rule, _ in self._headers)
+        has_driver = any(rule.replacement == DRIVER_HEADER for rule, _ in self._headers)
         row = self._rules.find(RuleKind.RUNTIME, _DRIVER_ROW)
         if has_driver and row and _DRIVER_NAME.fullmatch(name):
             return Cause(Code.UNSUPPORTED_NAME, _refusal(name, row))
@@ -119,3 +119,25 @@ def refuse_launches(program: Program) -> None:
             first = tokens[launch.callee]
             place = Span(item.span.file, first.start, first.end)
             item.failure = UntranslatableError(_LAUNCH, place, Code.DEVICE_LAUNCH)
+
+
+def refuse_emptied(program: Program, rules: RuleTable) -> None:
+    """A kernel that is all for newer GPUs would be translated as one that does nothing."""
+    for item in (i for i in program.items if i.role is Role.KERNEL):
+        if not item.body or len(program.tokens(item.body)) > 2:
+            continue
+        file, start, end = item.body
+        source = program.source(item.body)
+        arms = [
+            (directive.end, stop)
+            for group, directive, stop in source.inactive_arms()
+            if "__CUDA_ARCH__" in group.words and start < directive.start < end
+        ]
+        for token in (t for arm in arms for t in between(source.tokens, *arm)):
+            rule = rules.find(RuleKind.TYPE, token.text) or rules.find(
+                RuleKind.FUNCTION, token.text
+            )
+            if rule and rule.grade is Grade.UNSUPPORTED:
+                message, place = _refusal(rule.name, rule), Span(file, token.start, token.end)
+                item.failure = UntranslatableError(message, place, Code.UNSUPPORTED_NAME)
+                break

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from cu2cl.native import NATIVE
-from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
+from cu2cl.rules.model import DRIVER_HEADER, Grade, Rule, RuleKind, RuleTable
 
 INCLUDE_DIR = NATIVE / "cuda"
 PRELUDE = INCLUDE_DIR / "prelude.h"
@@ -22,10 +22,9 @@ _HOST_HEADERS = (
     "cu2cl_api.h",
     "cu2cl_math.h",
 )
-_DRIVER = "cu2cl_driver.h"  # what cuda.h has; other programs are free to use its names
 _STD = NATIVE / "support" / "cu2cl_std.h"
 _HALF_HEADERS = {"__half": "cu2cl_fp16.h", "__nv_bfloat16": "cu2cl_bf16.h"}
-_STAND_INS = {_STD.name: f'#include "{_STD}"\n', _DRIVER: "#include <cuda.h>\n"}
+_STAND_INS = {_STD.name: f'#include "{_STD}"\n', DRIVER_HEADER: "#include <cuda.h>\n"}
 _SUPPORT_NAME = re.compile(r"\b(?:(?:make_)?cu2cl|CU2CL)\w*")
 _CLANG_BUILTINS = ("__syncthreads",)  # clang refuses a static declaration of these
 _HOST_DEVICE = "#define CU2CL_HOST_DEVICE __host__ __device__\n"
@@ -134,7 +133,7 @@ def _host_api(rules: RuleTable) -> dict[str, str]:
         return "".join(lines)
 
     headers["cu2cl_aliases.h"] = new_aliases()
-    text = (NATIVE / "support" / _DRIVER).read_text(encoding="utf-8")
+    text = (NATIVE / "support" / DRIVER_HEADER).read_text(encoding="utf-8")
     text = _SUPPORT_NAME.sub(cuda_name, text).replace('"cu2cl_api.h"', "<cu2cl_runtime.h>")
     headers["cuda.h"] = text + new_aliases()
     return headers

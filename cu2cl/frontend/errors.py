@@ -10,7 +10,7 @@ from clang import cindex
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.frontend import libclang
-from cu2cl.frontend.causes import Cause, Causes, refuse_launches
+from cu2cl.frontend.causes import Cause, Causes, refuse_emptied, refuse_launches
 from cu2cl.frontend.parsing import Parse
 from cu2cl.frontend.repairs import absent_graphics_header
 from cu2cl.rules.model import RuleKind, RuleTable
@@ -107,6 +107,7 @@ def blame_unsupported(
     if any(pairs and not any(cause for _, cause in pairs) for pairs in (blamed, on_host)):
         program.diagnostics += map(program.diagnose, causes.suspects())
     refuse_launches(program)
+    refuse_emptied(program, rules)
     for function in program.functions.values():
         function.failure = function.item.failure or function.failure
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from cu2cl.host.launches import configuration_macros, launch_edits
 from cu2cl.host.wrappers import Wrappers
-from cu2cl.rules.model import Grade, Pass, RuleKind, RuleTable
+from cu2cl.rules.model import DRIVER_HEADER, Grade, Pass, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, removal
 from cu2cl.text.mapped import credited, edited, written
 from cu2cl.text.references import REFERENCE_TEMPLATES, names_reference_template, own_templates
@@ -21,6 +21,7 @@ COMPILER_MACROS = {
     "__CUDACC_VER_MAJOR__": ("CU2CL_CUDACC_VER_MAJOR", 12),
     "__CUDACC_VER_MINOR__": ("CU2CL_CUDACC_VER_MINOR", 0),
 }
+_DRIVER_FEATURE = "Driver API queries"
 _KEPT_QUALIFIERS = frozenset({"__restrict__", "__restrict", "constexpr", "register"})
 _ALIGNMENTS = frozenset({"__align__", "__builtin_align__"})
 _TAKE_ARGUMENTS = _ALIGNMENTS | {"__launch_bounds__", "__maxnreg__", "__cluster_dims__"}
@@ -31,6 +32,8 @@ class CallRewriter:
         self._rules = rules
         self._own_templates = own_templates(sources)
         self._configurations = configuration_macros(sources)
+        headers = (rules.header(d.header) for s in sources for d in s.directives if d.header)
+        self._has_driver = any(rule and rule.replacement == DRIVER_HEADER for rule in headers)
         self.libraries: set[str] = set()  # the parts of the support library that were needed
 
     def rewrite(self, source: Source) -> str:
@@ -55,6 +58,8 @@ class CallRewriter:
         rule = self._wrappers.row(token)
         if rule is None or rule.grade is Grade.UNSUPPORTED:
             return None
+        if rule.feature == _DRIVER_FEATURE and not rule.origin and not self._has_driver:
+            return None  # the name is the program's own
         self.libraries.update([rule.library] if rule.library else [])
         return Edit(token.start, token.end, written(rule.replacement, rule.id))
 

@@ -8,6 +8,7 @@ from enum import Enum, StrEnum
 from cu2cl.diagnostics import Location
 
 ARGUMENT = re.compile(r"\$([1-9]\d{0,2})")  # in a replacement that is an expression
+DRIVER_HEADER = "cu2cl_driver.h"  # what cuda.h becomes; without it, its names are free for use
 
 
 class Grade(Enum):

@@ -29,6 +29,11 @@ using Tile = wmma::fragment<wmma::accumulator, 16, 16, 16, float>;
 __global__ void tensor(float *p) { Tile c;  // E201
     wmma::fill_fragment(c, 0.f);
     wmma::store_matrix_sync(p, c, 16, wmma::mem_row_major); }
+__global__ void newer() {
+#if __CUDA_ARCH__ >= 800
+    wmma::fragment<wmma::accumulator, 8, 8, 4, double> c;  // E201
+#endif
+}
 __global__ void split() { __shared__ cuda::barrier<cuda::thread_scope_block> b;  // E202
     b.arrive_and_wait(); }
 int main() {
@@ -78,3 +83,8 @@ def test_kernels_are_refused_at_the_use_and_the_others_run(cuda):
 def test_the_driver_is_refused_at_the_first_use_of_each_name(cuda):
     result = cuda.translate(HEADERS + DRIVER)
     assert reported(result.stderr) == marked(HEADERS + DRIVER), result.stderr
+
+
+def test_without_the_drivers_header_its_names_are_the_programs_own(cuda):
+    source = "enum { CUDA_SUCCESS }; int (*cuInit)(unsigned);\n"
+    assert source in cuda.translate(source + "int main() {}\n").text("main.cpp")
