@@ -17,7 +17,6 @@ from cu2cl.harness.running.originals import LiveOriginal, Original
 from cu2cl.harness.running.recording import Recording, digests, is_recording
 from cu2cl.harness.running.runs import PLAIN, Invocation, Pinned, Run, execute
 from cu2cl.harness.running.translated import UnobservableError, as_edited, build_translated
-from cu2cl.harness.sanitize.places import SourcePlaces
 from cu2cl.harness.sanitize.run import Sanitized, as_diagnostic, sanitize
 from cu2cl.harness.traits import Traits
 from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
@@ -91,8 +90,7 @@ class _Verification:
         )
 
     def _sanitize(self, program: Path, invocation: Invocation, tree: Tree) -> Sanitized:
-        places = SourcePlaces(self._translation, tree)
-        return sanitize(program, invocation, places, self._folder / "sanitized")
+        return sanitize(program, invocation, self._translation, tree, self._folder / "sanitized")
 
     def _with_hazards(self, sanitized: Sanitized) -> VerifyResult:
         """Nothing more is run, since such a kernel may crash or hang a real device."""

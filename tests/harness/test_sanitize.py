@@ -6,20 +6,19 @@ from cu2cl import Verdict
 
 FAULTY = """
 __device__ int neighbour(int *tile) {
-    return tile[(threadIdx.x + 1) % 8];
+    return tile[(threadIdx.x + 1) % 64];
 }
 template <class T> __global__ void rotate(T *out) {
-    __shared__ int tile[8];
+    __shared__ int tile[64];
     tile[threadIdx.x] = threadIdx.x;
-    out[blockIdx.x * 8 + threadIdx.x] = neighbour(tile);
+    out[threadIdx.x] = neighbour(tile);
 }
-__global__ void uneven(int *out) {
-    int i = 0;
-again:
-    __syncthreads();
-    if (++i < threadIdx.x) goto again;
-    out[threadIdx.x] = i;
+__global__ void lockstep(int *out) {
+    __shared__ volatile int pairs[64];
+    pairs[threadIdx.x] = threadIdx.x;
+    out[threadIdx.x] = pairs[threadIdx.x ^ 1];
 }
+__global__ void clash(int *out) { out[0] = threadIdx.x; }
 __global__ void overrun(float *sums, int n) {
     if (threadIdx.x <= n)
         atomicAdd(&sums[threadIdx.x], 1.0f);
@@ -32,11 +31,12 @@ __global__ void sound(float *sum, int *tally) {
 }
 __global__ void repeated(int *out) { out[threadIdx.x] += 1; }
 int main() {
-    int *d = upload(std::vector<int>(16));
-    rotate<<<2, 8>>>(d);
-    rotate<<<2, 8>>>((float *)d);
-    uneven<<<1, 8>>>(d);
-    overrun<<<1, 32>>>((float *)d + 1, 15);
+    int *d = upload(std::vector<int>(64));
+    rotate<<<1, 64>>>(d);
+    rotate<<<1, 64>>>((float *)d);
+    lockstep<<<1, 64>>>(d);
+    clash<<<1, 2>>>(d);
+    overrun<<<1, 96>>>((float *)d + 1, 63);
     sound<<<2, 8>>>((float *)d, d + 1);
     repeated<<<1, dim3(8, 2)>>>(d);
 }
@@ -65,16 +65,16 @@ def test_planted_faults_are_found_once_each_and_nothing_else(program, cuda):
     report = json.loads((cuda.folder / "report.json").read_text())
     assert (result.returncode, report["verdict"]) == (1, "differ"), result.stdout + result.stderr
     assert [(h["kind"], h["file"], h["line"], h["other_line"]) for h in report["hazards"]] == [
-        ("race", "main.cu", line("tile[threadIdx.x] ="), line("return tile")),
-        ("barrier", "main.cu", line("__syncthreads();"), None),
+        ("race", "main.cu", line("void clash"), line("void clash")),
         ("access", "main.cu", line("&sums["), None),
+        ("race", "main.cu", line("tile[threadIdx.x] ="), line("return tile")),
     ]
-    assert report["hazards"][0]["count"] == 32
+    assert report["hazards"][2]["count"] == 4
     assert f"main.cu:{line('tile[threadIdx.x] =')}:" in result.stderr
     assert "error[E213]: kernel rotate<int> has a read-write race in shared memory" in result.stderr
 
 
-def test_an_edit_is_checked_and_given_by_its_own_line_too(program):
+def test_a_divergent_barrier_in_an_edit_is_given_by_both_lines(program):
     wait = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
     output = program.write(SOUND).edit("main.cl", wait, f"\n\nif (get_local_id(0) < 4) {wait}")
     result = program.verify(translated=output, sanitize=True)

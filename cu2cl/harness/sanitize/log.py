@@ -28,6 +28,7 @@ class Report:
     kernel: str = ""
     places: tuple[Place, ...] = ()  # a write comes first
     example: str = ""
+    threads: tuple[tuple[int, ...], ...] = ()  # each one's index in its block
 
 
 def read_log(lines: Iterable[str]) -> Iterator[Report]:
@@ -58,7 +59,9 @@ def _report(headline: str, details: list[str]) -> Report:
     own = "\n".join(line for line in details if not line.startswith(" "))  # not quoted code
     kernel = _KERNEL.search(own)
     kind, what = _described(headline)
-    return Report(kind, what, kernel[1] if kernel else "", _places(details), _example(own))
+    threads = tuple(tuple(map(int, each[1][1:-1].split(","))) for each in _THREAD.finditer(own))
+    name = kernel[1] if kernel else ""
+    return Report(kind, what, name, _places(details), _example(own), threads)
 
 
 def _described(headline: str) -> tuple[str, str]:

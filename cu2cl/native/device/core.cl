@@ -32,7 +32,8 @@
 #define CU2CL_WARP_SIZE 32
 
 // Whether a barrier stops waiting for work-items that have returned, as it does in CUDA.
-#ifdef CU2CL_NVIDIA
+// `cu2cl verify --sanitize` asks for the same form, to look for races between its warps.
+#if defined(CU2CL_NVIDIA) || defined(CU2CL_AS_WRITTEN)
 #define CU2CL_EXITED_THREADS_SKIP_BARRIERS 1
 #else
 #define CU2CL_EXITED_THREADS_SKIP_BARRIERS 0
