@@ -131,8 +131,10 @@ static inline uint cu2cl_nsmid(void) {
 
 // Keeps the compiler from moving accesses to memory across it.
 static inline void cu2cl_compiler_barrier(void) {
-#if defined(CU2CL_NVIDIA) || defined(__x86_64__) || defined(__aarch64__)
+#if defined(CU2CL_NVIDIA)
     __asm__ __volatile__("" ::: "memory");
+#elif defined(__x86_64__) || defined(__aarch64__)
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);  // PoCL 5 aborts at an empty __asm__ in a branch
 #else
     mem_fence(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 #endif

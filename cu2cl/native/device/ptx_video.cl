@@ -28,23 +28,28 @@ CU2CL_WIDE_LANES(4, char4, uchar4)
 CU2CL_OVERLOAD uint cu2cl_total(int2 x) { return x.x + x.y; }
 CU2CL_OVERLOAD uint cu2cl_total(int4 x) { return cu2cl_total(x.lo + x.hi); }
 
-// The dot product of four bytes by four bytes, added to z.
-#ifdef CU2CL_NVIDIA
-#define CU2CL_DOT4(X, Y, types)                                               \
-    CU2CL_OVERLOAD uint cu2cl_dot4(X x, Y y, uint z) {                        \
-        __asm__("dp4a." types " %0, %1, %2, %0;" : "+r"(z) : "r"(x), "r"(y)); \
-        return z;                                                             \
+// The products of four bytes and four bytes, or their distances, added to z.
+#if CU2CL_NVIDIA_SM >= 61
+#define CU2CL_SUM_OF_FOUR(name, X, Y, terms, instruction)                   \
+    CU2CL_OVERLOAD uint name(X x, Y y, uint z) {                            \
+        __asm__(instruction " %0, %1, %2, %0;" : "+r"(z) : "r"(x), "r"(y)); \
+        return z;                                                           \
     }
 #else
-#define CU2CL_DOT4(X, Y, types)                                    \
-    CU2CL_OVERLOAD uint cu2cl_dot4(X x, Y y, uint z) {             \
-        return cu2cl_total(cu2cl_lanes4(x) * cu2cl_lanes4(y)) + z; \
+#define CU2CL_SUM_OF_FOUR(name, X, Y, terms, instruction) \
+    CU2CL_OVERLOAD uint name(X x, Y y, uint z) {          \
+        int4 a = cu2cl_lanes4(x), b = cu2cl_lanes4(y);    \
+        return cu2cl_total(terms) + z;                    \
     }
 #endif
 
-CU2CL_DOT4(uint, uint, "u32.u32")
-CU2CL_DOT4(uint, int, "u32.s32")
-CU2CL_DOT4(int, uint, "s32.u32")
-CU2CL_DOT4(int, int, "s32.s32")
+#define CU2CL_SUMS_OF_FOUR(X, Y, types)                       \
+    CU2CL_SUM_OF_FOUR(cu2cl_dot4, X, Y, a * b, "dp4a." types) \
+    CU2CL_SUM_OF_FOUR(cu2cl_sad4, X, Y, max(a - b, b - a), "vabsdiff4.u32." types ".add")
+
+CU2CL_SUMS_OF_FOUR(uint, uint, "u32.u32")
+CU2CL_SUMS_OF_FOUR(uint, int, "u32.s32")
+CU2CL_SUMS_OF_FOUR(int, uint, "s32.u32")
+CU2CL_SUMS_OF_FOUR(int, int, "s32.s32")
 
 #endif
