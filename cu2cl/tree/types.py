@@ -19,7 +19,7 @@ LOCAL: Spaces = frozenset({Space.LOCAL})
 CONSTANT: Spaces = frozenset({Space.CONSTANT})
 PRIVATE: Spaces = frozenset({Space.PRIVATE})
 
-REFERENCE_HANDLE = "cu2cl_texture"  # the key of a `texture<>` or `surface<>`, and its name in C
+REFERENCE_HANDLE = "cu2cl_texture_t"  # the key of a `texture<>` or `surface<>`, and its name in C
 
 
 class Category(Enum):

@@ -105,10 +105,10 @@ CU2CL_OF_TEXTURE(CU2CL_GATHERED, tex2Dgather, 2D, float, float, int)
     template <class Texel_> __device__ void surf##shape##write(Texel_, Surface, __VA_ARGS__);
 
 #ifdef CU2CL_DECLARE_surface
-template <int shape_> using cu2cl_surface = surface<void, shape_>;
+template <int shape_> using cu2cl_surface_t = surface<void, shape_>;
 #define CU2CL_ACCESS(shape, ...)                                  \
     CU2CL_ACCESS_THROUGH(cudaSurfaceObject_t, shape, __VA_ARGS__) \
-    CU2CL_ACCESS_THROUGH(cu2cl_surface<cudaSurfaceType##shape>, shape, __VA_ARGS__)
+    CU2CL_ACCESS_THROUGH(cu2cl_surface_t<cudaSurfaceType##shape>, shape, __VA_ARGS__)
 #else
 #define CU2CL_ACCESS(shape, ...) CU2CL_ACCESS_THROUGH(cudaSurfaceObject_t, shape, __VA_ARGS__)
 #endif

@@ -49,7 +49,7 @@ typedef ulong cu2cl_function;
 #define CU2CL_FUNCTION(name, number) ((cu2cl_function)(number))
 
 // The handle of a texture or a surface, be it an object or a reference: see textures.cl.
-typedef ulong cu2cl_texture, cu2cl_surface;
+typedef ulong cu2cl_texture_t, cu2cl_surface_t;
 
 // The value in an argument that arrived as bytes, which may be less aligned than its type.
 #define CU2CL_UNPACK(type, bytes) \

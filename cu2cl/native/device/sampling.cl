@@ -189,7 +189,7 @@ static inline bool cu2cl_suits(__global const cu2cl_view *view, int rank) {
     return rank == 3 ? view->rank == 3 : view->rank == 1 || view->rank == 2;
 }
 
-CU2CL_OUT_OF_LINE uint4 cu2cl_sample(cu2cl_texture texture, int rank, float x, float y, float z,
+CU2CL_OUT_OF_LINE uint4 cu2cl_sample(cu2cl_texture_t texture, int rank, float x, float y, float z,
                                      uint layer, float lod) {
     __global const cu2cl_view *view = CU2CL_VIEW(texture);
     if (!cu2cl_suits(view, rank) || !view->width || !view->height) return 0u;
@@ -202,7 +202,7 @@ CU2CL_OUT_OF_LINE uint4 cu2cl_sample(cu2cl_texture texture, int rank, float x, f
     return cu2cl_texel_at(view, cu2cl_offset(view, level, column, row, slice));
 }
 
-CU2CL_OUT_OF_LINE uint4 cu2cl_gather(cu2cl_texture texture, float x, float y, int channel) {
+CU2CL_OUT_OF_LINE uint4 cu2cl_gather(cu2cl_texture_t texture, float x, float y, int channel) {
     __global const cu2cl_view *view = CU2CL_VIEW(texture);
     if (!cu2cl_suits(view, 2) || (uint)channel >= view->format.y) return 0u;
     cu2cl_level level = cu2cl_level_of(view, 0);
@@ -213,7 +213,7 @@ CU2CL_OUT_OF_LINE uint4 cu2cl_gather(cu2cl_texture texture, float x, float y, in
                    cu2cl_converted(view, channel, four.y), cu2cl_converted(view, channel, four.x));
 }
 
-CU2CL_OUT_OF_LINE uint4 cu2cl_fetch(cu2cl_texture texture, int x) {
+CU2CL_OUT_OF_LINE uint4 cu2cl_fetch(cu2cl_texture_t texture, int x) {
     __global const cu2cl_view *view = CU2CL_VIEW(texture);
     if (view->rank || (uint)x >= view->width) return 0u;
     return cu2cl_texel_at(view, (long)x * view->format.x * view->format.y);

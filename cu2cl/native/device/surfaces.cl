@@ -20,7 +20,7 @@ CU2CL_OUT_OF_LINE void cu2cl_surface_fault(__global cu2cl_log_t *cu2cl_log, bool
 
 // Where `bytes` bytes lie, or null if there is nothing to read or write.
 CU2CL_OVERLOAD __global void *cu2cl_surface_3D(__global cu2cl_log_t *log, int bytes,
-                                               cu2cl_surface surface, int x, int y, int z,
+                                               cu2cl_surface_t surface, int x, int y, int z,
                                                int mode) {
     __global const cu2cl_view *view = CU2CL_VIEW(surface);
     int last_x = (int)(view->pitch & -bytes) - bytes;
@@ -37,7 +37,7 @@ CU2CL_OVERLOAD __global void *cu2cl_surface_3D(__global cu2cl_log_t *log, int by
 
 #define CU2CL_SURFACE_SHAPE(shape, place, coordinates...)                                    \
     CU2CL_OVERLOAD __global void *cu2cl_surface_##shape(__global cu2cl_log_t *log, int bytes, \
-                                                        cu2cl_surface surface, coordinates) { \
+                                                        cu2cl_surface_t surface, coordinates) { \
         return cu2cl_surface_3D(log, bytes, surface, CU2CL_LISTED place);                    \
     }
 

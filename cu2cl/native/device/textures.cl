@@ -9,7 +9,7 @@
 #include "sampling.cl"
 
 #define CU2CL_READ(name, parameters...) \
-    CU2CL_OVERLOAD uint4 cu2cl_read_##name(uchar4 format, cu2cl_texture texture, parameters)
+    CU2CL_OVERLOAD uint4 cu2cl_read_##name(uchar4 format, cu2cl_texture_t texture, parameters)
 
 CU2CL_READ(1Dfetch, int x) {
     __global const cu2cl_view *view = CU2CL_VIEW(texture);
@@ -39,18 +39,18 @@ CU2CL_READ(cube, float x, float y, float z, uint layer, float lod) {
 }
 
 // The level at which the longer of two steps spans one texel.
-CU2CL_OVERLOAD float cu2cl_lod(cu2cl_texture texture, float4 first, float4 second) {
+CU2CL_OVERLOAD float cu2cl_lod(cu2cl_texture_t texture, float4 first, float4 second) {
     __global const cu2cl_view *view = CU2CL_VIEW(texture);
     float4 size = (float4)((float)view->width, (float)view->height, (float)view->slices, 0.0f);
     return log2(fmax(length(first * size), length(second * size)));
 }
-CU2CL_OVERLOAD float cu2cl_lod(cu2cl_texture texture, float2 first, float2 second) {
+CU2CL_OVERLOAD float cu2cl_lod(cu2cl_texture_t texture, float2 first, float2 second) {
     return cu2cl_lod(texture, (float4)(first, 0.0f, 0.0f), (float4)(second, 0.0f, 0.0f));
 }
-CU2CL_OVERLOAD float cu2cl_lod(cu2cl_texture texture, float first, float second) {
+CU2CL_OVERLOAD float cu2cl_lod(cu2cl_texture_t texture, float first, float second) {
     return cu2cl_lod(texture, (float2)(first, 0.0f), (float2)(second, 0.0f));
 }
-static inline float cu2cl_cube_lod(cu2cl_texture texture, float x, float y, float z, float4 first,
+static inline float cu2cl_cube_lod(cu2cl_texture_t texture, float x, float y, float z, float4 first,
                                    float4 second) {
     float step = fmax(length(first.xyz), length(second.xyz)) * 0.5f / cu2cl_on_cube(x, y, z).z;
     return cu2cl_lod(texture, step, 0.0f);
