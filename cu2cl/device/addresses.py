@@ -128,6 +128,8 @@ class AddressNumbers:
     def _origins(self, node: Node) -> Origins:
         if not is_word(node.type.base) or node.type.pointers():
             return set()
+        if node.type.is_texture_reference:  # the library knows what its variable holds
+            return set()
         if _is_cast_pointer(node) or (node.kind is not Kind.CONDITIONAL and _is_read(node)):
             return {node}
         if node.kind in (Kind.NAME, Kind.CALL, *ACCESSES):

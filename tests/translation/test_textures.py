@@ -24,6 +24,11 @@ def test_references_surfaces_copies_and_stored_handles(cuda):
     assert "a surface is accessed out of range" in result.stderr
 
 
+def test_references_and_handles_in_arguments_need_no_svm(cuda):
+    result = cuda.cu2cl("run", FOLDER / "references", env={"CU2CL_MEMORY": "buffers"})
+    assert result.stdout == "cudaSuccess\n", result.stderr
+
+
 def test_what_has_no_translation_is_reported_at_its_line(cuda):
     result = cuda.translate(
         """texture<float> t;

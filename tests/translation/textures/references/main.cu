@@ -1,5 +1,6 @@
 // References, surfaces, copies and handles. Prints each check that fails.
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "shared.cuh"
@@ -44,12 +45,10 @@ __global__ void paint(Handles h, float *out) {
     for (int i = 0; i < 2; i++) out[4 + i] = tex1Dfetch<int>(h.list[i], 1);
 }
 
-#ifndef NO_STORED_HANDLES
 __constant__ cudaTextureObject_t fixed;
 __global__ void follow(const cudaTextureObject_t *table, float *out) {
     *out = tex1Dfetch<int>(fixed, 2) + tex1Dfetch<int>(table[1], 2);
 }
-#endif
 
 __global__ void overrun() { surf2Dwrite(1.0f, canvas, 12, 0); }
 
@@ -130,12 +129,12 @@ void checkHandles(int *ints, cudaArray_t array) {
     CHECK(!memcmp(got, wanted, sizeof wanted));
     cudaMemcpyFromArray(got, array, 8, 0, sizeof painted, cudaMemcpyDeviceToHost);
     CHECK(!memcmp(got, painted, sizeof painted));
-#ifndef NO_STORED_HANDLES
-    cudaMemcpyToSymbol(fixed, &h.list[0], sizeof fixed);
-    follow<<<1, 1>>>(onDevice(h.list, 2), out);
-    read();
-    CHECK(got[0] == 132);
-#endif
+    if (!getenv("CU2CL_MEMORY")) {  // stored handles need SVM
+        cudaMemcpyToSymbol(fixed, &h.list[0], sizeof fixed);
+        follow<<<1, 1>>>(onDevice(h.list, 2), out);
+        read();
+        CHECK(got[0] == 132);
+    }
     how.readMode = cudaReadModeNormalizedFloat;
     CHECK(cudaCreateTextureObject(h.list, &linear, &how, nullptr) == cudaErrorInvalidNormSetting);
     cudaDestroyTextureObject(h.list[1]);
