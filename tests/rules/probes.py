@@ -110,7 +110,7 @@ def probes(rules: RuleTable) -> list[Probe]:
             continue
         if half_header(rule):  # tests/half has its own recording
             continue
-        if rule.library == "memory" or "const char *" in signature.parameters:
+        if rule.library in ("memory", "shared_addresses") or "const char *" in signature.parameters:
             continue
         if signature.result != "void":
             found.append(Probe(rule, signature.result))
