@@ -8,8 +8,9 @@ needlessly costs only time.
 from dataclasses import dataclass, replace
 
 from cu2cl.device.context import Context, Instance
-from cu2cl.device.places import holder
+from cu2cl.device.places import holder, local_key
 from cu2cl.device.sums import WARP_SIZE, Sum, Sums, Term, file_constants
+from cu2cl.device.uniformity import Summaries
 from cu2cl.rules.model import Effect
 from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
 from cu2cl.tree.types import Space
@@ -36,6 +37,7 @@ class _Access:
     is_global: bool
     guards: frozenset[_Guard]
     folds_into: Sum | None  # where the assignment that it is part of writes
+    is_settled: bool  # its address is not one that moves on from barrier to barrier
     write: Node | None = None
     is_fenced: bool = False  # by __threadfence_block(), since it was made
 
@@ -46,11 +48,29 @@ def find_lockstep_writes(context: Context) -> set[Node]:
     for instance in context.instances.values():
         _mark_relevant(context, instance.tree, relevant)
     constants = file_constants(context)
+    moving = _changed_between_barriers(context)
     found: set[Node] = set()
     for instance in context.instances.values():
         if instance.function.is_kernel and instance.tree in relevant:
-            found |= _Walk(context, relevant, constants).kernel(instance)
+            found |= _Walk(context, relevant, constants, moving).kernel(instance)
     return found
+
+
+def _changed_between_barriers(context: Context) -> set[str]:
+    """The variables that loops with barriers change, such as the index of a double buffer."""
+    summaries = Summaries.of(context)
+    changed: set[str] = set()
+    pending = [context.instances[key].tree for key in summaries.with_barriers]
+    in_loop: set[Node] = set()
+    while pending:
+        node = pending.pop()
+        if node.kind is Kind.LOOP and not summaries.has_barrier(node):
+            continue
+        if node.kind is Kind.LOOP or node in in_loop:
+            in_loop.update(node.children)
+            changed |= {local_key(node.only)} if node.kind in _WRITES else set()
+        pending += node.children
+    return changed
 
 
 def _mark_relevant(context: Context, tree: Node, relevant: set[Node]) -> None:
@@ -79,10 +99,13 @@ def _is_watched(node: Node) -> bool:
 
 
 class _Walk:
-    def __init__(self, context: Context, relevant: set[Node], constants: dict[str, Node]) -> None:
+    def __init__(
+        self, context: Context, relevant: set[Node], constants: dict[str, Node], moving: set[str]
+    ) -> None:
         self._context = context
         self._relevant = relevant
         self._constants = constants
+        self._moving = moving
         self._open: list[_Access] = []  # made since the last barrier
         self._barriers = 0
         self._visits = 0
@@ -160,10 +183,16 @@ class _Walk:
 
     def _access(self, place: Node, sums: Sums) -> _Access:
         name = next((part.key for part in place.walk() if part.kind is Kind.NAME), "")
-        is_global = Space.LOCAL not in _spaces(place)
-        size, is_volatile = place.type.size or 1, place.type.volatile
+        address = sums.address(place)
         return _Access(
-            sums.address(place), size, name, is_volatile, is_global, self._guards, self._target
+            address,
+            place.type.size or 1,
+            name,
+            is_volatile=place.type.volatile,
+            is_global=Space.LOCAL not in _spaces(place),
+            guards=self._guards,
+            folds_into=self._target,
+            is_settled=all(self._moving.isdisjoint(term.changes) for term, _ in address.terms),
         )
 
     def _add(self, access: _Access) -> None:
@@ -226,8 +255,8 @@ def _are_neighbours(write: _Access, read: _Access, *, folds: bool) -> bool:
     if gap.per_thread or not _is_own(write) or min(strides, default=0) != write.size:
         return False
     if gap.terms:
-        is_fixed = not write.address.part(lambda term: term.changes)
-        return folds and is_fixed and bool(gap.part(lambda term: term.changes))
+        is_fixed = not write.address.part(lambda term: bool(term.changes))
+        return folds and is_fixed and bool(gap.part(lambda term: bool(term.changes)))
     return abs(gap.constant) < WARP_SIZE * write.size
 
 
@@ -235,9 +264,8 @@ def _cross_lanes(write: _Access, read: _Access) -> bool:
     """Whether one place for each thread is written, and read by some other numbering."""
 
     def of_threads(term: Term) -> bool:
-        return term.per_thread
+        return term.per_thread and not term.changes
 
-    if write.address.part(lambda term: term.changes) or not write.address.per_thread:
-        return False
-    numbering = read.address.part(of_threads)
-    return numbering != write.address.part(of_threads) and not any(t.changes for t in numbering)
+    own = write.address.part(of_threads)
+    is_moving = not write.is_settled or (read.address.per_thread and not read.is_settled)
+    return bool(own) and own != read.address.part(of_threads) and not is_moving

@@ -8,8 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from cu2cl.device.context import Context, Instance
-from cu2cl.device.sums import WARP_SIZE, Sums, file_constants
-from cu2cl.device.uniformity import Summaries, Uniformity
+from cu2cl.device.lanes import Lanes
+from cu2cl.device.sums import WARP_SIZE
+from cu2cl.device.uniformity import Summaries
 from cu2cl.diagnostics import Code
 from cu2cl.rules.model import Effect
 from cu2cl.tree.nodes import Kind, Node, Storage
@@ -44,41 +45,15 @@ def mark_meetings(summaries: Summaries) -> None:
             meetings.mark(instance)
 
 
-class _LaneUniformity(Uniformity):
-    """Guesses which values differ within a warp, taking a row of the block for whole warps."""
-
-    def __init__(self, summaries: Summaries, instance: Instance, sums: Sums) -> None:
-        super().__init__(summaries, instance)
-        self._sums = sums
-
-    def _value(self, node: Node) -> bool:
-        varies = super()._value(node)
-        if node.name in ("threadIdx.y", "threadIdx.z") or node.name.endswith(("ballot_sync",)):
-            return False
-        if not varies or node.op not in ("/", ">>", "<", ">="):
-            return varies
-        bound = self._sums.value(node.children[1])
-        if bound.terms:
-            return bound.per_thread or node.op in ("<", ">=")
-        return (1 << (bound.constant & 63) if node.op == ">>" else bound.constant) % WARP_SIZE != 0
-
-
 class _Meetings:
     def __init__(self, summaries: Summaries) -> None:
         self._summaries = summaries
         self._context = summaries.context
-        self._of_lanes = replace(summaries, varying_parameters={})
-        self._constants = file_constants(self._context)
-        self._sums: dict[str, Sums] = {}
-
-    def _sums_of(self, instance: Instance) -> Sums:
-        if instance.key not in self._sums:
-            self._sums[instance.key] = Sums(self._context, instance.tree, self._constants)
-        return self._sums[instance.key]
+        self._lanes = Lanes(summaries)
 
     def mark(self, instance: Instance) -> None:
-        tree, sums = instance.portable or instance.tree, self._sums_of(instance)
-        splits_lanes = _LaneUniformity(self._of_lanes, instance, sums).run().splits
+        tree, sums = instance.portable or instance.tree, self._lanes.sums(instance)
+        splits_lanes = self._lanes.splits(instance)
 
         def marked(node: Node) -> Node:
             done = node.map(marked)
@@ -115,13 +90,13 @@ class _Meetings:
             owner, tree = pending.pop()
             for node in filter(self._summaries.is_barrier, tree.walk()):
                 if node.kind is Kind.INTRINSIC and not node.op:
-                    yield node, self._lanes(owner, node)
+                    yield node, self._mask(owner, node)
                 elif node.kind is Kind.CALL and node.key not in seen:
                     seen.add(node.key)
                     callee = self._context.instances[node.key]
                     pending.append((callee, callee.tree))
 
-    def _lanes(self, instance: Instance, wait: Node) -> int | None:
+    def _mask(self, instance: Instance, wait: Node) -> int | None:
         """Zero for an operation that concerns only the lanes that happen to be there."""
         if Effect.WARP not in self._context.effects(wait):
             return None
@@ -129,7 +104,7 @@ class _Meetings:
             return 0
         if not wait.children:
             return _ALL_LANES
-        mask = self._sums_of(instance).value(wait.only)
+        mask = self._lanes.sums(instance).value(wait.only)
         return None if mask.terms else mask.constant & _ALL_LANES
 
     def _can_pair(self, instance: Instance, choice: Node) -> bool:

@@ -27,7 +27,7 @@ class Term:
 
     text: str
     per_thread: bool = False
-    changes: bool = False  # while the function runs
+    changes: frozenset[str] = frozenset()  # the variables in it that the function changes
     is_loaded: bool = False  # it may come from memory
     is_base: bool = False  # the start of a variable or a buffer
 
@@ -147,7 +147,9 @@ class Sums:
     def _variable(self, name: Node) -> Sum:
         key = name.key
         if key not in self._known:
-            self._known[key] = Sum.of(Term(key, changes=True))  # as its own value may mention it
+            self._known[key] = Sum.of(
+                Term(key, changes=frozenset({key}))
+            )  # as its own value may mention it
             self._known[key] = self._first_value(name) + self._change(key)
         return self._known[key]
 
@@ -159,14 +161,14 @@ class Sums:
             values.append(self._given.get(key, Sum.of(Term(key, is_base=name.type.is_pointer))))
         if len(values) == 1:
             return values[0]
-        return _opaque(key, values, changes=bool(values))
+        return _opaque(key, values, changes=[key] * bool(values))
 
     def _change(self, key: str) -> Sum:
         if key in self._exposed:
-            return Sum.of(Term(key, per_thread=True, changes=True, is_loaded=True))
+            return Sum.of(Term(key, per_thread=True, changes=frozenset({key}), is_loaded=True))
         if key not in self._steps:
             return Sum()
-        return _opaque(key, map(self.value, self._steps[key]), changes=True)
+        return _opaque(key, map(self.value, self._steps[key]), changes=[key])
 
 
 def _computed(node: Node, operands: Sequence[Sum]) -> Sum:
@@ -191,7 +193,7 @@ def _computed(node: Node, operands: Sequence[Sum]) -> Sum:
 
 
 def _opaque(
-    name: str, operands: Iterable[Sum], *, changes: bool = False, is_loaded: bool = False
+    name: str, operands: Iterable[Sum], *, changes: Iterable[str] = (), is_loaded: bool = False
 ) -> Sum:
     operands = list(operands)
     terms = [term for operand in operands for term, _ in operand.terms]
@@ -201,7 +203,7 @@ def _opaque(
         Term(
             f"{name}({digest})",
             per_thread=any(term.per_thread for term in terms),
-            changes=changes or any(term.changes for term in terms),
+            changes=frozenset(changes).union(*(term.changes for term in terms)),
             is_loaded=is_loaded or any(term.is_loaded for term in terms),
         )
     )

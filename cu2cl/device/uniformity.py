@@ -19,6 +19,7 @@ class Summaries:
 
     context: Context
     with_barriers: set[str] = field(default_factory=set)
+    with_warps: set[str] = field(default_factory=set)
     varying_results: set[str] = field(default_factory=set)
     varying_parameters: dict[str, set[int]] = field(default_factory=dict)
 
@@ -28,6 +29,8 @@ class Summaries:
         for key, instance in context.instances.items():
             if summaries.has_barrier(instance.portable or instance.tree):
                 summaries.with_barriers.add(key)
+            if any(map(summaries.is_warp_operation, instance.tree.walk())):
+                summaries.with_warps.add(key)
             if any(summaries.is_source(node) for node in instance.tree.walk()):
                 summaries.varying_results.add(key)
         return summaries
@@ -36,6 +39,11 @@ class Summaries:
         if node.kind is Kind.CALL:
             return node.key in self.with_barriers
         return Effect.BARRIER in self.context.effects(node)
+
+    def is_warp_operation(self, node: Node) -> bool:
+        if node.kind is Kind.CALL:
+            return node.key in self.with_warps
+        return Effect.WARP in self.context.effects(node)
 
     def has_barrier(self, node: Node) -> bool:
         return any(self.is_barrier(part) for part in node.walk())
@@ -80,11 +88,14 @@ class Uniformity:
         self._addressed = _addressed_variables(instance.tree)
         self._enclosing: list[_Enclosing] = []
         self._divergence = 0
+        self._is_kernel = instance.function.is_kernel
+        self._open_choices = 0  # that enclose the current statement
         self._jumped_to: set[str] = set()  # labels that only some threads go to
         self._current = 0
         self._first_exit: int | None = None
         self.first_hazard: int | None = None  # the body's statement at which the trouble starts
         self.barrier: Node | None = None  # the first that may be missed
+        self.result_varies = False
         self.splits: set[Node] = set()  # the ifs and ?: at which threads may part
 
     def run(self) -> "Uniformity":
@@ -93,10 +104,41 @@ class Uniformity:
             self._first_exit = None
             for index, statement in enumerate(self._body.children):
                 self._current = index
+                splits = len(self.splits)
                 self._statement(statement)
+                if self._first_exit is None and self._is_awkward_exit(statement, splits):
+                    self._first_exit = index
         return self
 
+    def _is_awkward_exit(self, statement: Node, earlier_splits: int) -> bool:
+        """Whether all threads may return in it together, in a way that PoCL mistakes.
+
+        It merges `if (t == 0) *out = x; return;` with a like ending behind a barrier.
+        """
+        returns = any(node.kind is Kind.RETURN for node in statement.walk())
+        return returns and len(self.splits) > earlier_splits
+
     def _statement(self, node: Node) -> None:
+        is_open = self._is_open_choice(node)
+        self._open_choices += is_open
+        self._follow(node)
+        self._open_choices -= is_open
+
+    def _is_open_choice(self, node: Node) -> bool:
+        """Whether the compiler cannot tell if a statement's body runs.
+
+        PoCL copies the rest of the kernel for each such choice that holds a barrier. Warp
+        operations come in such numbers that they need masks then, even if all threads agree.
+        """
+        if node.kind is Kind.LOOP and not self._is_kernel:
+            header, own = node.children[:2], {each.key for each in node.only.children}
+        elif node.kind in (Kind.IF, Kind.SWITCH):
+            header, own = node.children[:1], set()
+        else:
+            return False
+        return any(_is_unknown(n) and n.key not in own for part in header for n in part.walk())
+
+    def _follow(self, node: Node) -> None:
         match node.kind:
             case Kind.IF:
                 self._branches(self._diverges(node), *node.children[1:])
@@ -155,7 +197,7 @@ class Uniformity:
 
     def _leave(self, node: Node) -> None:
         for value in node.children:
-            self._value(value)
+            self.result_varies |= self._value(value) or self._divergence > 0
         if node.op in ("break", "continue"):
             targets = [e for e in self._enclosing if e.is_loop or node.op == "break"]
             targets[-1].escaped |= self._varying
@@ -194,8 +236,12 @@ class Uniformity:
             positions.update(index for index, varies in enumerate(operands) if varies)
         if self._summaries.is_barrier(node):
             self._reach(node)
-            if node.kind is Kind.INTRINSIC:
-                return self._summaries.is_source(node)  # a block's vote is the same for all
+        return self._result(node, operands)
+
+    def _result(self, node: Node, operands: list[bool]) -> bool:
+        """Whether an operation's result varies, given which of its operands do."""
+        if node.kind is Kind.INTRINSIC and self._summaries.is_barrier(node):
+            return self._summaries.is_source(node)  # a block's vote is the same for all
         return any(operands) or self._summaries.is_source(node)
 
     def _choice(self, node: Node) -> bool:
@@ -208,10 +254,17 @@ class Uniformity:
         return diverges or any(arms)
 
     def _reach(self, barrier: Node) -> None:
-        if self._divergence or self._first_exit is not None:
+        is_costly = self._open_choices and self._summaries.is_warp_operation(barrier)
+        if self._divergence or self._first_exit is not None or is_costly:
             starts = (self._current, self._first_exit, self.first_hazard)
             self.first_hazard = min(start for start in starts if start is not None)
             self.barrier = self.barrier or barrier
+
+
+def _is_unknown(node: Node) -> bool:
+    if node.kind is Kind.NAME:
+        return node.storage not in (Storage.FILE_CONSTANT, Storage.ENUMERATOR)
+    return node.kind is Kind.CALL or (node.kind is Kind.BUILTIN and "." in node.name)
 
 
 def _addressed_variables(tree: Node) -> set[str]:

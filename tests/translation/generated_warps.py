@@ -39,7 +39,10 @@ class _Generator:
         """`in_loop` says that whole warps may leave the nearest loop."""
         k, n = self.random.randint(1, 9), self.random.randint(2, 5)
         lanes, warps = f"(v + t) % {n + 2} == 1", f"(w + {k}) % {n} == 0"
+        blocks = f"(u + {k}) % {n} == 0"
+        warps = self.random.choice([warps, warps, blocks])
         simple = [
+            f"if ({blocks} && u % 4 == {n}) {{ if (t % 2) out[t] = v; return; }}",
             f"v = (v * {k} + t) % 1009;",
             f"if ({lanes} && v % 2) {{ out[t] = -v; return; }}",
             f"if ({warps} && w % 5 == 1) {{ out[t] = -v; return; }}",
@@ -83,18 +86,19 @@ def random_program(seeds):
     for seed in seeds:
         generator = _Generator(seed)
         blocks = "\n".join(generator.block(depth, "~0u", in_loop=False) for depth in (1, 2))
-        source += f"""__global__ void k{seed}(int *out) {{
+        source += f"""__global__ void k{seed}(int *out, int u) {{
             int t = threadIdx.y * blockDim.x + threadIdx.x, v = t, w = t / 32;
             {blocks}
-            out[t] = v;
+            if (t % 2) out[t] = v;
         }}\n"""
         shape = f"dim3({THREADS // 4}, 4)" if seed % 2 else THREADS
-        calls += f"k{seed}<<<1, {shape}>>>(out); report({seed}, out);\n"
+        calls += f"k{seed}<<<1, {shape}>>>(out, {seed}); report({seed}, out);\n"
     return f"""{source}
         void report(int seed, int *out) {{
             unsigned hash = cudaDeviceSynchronize();
             for (int t = 0; t < {THREADS}; t++) hash = hash * 31 + out[t];
+            for (int t = 0; t < {THREADS}; t++) out[t] = 0;
             printf("%d: %08x\\n", seed, hash);
             fflush(stdout);
         }}
-        int main() {{ int *out; cudaMallocManaged(&out, {4 * THREADS});\n{calls} }}"""
+        int main() {{ int *out; cudaMallocManaged(&out, {4 * THREADS}); cudaMemset(out, 0, {4 * THREADS});\n{calls} }}"""

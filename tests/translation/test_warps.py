@@ -154,6 +154,11 @@ def test_lockstep(cuda):
         ("for (int d = 4; d; d /= 2) if (t < d)\ns[t] += s[t + d];", True),
         ("\ns[t] = in[t]; for (int i = 0; i < 8; i++) out[t] += s[i];", True),
         ("volatile int *v = in;\nv[t] += v[t + 2]; v[t] += v[t + 1];", True),
+        ("for (int i = 0; i < 2; i++)\ns[8 * i + t] = t; out[t] = s[2 * t];", True),
+        (
+            "for (int i = 0; i < 2; i++) {s[i * 8 + t] = t; *in = s[15 - i * 8]; __syncwarp(); }",
+            False,
+        ),
         ("for (int d = 4; d; d /= 2) { if (t < d) s[t] += s[t + d]; __syncthreads(); }", False),
         (
             "volatile int *v = s; v[t] = 1; v[t + 64] = v[t]; __syncwarp(); out[t] = v[t ^ 1];",
