@@ -167,11 +167,6 @@ class Code(Enum):
         "code may rely on a warp running in lockstep",
         "Separate the steps with __syncwarp(); only NVIDIA GPUs run warps in lockstep.",
     )
-    UNPAIRED_SIDES = (
-        "W308",
-        "threads may wait for each other from different sides of a branch",
-        "Move the barriers or warp operations out of the branch; only NVIDIA GPUs run it as it is.",
-    )
 
     UNUSED_NOT_TRANSLATED = (
         "W305",
@@ -187,6 +182,11 @@ class Code(Enum):
         "W307",
         "a file was left out, renamed or restored",
         "Check that the program still finds what it needs.",
+    )
+    UNPAIRED_SIDES = (
+        "W308",
+        "threads may wait for each other from different sides of a branch",
+        "Move the barriers or warp operations out of the branch; only NVIDIA GPUs run it as it is.",
     )
     UNAPPLIED_RULE = (
         "W309",

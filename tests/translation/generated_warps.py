@@ -101,4 +101,8 @@ def random_program(seeds):
             printf("%d: %08x\\n", seed, hash);
             fflush(stdout);
         }}
-        int main() {{ int *out; cudaMallocManaged(&out, {4 * THREADS}); cudaMemset(out, 0, {4 * THREADS});\n{calls} }}"""
+        int main() {{ int *out;
+            cudaMallocManaged(&out, {4 * THREADS});
+            cudaMemset(out, 0, {4 * THREADS});
+            {calls}
+        }}"""

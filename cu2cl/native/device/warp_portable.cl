@@ -49,7 +49,6 @@ CU2CL_OVERLOAD void cu2cl_sync_lanes(bool active, uint mask) {
 
 static inline uint cu2cl_vote(CU2CL_CALLER, uint mask, int predicate) {
     uint yes = active & (predicate != 0);
-    if (!(mask >> cu2cl_lane_id() & 1)) mask = CU2CL_ALL_LANES;  // an error, which GPUs take so
     CU2CL_IN_SUB_GROUPS(return sub_group_reduce_add(yes << cu2cl_lane_id()) & mask;)
     warps->votes.each[cu2cl_thread_rank()] = yes;
     barrier(CU2CL_FENCES);
