@@ -15,6 +15,7 @@ from cu2cl.device.masks import ACTIVE, Masks, UnstructuredError, exits, statemen
 from cu2cl.device.meetings import mark_meetings
 from cu2cl.device.steps import add_steps, report_steps
 from cu2cl.device.uniformity import Summaries, analyse
+from cu2cl.device.unset import zero_unset
 from cu2cl.diagnostics import Code
 from cu2cl.tree.nodes import Kind, Node
 from cu2cl.tree.program import Remark
@@ -36,6 +37,7 @@ def converge(context: Context) -> Summaries:
     pairs = ((plain, restructuring.masked.get(key)) for key, plain in context.instances.items())
     context.instances = {each.key: each for pair in pairs for each in pair if each}
     _drop_unused_forms(context)
+    zero_unset(restructuring.summaries)
     return restructuring.summaries
 
 

@@ -19,7 +19,7 @@ _ACCESSES = (Kind.DEREFERENCE, Kind.INDEX, Kind.CALL, Kind.INTRINSIC, Kind.STATE
 def may_fault(node: Node) -> bool:
     """Whether this one operation could crash a thread whose operands are meaningless."""
     if node.op in ("/", "%", "/=", "%="):
-        return any(part.kind is Kind.NAME for part in node.children[1].walk())
+        return any(part.kind in (Kind.NAME, Kind.BUILTIN) for part in node.children[1].walk())
     return node.kind in _ACCESSES or node.op == "->"
 
 

@@ -61,6 +61,7 @@ class Pass(StrEnum):
     GLOBAL_ID = "pass:global-id"
     CONVERGENCE = "pass:convergence"
     LOCKSTEP = "pass:lockstep"
+    UNSET = "pass:unset"
     RECURSION = "pass:recursion"
     INLINE_PTX = "pass:inline-ptx"
     MACRO_EXPANSION = "pass:macro-expansion"

@@ -69,6 +69,8 @@ def test_operations(cuda):
         "v = __match_any_sync(ALL, (v % 3) << 40);": lambda t: bits(
             o for o in warp(t) if o % 3 == t % 3
         ),
+        """int first; if (lane == 0) first = atomicAdd(s + 80 + t / 32, 5) + 1;
+        first = __shfl_sync(ALL, first, 0); v = first + s[80 + t / 32];""": lambda _: 6,
         "int same; v = __match_all_sync(ALL, t / 40 * 0.5f, &same); v += same;": lambda t: (
             0 if t // 32 == 1 else bits(warp(t)) + 1
         ),
