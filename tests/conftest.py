@@ -14,6 +14,9 @@ Files = Mapping[str, str | bytes]
 
 _HUNG_SECONDS = 180
 
+# Nothing here multiplies matrices, and the threads that numpy starts for that spin while they wait.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 
 @dataclass(frozen=True)
 class Translated:

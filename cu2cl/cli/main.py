@@ -1,5 +1,7 @@
 """Starts a command, and turns every way in which it can end into an exit status."""
 
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -15,6 +17,7 @@ from cu2cl.cli.tool_arguments import parse_tool_arguments
 from cu2cl.diagnostics import Code, Diagnostic, InputError
 
 _Parse = Callable[[Sequence[str]], Namespace]
+_OBJECTS_PER_COLLECTION = 50_000  # most of what a command makes lives until it ends
 
 
 def tool() -> int:
@@ -23,6 +26,8 @@ def tool() -> int:
 
 
 def main(argv: Sequence[str] | None = None, parse: _Parse = parse_arguments) -> int:
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # spares the last collection
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # it was closed before we started
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115

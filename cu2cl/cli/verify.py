@@ -4,8 +4,9 @@ from argparse import Namespace
 from dataclasses import asdict, replace
 
 from cu2cl.cli import console
-from cu2cl.cli.inputs import named_request, show_log
+from cu2cl.cli.inputs import show_log
 from cu2cl.cli.report import Report
+from cu2cl.cli.request import named_request
 from cu2cl.harness.reference.model import TITLES
 from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.harness.tolerance import Tolerance

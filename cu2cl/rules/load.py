@@ -12,6 +12,7 @@ from typing import Any
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.rules.model import Rule, RuleKind, RuleTable
 from cu2cl.rules.patterns import RowError, Sets, expand
+from cu2cl.rules.remembered import remembered
 from cu2cl.rules.replacements import as_users
 from cu2cl.rules.rows import check_library, is_string_list, read_sets, rules_of_row
 
@@ -41,10 +42,7 @@ def load_rules(extra: Sequence[Path] = ()) -> RuleTable:
     if not shipped:
         message = "the rule table is missing from this installation"
         raise InputError(Diagnostic(Code.INTERNAL, message, Location(rules_directory())))
-    index: _Index = {}
-    reserved: set[str] = set()
-    for path in shipped:
-        _add_file(_RuleFile.read(path), index, reserved)
+    index, reserved = remembered(shipped, _read_shipped)
     ours = dict(index)
     problems: list[Diagnostic] = []
     for path in extra:
@@ -63,10 +61,16 @@ def load_rules(extra: Sequence[Path] = ()) -> RuleTable:
 @cache
 def ptx_rules() -> tuple[Rule, ...]:
     """The shipped rows for inline PTX, which most programs have no use for."""
-    index: _Index = {}
-    for path in sorted(rules_directory().glob("ptx/*.toml")):
-        _add_file(_RuleFile.read(path), index, set())
+    index, _ = remembered(sorted(rules_directory().glob("ptx/*.toml")), _read_shipped)
     return tuple(_rules(index))
+
+
+def _read_shipped(paths: Sequence[Path]) -> tuple[_Index, set[str]]:
+    index: _Index = {}
+    reserved: set[str] = set()
+    for path in paths:
+        _add_file(_RuleFile.read(path), index, reserved)
+    return index, reserved
 
 
 def _rules(index: _Index) -> list[Rule]:

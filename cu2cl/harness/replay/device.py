@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection
 
 import numpy as np
 import pyopencl as cl
+from pyopencl._cl import _Program
 
 from cu2cl.harness.memory.columns import State
 from cu2cl.harness.memory.snapshots import with_addresses
@@ -120,10 +121,10 @@ class _Device:
         return Reply(contents[:-1], arena.starts[:-1], min(times) if is_timed else None, part)
 
     def _build(self, source: bytes, options: str) -> cl.Program:
-        # Literals may be in any encoding, and pyopencl's own cache would write to the home folder.
-        program = cl.Program(self._context, source)
-        program.build(options.split(), cache_dir=False)  # type: ignore[arg-type]
-        return program
+        # `Program.build` adds options, so the driver's cache would not know the program.
+        program = _Program(self._context, source)
+        program.build(options.encode())
+        return cl.Program(program)
 
     def _original(
         self, job: Job, original: OriginalKernel, state: State, arena: _Arena
