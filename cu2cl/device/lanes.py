@@ -42,6 +42,11 @@ class _LaneUniformity(Uniformity):
         self._lanes = lanes
         self._sums = lanes.sums(instance)
 
+    def _repeat(self, node: Node) -> None:
+        if node.kind is Kind.SWITCH:
+            self._diverges(node)
+        super()._repeat(node)
+
     def _result(self, node: Node, operands: list[bool]) -> bool:
         if node.kind is Kind.CALL:
             positions = frozenset(index for index, varies in enumerate(operands) if varies)

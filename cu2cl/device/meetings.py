@@ -6,6 +6,7 @@ exchange. Masks would run one side after the other, so such calls are paired, an
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations, takewhile
 
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.lanes import Lanes
@@ -13,11 +14,13 @@ from cu2cl.device.sums import WARP_SIZE
 from cu2cl.device.uniformity import Summaries
 from cu2cl.diagnostics import Code
 from cu2cl.rules.model import Effect
+from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node, Storage
 
 MEETING = "meeting"  # the `name` of an if or a ?: whose sides can be paired
 _ALL_LANES = (1 << WARP_SIZE) - 1
 _SIMPLE = (Kind.EXPRESSION, Kind.RETURN, Kind.DECLARATION)
+_Wait = tuple[Node, int | None]
 
 
 def statements_of(arm: Node) -> tuple[Node, ...]:
@@ -52,38 +55,81 @@ class _Meetings:
         self._lanes = Lanes(summaries)
 
     def mark(self, instance: Instance) -> None:
-        tree, sums = instance.portable or instance.tree, self._lanes.sums(instance)
+        tree = instance.portable or instance.tree
         splits_lanes = self._lanes.splits(instance)
 
         def marked(node: Node) -> Node:
             done = node.map(marked)
-            is_choice = node.kind in (Kind.IF, Kind.CONDITIONAL)
-            if not is_choice or not all(map(self._summaries.has_barrier, node.children[1:])):
-                return done
-            sides = [list(self._waits(instance, arm)) for arm in node.children[1:]]
-            masks = [[mask for _, mask in side] for side in sides]
-            if all(any(Effect.WARP not in self._context.effects(n) for n, _ in s) for s in sides):
-                condition = sums.value(node.only)
-                may_meet = is_sure = bool(
-                    condition.part(lambda t: t.per_thread and not t.is_loaded)
-                )
-            else:
-                overlaps = [a and b and a & b for a in set(masks[0]) for b in set(masks[1])]
-                may_meet = node in splits_lanes and any(overlap != 0 for overlap in overlaps)
-                is_sure = may_meet and any(overlaps)
-            if may_meet and self._can_pair(instance, done):
-                return replace(_with_own_names(self._context, done), name=MEETING)
-            if is_sure:
-                message = (
-                    "the two sides of this branch wait for each other, but take different steps"
-                )
-                self._context.warn(Code.UNPAIRED_SIDES, message, node.only.where)
+            if node.kind is Kind.BLOCK:
+                splits = [child in splits_lanes for child in node.children]
+                return self._with_exits_paired(instance, done, splits)
+            if node.kind in (Kind.IF, Kind.CONDITIONAL):
+                return self._paired(instance, done, splits=node in splits_lanes) or done
+            if node.kind is Kind.SWITCH and node in splits_lanes:
+                self._check_cases(instance, node)
             return done
 
         if (result := marked(tree)) is not tree:
             instance.portable = result
 
-    def _waits(self, instance: Instance, root: Node) -> Iterator[tuple[Node, int | None]]:
+    def _paired(self, instance: Instance, choice: Node, *, splits: bool) -> Node | None:
+        arms = choice.children[1:]
+        if not all(map(self._summaries.has_barrier, arms)):
+            return None
+        sides = [list(self._waits(instance, arm)) for arm in arms]
+        if all(any(Effect.WARP not in self._context.effects(n) for n, _ in s) for s in sides):
+            condition = self._lanes.sums(instance).value(choice.only)
+            may_meet = is_sure = bool(condition.part(lambda t: t.per_thread and not t.is_loaded))
+        else:
+            overlaps = _overlaps(*sides)
+            may_meet = splits and any(overlap != 0 for overlap in overlaps)
+            is_sure = may_meet and any(overlaps)
+        if may_meet and self._can_pair(instance, choice):
+            return replace(_with_own_names(self._context, choice), name=MEETING)
+        if is_sure:
+            self._warn(choice)
+        return None
+
+    def _with_exits_paired(self, instance: Instance, block: Node, splits: Sequence[bool]) -> Node:
+        """After `if (c) { ...; return; }` the rest of the block is the other side."""
+        for index in reversed(range(len(block.children))):
+            choice, *rest = block.children[index:]
+            if choice.kind is not Kind.IF or not splits[index] or not rest:
+                continue
+            condition, then, otherwise = choice.children
+            is_exit = otherwise.kind is Kind.NOTHING and _ends_with(then, Kind.RETURN, Kind.JUMP)
+            waits = (wait for wait, _ in self._waits(instance, then))
+            if not is_exit or not any(map(self._summaries.is_warp_operation, waits)):
+                continue
+            rest = list(takewhile(lambda statement: statement.kind is not Kind.LABEL, rest))
+            whole = build.if_(condition, then, Node(Kind.BLOCK, children=tuple(rest)))
+            after = block.children[index + 1 + len(rest) :]
+            if after and _declared(rest):  # which must stay in scope
+                self._check_sides(instance, choice, [then, whole.children[2]])
+            elif paired := self._paired(instance, whole, splits=True):
+                first, last = choice.place, rest[-1].place
+                place = first._replace(end=last.end) if first and last else None
+                block = replace(block, children=(*block.children[:index], paired.at(place), *after))
+        return block
+
+    def _check_cases(self, instance: Instance, switch: Node) -> None:
+        cases: list[list[Node]] = [[]]
+        for statement in statements_of(switch.children[-1]):
+            cases[-1].append(statement)
+            cases += [[]] if _ends_with(statement, Kind.RETURN, Kind.JUMP) else []
+        self._check_sides(instance, switch, [build.block(*case) for case in cases])
+
+    def _check_sides(self, instance: Instance, choice: Node, arms: Sequence[Node]) -> None:
+        """Of a choice that parts lanes, and whose sides are not paired."""
+        sides = [list(self._waits(instance, arm)) for arm in arms]
+        if any(any(_overlaps(*pair)) for pair in combinations(sides, 2)):
+            self._warn(choice)
+
+    def _warn(self, choice: Node) -> None:
+        message = "the two sides of this branch wait for each other, but take different steps"
+        self._context.warn(Code.UNPAIRED_SIDES, message, choice.only.where)
+
+    def _waits(self, instance: Instance, root: Node) -> Iterator[_Wait]:
         """The barriers that the source has under a node, each with its lanes if they are known."""
         pending, seen = [(instance, root)], set()
         while pending:
@@ -111,6 +157,8 @@ class _Meetings:
         if any(mask == 0 for _, mask in self._waits(instance, choice)):
             return False
         then, otherwise = (self._shapes(arm) for arm in choice.children[1:])
+        if instance.function.is_kernel and _ends_with(choice.children[1], Kind.RETURN):
+            otherwise = otherwise[: len(then)]  # nobody waits for lanes that have left
         declared = [v for arm in choice.children[1:] for v in _declared(statements_of(arm))]
         can_rename = all(
             v.kind is Kind.VARIABLE and v.storage is Storage.AUTOMATIC for v in declared
@@ -127,6 +175,17 @@ class _Meetings:
             types = [child.type.unqualified for child in call.children] if call else []
             shapes.append(call and (call.key or call.name, types))
         return shapes
+
+
+def _overlaps(one: Sequence[_Wait], other: Sequence[_Wait]) -> list[int | None]:
+    """The lanes that each pair of masks has in common, where that is known."""
+    return [a and b and a & b for a in {m for _, m in one} for b in {m for _, m in other}]
+
+
+def _ends_with(statement: Node, *kinds: Kind) -> bool:
+    if statement.kind in (Kind.BLOCK, Kind.LABEL) and statement.children:
+        return _ends_with(statement.children[-1], *kinds)
+    return statement.kind in kinds
 
 
 def _declared(statements: Sequence[Node]) -> list[Node]:

@@ -1,6 +1,7 @@
 """Warp operations, in two full warps and one of 16 lanes."""
 
 import os
+import re
 
 import pytest
 
@@ -108,6 +109,13 @@ def test_the_sides_of_a_branch_meet(cuda):
         else { int x = 3 * t; int y = __shfl_sync(ALL, x, 1); v = y + x; }""": lambda t: (
             3 * warp(t)[0] if t % 2 else 2 * warp(t)[1] + 3 * t
         ),
+        """for (int i = 0; i < 2; i++) {
+            if ((lane + i) % 2) { v += __shfl_sync(ALL, 10, i); continue; }
+            int x = __shfl_sync(ALL, 200, 1 - i);
+            v += x;
+        }
+        if (lane % 2) return v + __shfl_sync(ALL, 1, 0);
+        v += __shfl_sync(ALL, 3000, 1);""": lambda t: t + 210 + (3000 if t % 2 else 1),
         "v = lane < 4 ? total(100) : -total(1);": lambda t: (
             412 if t % 32 < 4 else -412 if t % 32 < 16 else -16
         ),
@@ -122,9 +130,13 @@ def test_the_sides_of_a_branch_meet(cuda):
 def test_sides_that_cannot_be_paired_get_a_warning(kernel):
     body = """int v = t;
         if (t / 32 == 1) for (int i = 0; i < in[0]; i++) v += __any_sync(~0u, v); else __syncwarp();
-        if (t % 2) for (int i = 0; i < in[0]; i++) v += __any_sync(~0u, v); else __syncwarp();"""
+        if (t % 2) for (int i = 0; i < in[0]; i++) v += __any_sync(~0u, v); else __syncwarp();
+        switch (t / 32) { case 0: __syncwarp(); break; default: v = __any_sync(~0u, v); }
+        switch (t % 3) { case 0: __syncwarp(); break; default: v = __any_sync(~0u, v); }
+        if (t < 3) { __syncwarp(); return; }
+        *out = __any_sync(~0u, v);"""
     stderr = kernel.translate("", body).stderr
-    assert stderr.count("warning[") == 1
+    assert re.findall(r"main.cu:(\d+):\d+: warning", stderr) == ["8", "10", "11"]
     assert "main.cu:8:13: warning[W308]" in stderr
 
 
