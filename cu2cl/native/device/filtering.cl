@@ -107,7 +107,8 @@ static inline cu2cl_blend cu2cl_add_floats(cu2cl_blend blend, uint4 bits, int4 w
     int cut = is_half ? 13 : 0;  // a half has so many fewer bits, and none below 2^-24
     if (is_half) top = max(top, 127 - 14);
     int4 values = (as_int4((bits & 0x7fffffu) | 0x800000u) << 4) & (exponents != 0);
-    values = values >> min(top - exponents + cut, 31) << cut;
+    // Oclgrind gets min of a vector and a scalar wrong.
+    values = values >> min(top - exponents + cut, (int4)(31)) << cut;
     long sum = cu2cl_weighted(select(values, -values, as_int4(bits)), weights) * (1L << 25);
     int exponent = max(top, blend.exponent);
     blend.total = (blend.total >> min(exponent - blend.exponent, 63)) +

@@ -64,10 +64,10 @@ static inline cu2cl_span cu2cl_span_of(__global const cu2cl_view *view, int axis
     if (!view->is_normalized && mode != CU2CL_BORDER) mode = CU2CL_CLAMP;
     if (view->is_seamless) mode = filters ? CU2CL_BORDER : CU2CL_CLAMP;
     int fixed = cu2cl_fixed(x, size, mode, view->is_normalized);
-    if (filters && mode == CU2CL_CLAMP) fixed = clamp(fixed, 256, 512 * size - 256);
     int first = filters ? (fixed - 255) >> 9 : fixed >> 9;
+    bool blends = filters && (mode != CU2CL_CLAMP || (uint)first < size - 1);
     return (cu2cl_span){cu2cl_addressed(first, size, mode), cu2cl_addressed(first + 1, size, mode),
-                        filters ? (fixed - 255) >> 1 & 255 : 0};
+                        blends ? (fixed - 255) >> 1 & 255 : 0};
 }
 
 // A direction as a place on a face of the cube: both coordinates, then the distance to the face,
@@ -86,7 +86,7 @@ static inline int4 cu2cl_over_edge(int x, int y, int slice, int size) {
     float4 on = face < 2   ? cu2cl_on_cube(side * size, -t, -side * s)
                 : face < 4 ? cu2cl_on_cube(s, side * size, side * t)
                            : cu2cl_on_cube(side * s, -t, side * size);
-    int2 texel = min((convert_int2(on.xy) + size) / 2, size - 1);
+    int2 texel = min((convert_int2(on.xy) + size) / 2, (int2)(size - 1));
     return (int4)(texel, slice - face + (int)on.w, 0);
 }
 

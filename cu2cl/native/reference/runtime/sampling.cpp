@@ -172,12 +172,12 @@ public:
         Index at = {0, 0, slice};
         int weight[3] = {};
         for (int axis = 0; axis < (view_.rank == 3 ? 3 : 2); ++axis) {
-            double texels = inTexels(place[axis], axis);
-            if (modeOf(axis) == cudaAddressModeClamp && !view_.isSeamless)
-                texels = std::clamp(texels, 0.5, size_[axis] - 0.5);
+            const double texels = inTexels(place[axis], axis);
+            const bool isClamped = modeOf(axis) == cudaAddressModeClamp && !view_.isSeamless &&
+                                   (texels < 0.5 || texels > size_[axis] - 0.5);
             const int64_t fixed = std::floor(texels * 256 + 0.5) - 128;
             at[axis] = filters ? fixed >> 8 : std::floor(texels);
-            weight[axis] = filters ? fixed & 255 : 0;
+            weight[axis] = filters && !isClamped ? fixed & 255 : 0;
         }
         auto part = [](int whole, int weight) { return int(whole * weight / 256.0 + 0.5); };
         for (int z = 0; z <= (part(whole, weight[2]) > 0); ++z) {

@@ -25,7 +25,7 @@ template <class T> __global__ void readAll(T *out, int skipped) {
     out[3] = tex1Dfetch(art::shades, 0).y;
     out[4] = __hiloint2double(halves.y, halves.x);
     out[5] = tex2D(rows, 2, 1);
-    out[6] = tex2Dgather(plane, 1.0f, 1.0f).x;
+    out[6] = tex2Dgather(plane, 1.0f, 1.0f).x * tex2Dgather(plane, 0.0f, 0.0f).y;
 }
 
 struct Handles { int tag; cudaTextureObject_t list[2]; cudaSurfaceObject_t volume, layers; };
