@@ -12,6 +12,7 @@ from cu2cl.device.places import holder, local_key
 from cu2cl.device.sums import WARP_SIZE, Sum, Sums, Term, file_constants
 from cu2cl.device.uniformity import Summaries
 from cu2cl.rules.model import Effect
+from cu2cl.tree import build
 from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
 from cu2cl.tree.types import Space
 
@@ -39,11 +40,12 @@ class _Access:
     folds_into: Sum | None  # where the assignment that it is part of writes
     is_settled: bool  # its address is not one that moves on from barrier to barrier
     write: Node | None = None
+    is_atomic: bool = False
     is_fenced: bool = False  # by __threadfence_block(), since it was made
 
 
 def find_lockstep_writes(context: Context) -> set[Node]:
-    """Assignments and increments, in the plain trees."""
+    """Assignments, increments and atomic operations, in the plain trees."""
     relevant: set[Node] = set()
     for instance in context.instances.values():
         _mark_relevant(context, instance.tree, relevant)
@@ -96,6 +98,11 @@ def _is_watched(node: Node) -> bool:
         return False
     spaces = _spaces(node)
     return Space.LOCAL in spaces or (node.type.volatile and Space.GLOBAL in spaces)
+
+
+def _is_shared_atomic(node: Node) -> bool:
+    is_atomic = node.kind is Kind.INTRINSIC and node.name.startswith("atomic")
+    return is_atomic and Space.LOCAL in node.only.type.spaces
 
 
 class _Walk:
@@ -167,6 +174,10 @@ class _Walk:
         elif Effect.BARRIER in self._context.effects(node):
             self._open = []
             self._barriers += 1
+        elif _is_shared_atomic(node):
+            access = replace(self._access(build.target(node.only), sums), is_atomic=True)
+            self._add(access)
+            self._add(replace(access, write=node))
         elif node.kind is Kind.INTRINSIC and node.name == "__threadfence_block":
             self._open = [replace(access, is_fenced=True) for access in self._open]
 
@@ -197,6 +208,8 @@ class _Walk:
 
     def _add(self, access: _Access) -> None:
         for earlier in self._open:
+            if access.is_atomic and (earlier.is_atomic or access.write):
+                continue
             if earlier.write and not access.write and _is_read_by_another(earlier, access):
                 self._found.add(earlier.write)
             elif access.write and not earlier.write and _overwrites_anothers(access, earlier):
@@ -210,7 +223,8 @@ def _is_read_by_another(write: _Access, read: _Access) -> bool:
     if gap.part(lambda term: term.is_base):
         return False
     if gap == Sum():
-        return not write.is_global and not _is_own(write) and not write.guards <= read.guards
+        may_differ = write.is_volatile or write.is_atomic or not write.guards <= read.guards
+        return may_differ and not write.is_global and not _is_own(write)
     if _are_neighbours(write, read, folds=read.folds_into == write.address):
         return True
     if write.is_global:
@@ -227,6 +241,8 @@ def _is_read_by_another(write: _Access, read: _Access) -> bool:
 def _overwrites_anothers(write: _Access, read: _Access) -> bool:
     """Whether a lane may still have to read what another is about to replace."""
     gap = read.address - write.address
+    if read.is_atomic:
+        return False
     if gap == Sum():  # all the lanes of `count += n` add once between them
         return bool(read.folds_into) and not (write.is_global or write.guards or _is_own(write))
     if gap.part(lambda term: term.is_base):

@@ -49,6 +49,8 @@ def _stepped(node: Node, writes: Set[Node]) -> Node:
 
 def _in_step(write: Node, *, is_used: bool = False) -> list[Node]:
     """The last two statements are the write and a barrier."""
+    if write.kind is Kind.INTRINSIC:
+        return [build.evaluated(write.at(None)), _barrier()]
     place, *operand = (child.at(None) for child in write.children)
     op, value = write.op, operand[0] if operand else None
     if op != "=" and build.is_pure(place) and (value or not is_used):

@@ -151,6 +151,9 @@ def test_lockstep(cuda):
         """volatile int *w = s; int sum = t;
         if (t < 2) { sum = w[t] = sum + w[t + 2]; w[t] = sum = sum + w[t + 1]; }
         v = t ? 0 : sum;""": lambda t: 0 if t else 6,
+        """int *n = s + t / 32 + 80; if (lane == 5) *n = 100;
+        v = atomicAdd(n, 1) >= 100; v += *n;""": lambda t: 101 + len(warp(t)),
+        "volatile int *w = s + t / 32 + 80; while (*w < t) *w = t; v = *w;": lambda t: warp(t)[-1],
         "put(s + t, 5 * t); v = get(s + (t ^ 3));": lambda t: 5 * (t ^ 3),
         "volatile int *w = s + t / 32; if (lane == 9) w[80] = t; v = w[80];": lambda t: warp(t)[9],
         "volatile int *w = s + t / 32 + 80; (*w)++; *w += 2; v = *w;": lambda t: 3,
@@ -167,6 +170,8 @@ def test_lockstep(cuda):
         ("int *row = s + t, *mirror = s + 7 - t;\n*row = 1; out[t] = *mirror;", True),
         ("for (int d = 4; d; d /= 2) if (t < d)\ns[t] += s[t + d];", True),
         ("\ns[t] = in[t]; for (int i = 0; i < 8; i++) out[t] += s[i];", True),
+        ("\natomicAdd(&s[in[t]], 1); out[t] = s[t];", True),
+        ("s[t] = 0; __syncthreads(); atomicAdd(&s[in[t]], 1); atomicMax(s, t);", False),
         ("volatile int *v = in;\nv[t] += v[t + 2]; v[t] += v[t + 1];", True),
         ("for (int i = 0; i < 2; i++)\ns[8 * i + t] = t; out[t] = s[2 * t];", True),
         (
