@@ -215,12 +215,12 @@ def test_scratch_memory_does_not_count_as_the_kernels(cuda):
     result = cuda.run("""#include <cstdio>
         __global__ void k(int *out) {
             extern __shared__ int s[];
-            *out = s[12287] = __shfl_sync(~0u, 7, 0);
+            *out = s[12031] = __shfl_sync(~0u, 7, 0);
         }
         int main() {
             int *out;
             cudaMallocManaged(&out, 4);
-            k<<<1, 1, 48 * 1024>>>(out);
+            k<<<1, 1, 47 * 1024>>>(out);
             printf("%d ", cudaGetLastError() + cudaDeviceSynchronize());
             printf("%d", *out);
         }""")
