@@ -137,10 +137,15 @@ class _Walk:
             if node.kind is not Kind.ADDRESS:
                 self._add(self._access(node, sums))
         else:
-            rounds = 2 if node.kind is Kind.LOOP and self._visits < _MOST_VISITS else 1
-            for child in node.children * rounds:
+            for child in self._rounds(node) if node.kind is Kind.LOOP else node.children:
                 self._visit(child, sums)
             self._call(node, sums)
+
+    def _rounds(self, loop: Node) -> list[Node]:
+        """Its parts in the order in which they run, twice round if there is time."""
+        start, condition, step, body = loop.children
+        rounds = [body, step, condition] * (2 if self._visits < _MOST_VISITS else 1)
+        return rounds if loop.op == "do" else [start, condition, *rounds]
 
     def _locate(self, place: Node, sums: Sums) -> None:
         """Visits what is read to find an object."""

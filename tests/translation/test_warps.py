@@ -172,6 +172,7 @@ def test_lockstep(cuda):
         ("\ns[t] = in[t]; for (int i = 0; i < 8; i++) out[t] += s[i];", True),
         ("\natomicAdd(&s[in[t]], 1); out[t] = s[t];", True),
         ("s[t] = 0; __syncthreads(); atomicAdd(&s[in[t]], 1); atomicMax(s, t);", False),
+        ("if (!t) *s = 0; do __syncthreads(); while (*s);", False),
         ("volatile int *v = in;\nv[t] += v[t + 2]; v[t] += v[t + 1];", True),
         ("for (int i = 0; i < 2; i++)\ns[8 * i + t] = t; out[t] = s[2 * t];", True),
         (
