@@ -6,16 +6,15 @@ from pathlib import Path
 FOLDER = Path(__file__).parent / "textures"
 
 
-def test_sampling_agrees_with_the_reference_and_with_measured_blends(cuda):
+def test_sampling_gives_what_a_gpu_gave(cuda):
     arguments = (FOLDER / "sampling.cu", "--", FOLDER / "measured.txt")
     translated, original = (
         cuda.cu2cl("run", *arguments),
         cuda.cu2cl("run", "--original", *arguments),
     )
     assert (translated.returncode, original.returncode) == (0, 0), translated.stderr
-    assert translated.stdout == original.stdout
-    assert translated.stdout.count(" cudaSuccess\n") == 100
-    assert translated.stdout.endswith("\n117 measured, 0 wrong\n")
+    expected = (FOLDER / "sampling.txt").read_text() + "117 measured, 0 wrong\n"  # from an H100
+    assert (translated.stdout, original.stdout) == (expected, expected)
 
 
 def test_references_surfaces_copies_and_stored_handles(cuda):

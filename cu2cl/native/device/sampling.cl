@@ -202,6 +202,13 @@ CU2CL_OUT_OF_LINE uint4 cu2cl_sample(cu2cl_texture_t texture, int rank, float x,
     return cu2cl_texel_at(view, cu2cl_offset(view, level, column, row, slice));
 }
 
+// A normalised integer comes out as a blend in which it has all the weight.
+static inline uint cu2cl_gathered(__global const cu2cl_view *view, int channel, uint stored) {
+    bool is_blended = view->format.w && !cu2cl_is_srgb(view, channel);
+    return is_blended ? cu2cl_blended((cu2cl_blend){.total = 256 * (int)stored}, view, channel)
+                      : cu2cl_converted(view, channel, stored);
+}
+
 CU2CL_OUT_OF_LINE uint4 cu2cl_gather(cu2cl_texture_t texture, float x, float y, int channel) {
     __global const cu2cl_view *view = CU2CL_VIEW(texture);
     if (!cu2cl_suits(view, 2) || (uint)channel >= view->format.y) return 0u;
@@ -209,8 +216,8 @@ CU2CL_OUT_OF_LINE uint4 cu2cl_gather(cu2cl_texture_t texture, float x, float y, 
     cu2cl_span u = cu2cl_span_of(view, 0, x, level.width, true);
     cu2cl_span v = cu2cl_span_of(view, 1, y, level.height, true);
     uint4 four = cu2cl_stored4(view, cu2cl_offsets(view, level, u, v, 0), channel);
-    return (uint4)(cu2cl_converted(view, channel, four.z), cu2cl_converted(view, channel, four.w),
-                   cu2cl_converted(view, channel, four.y), cu2cl_converted(view, channel, four.x));
+    return (uint4)(cu2cl_gathered(view, channel, four.z), cu2cl_gathered(view, channel, four.w),
+                   cu2cl_gathered(view, channel, four.y), cu2cl_gathered(view, channel, four.x));
 }
 
 CU2CL_OUT_OF_LINE uint4 cu2cl_fetch(cu2cl_texture_t texture, int x) {

@@ -98,14 +98,19 @@ int64_t storedAt(const View &view, const char *texel, int channel) {
     return Format{view}.widened(bits);
 }
 
-uint32_t blendedIntegers(const View &view, const Quads &quads, int channel) {
-    int64_t sum = 0;
-    for (const Quad &quad : quads)
-        for (const Tap &tap : quad) sum += tap.weight * storedAt(view, tap.texel, channel);
+// `sum` is in 256ths of a stored value.
+uint32_t inSixteenBits(const View &view, int64_t sum) {
     const Format format = {view};
     if (view.channelBytes == 1 && format.isSigned())
         return format.normalized(sum + (((sum >> 4) + (sum >> 12) + 4) >> 3), 2);
     return format.normalized(std::floor(sum * (view.channelBytes == 1 ? 257 : 1) / 256.0 + 0.5), 2);
+}
+
+uint32_t blendedIntegers(const View &view, const Quads &quads, int channel) {
+    int64_t sum = 0;
+    for (const Quad &quad : quads)
+        for (const Tap &tap : quad) sum += tap.weight * storedAt(view, tap.texel, channel);
+    return inSixteenBits(view, sum);
 }
 
 // Within each quad, values keep only the bits that lie no more than four below the largest's last.
@@ -311,7 +316,12 @@ Words gathered(const View &view, const Fetch &fetch) {
     if (unsigned(fetch.number) >= view.channels) return {};
     Quads quads;
     Level(view, 0).addQuads(quads, fetch.at, 0, 256, true);
-    auto corner = [&](int i) { return texelAt(view, quads.list[0][i].texel)[fetch.number]; };
+    auto corner = [&](int i) {
+        const auto texel = quads.list[0][i].texel;
+        if (view.readsNormalized && !Format{view}.isSrgb(fetch.number))
+            return inSixteenBits(view, 256 * storedAt(view, texel, fetch.number));
+        return texelAt(view, texel)[fetch.number];
+    };
     return {corner(2), corner(3), corner(1), corner(0)};
 }
 
