@@ -47,6 +47,7 @@ missing_packages() {
     have_opencl_sdk || echo "ocl-icd-opencl-dev the OpenCL headers and loader"
     have_opencl_driver || echo "pocl-opencl-icd PoCL, an OpenCL device that runs on the CPU"
     if [[ $1 == *test* ]]; then
+        have ccache || echo "ccache Ccache, with which the tests' builds share their objects"
         have cmake || echo "cmake CMake"
         have ninja || echo "ninja-build Ninja"
         have chromium || echo "chromium Chromium, in which the review page is tested"

@@ -10,6 +10,8 @@ from typing import Any
 
 import pytest
 
+from cu2cl.cache import cache_folder
+
 Files = Mapping[str, str | bytes]
 
 _HUNG_SECONDS = 180
@@ -64,6 +66,19 @@ class Cuda:
             check=False,
         )
 
+    def build(self, command: str) -> subprocess.CompletedProcess[str]:
+        """Runs a shell command that builds an output with make or CMake.
+
+        Each output has a copy of the support library. Through ccache, the session compiles it once
+        for each set of flags.
+        """
+        env = {
+            "CXX": f"ccache {os.environ.get('CXX') or 'g++'}",
+            "CCACHE_DIR": str(cache_folder() / "ccache"),
+            "CCACHE_BASEDIR": str(self.folder),
+        }
+        return self.execute(["sh", "-c", command], env=env)
+
     def cu2cl(self, *arguments: str | Path, **options: Any) -> subprocess.CompletedProcess[str]:
         command = [sys.executable, "-P", "-m", "cu2cl", *arguments]
         return self.execute(command, **options)
@@ -84,13 +99,20 @@ class Cuda:
         return Translated(result.returncode, result.stderr, self.folder / "out")
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _shared_cache(tmp_path_factory: pytest.TempPathFactory) -> Iterator[None]:
-    """One cache for all workers, so that the support library is compiled once."""
+@pytest.fixture(scope="session")
+def session_folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """The temporary folder that all workers of this session have in common."""
     base = tmp_path_factory.getbasetemp()
-    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_cache(session_folder: Path) -> Iterator[None]:
+    """One cache for all workers, so that the support library is compiled once."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CU2CL_CACHE_DIR", os.environ.get("CU2CL_CACHE_DIR", str(shared / "cache")))
+        patch.setenv(
+            "CU2CL_CACHE_DIR", os.environ.get("CU2CL_CACHE_DIR", str(session_folder / "cache"))
+        )
         yield
 
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -93,6 +92,7 @@ def test_a_macro_given_to_make_reaches_host_and_kernel(cuda):
     """
     translated = cuda.translate(source, "-DN=4")
     assert translated.status == 0, translated.stderr
-    for options, expected in [([], "4 4"), (["CXXFLAGS=-DN=8"], "8 8")]:
-        subprocess.run(["make", "-j2", "-C", translated.out, *options], check=True)
+    for options, expected in [("", "4 4"), ("CXXFLAGS=-DN=8", "8 8")]:
+        built = cuda.build(f"make -j2 -C out LIBRARY_FLAGS=-O0 {options}")
+        assert built.returncode == 0, built.stderr
         assert cuda.execute([translated.out / "main"]).stdout == expected

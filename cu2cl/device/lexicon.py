@@ -63,10 +63,9 @@ class Lexicon:
                         rule.library
                     )
                 pattern = rule.name + "()" * replaces_whole_call(rule)
-                if (
-                    chosen.setdefault(pattern, written(rule.replacement, rule.id))
-                    != rule.replacement
-                ) or rule.samples:
+                if pattern not in chosen:
+                    chosen[pattern] = written(rule.replacement, rule.id)
+                if chosen[pattern] != rule.replacement or rule.samples:
                     self.depends_on_types.add(rule.name)
         chosen |= {name: name for name in self.depends_on_types}
         self._patterns: dict[str, list[tuple[list[str], str]]] = {}

@@ -6,7 +6,8 @@ own headers, so that what parses and what translates cannot drift apart.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from cu2cl.native import NATIVE
 from cu2cl.rules.model import DRIVER_HEADER, Grade, Rule, RuleKind, RuleTable
@@ -26,11 +27,13 @@ _STD = NATIVE / "support" / "cu2cl_std.h"
 _HALF_HEADERS = {"__half": "cu2cl_fp16.h", "__nv_bfloat16": "cu2cl_bf16.h"}
 _STAND_INS = {_STD.name: f'#include "{_STD}"\n', DRIVER_HEADER: "#include <cuda.h>\n"}
 _SUPPORT_NAME = re.compile(r"\b(?:(?:make_)?cu2cl|CU2CL)\w*")
+_PREFIX = re.compile("cu2cl(?=[A-Z])")
 _CLANG_BUILTINS = ("__syncthreads",)  # clang refuses a static declaration of these
 _HOST_DEVICE = "#define CU2CL_HOST_DEVICE __host__ __device__\n"
 
 
-def virtual_headers(rules: RuleTable) -> dict[str, str]:
+@lru_cache(maxsize=1)  # a unit may be parsed several times
+def virtual_headers(rules: RuleTable) -> Mapping[str, str]:
     """The text of each header in INCLUDE_DIR that is not on disk, by absolute path."""
     headers = {
         rule.name: _STAND_INS.get(rule.replacement, "#include <cu2cl_runtime.h>\n")
@@ -116,7 +119,7 @@ def _host_api(rules: RuleTable) -> dict[str, str]:
     def cuda_name(match: re.Match[str]) -> str:
         names = cuda_names.get(match[0], [])
         # The namesake stays declared even if a user's row sends it somewhere else.
-        namesake = re.sub("cu2cl(?=[A-Z])", "cuda", match[0])
+        namesake = _PREFIX.sub("cuda", match[0])
         declared = names[0] if names and not rules.find(RuleKind.RUNTIME, namesake) else namesake
         aliases.update((name, declared) for name in names)
         declared_names.add(declared)

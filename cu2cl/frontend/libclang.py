@@ -41,7 +41,13 @@ def _allow_any_bytes() -> None:
     string.__init__ = lambda self, text=None: start(self, os.fsencode(text or ""))
 
 
+def _is_null(cursor: Cursor, invalid: int = CursorKind.INVALID_FILE.value) -> bool:
+    """The bindings ask this before every use of a cursor. Its kind nearly always settles it."""
+    return bool(cursor._kind_id == invalid and cursor == cindex.conf.null_cursor)
+
+
 _allow_any_bytes()
+Cursor.is_null = _is_null
 
 _MOST_SECONDS = 180  # a source that uses much of Boost takes 15
 _KEEP_GOING = 0x200

@@ -109,8 +109,8 @@ class Parse:
     """Clang's view of a unit. `known` holds files whose text is not simply what is on disk."""
 
     def __init__(self, unit: Unit, rules: RuleTable, known: Mapping[Path, File]) -> None:
-        texts = declarations.virtual_headers(rules)
-        texts = {name: as_source(text) for name, text in texts.items()}
+        headers = declarations.virtual_headers(rules)
+        texts = {name: as_source(text) for name, text in headers.items()}
         self.user_rows = rows = UserRows(unit, rules, known)
         for path, file in known.items():
             texts[str(path)] = apply_edits(text_for_clang(file.parsed), rows.edits(file.parsed))

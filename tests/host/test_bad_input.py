@@ -108,7 +108,7 @@ def test_an_edited_kernel_that_does_not_build_stops_the_program(cuda):
     text = translated.text("main.cl").replace("*x = 7;", "*x = misspelt;")
     (translated.out / "main.cl").write_text(text)
     line = text.count("\n", 0, text.index("misspelt")) + 1
-    built = cuda.execute(["make", "-j2", "-C", "out", "LIBRARY_FLAGS=-O0"])
+    built = cuda.build("make -j2 -C out LIBRARY_FLAGS=-O0")
     assert built.returncode == 0, built.stderr
 
     result = cuda.execute([translated.out / "main"])

@@ -161,7 +161,7 @@ def test_no_name_clashes_and_no_header_hides_another(cuda, app):
         *("k.hpp.orig", "cu2cl.h.orig", "cu2cl/core.cl.orig", "cu2cl/cstdio.orig"),
         *("cu2cl/obj.orig/x", "main.cl", "main/notes.txt"),
     }
-    built = cuda.execute(["make", "-j2", "-C", "out", "LIBRARY_FLAGS=-O0"])
+    built = cuda.build("make -j2 -C out LIBRARY_FLAGS=-O0")
     assert built.returncode == 0, built.stderr
     assert cuda.execute([result.program]).stdout == "ran\n"
 

@@ -159,7 +159,7 @@ def test_a_tuned_kernel_survives_a_change_and_a_renaming(cuda):
         return cuda.cu2cl("translate", "app", "-o", "out", "--merge", "--json", "report.json")
 
     def built():
-        return cuda.execute(["make", "-j2", "-C", "out", "LIBRARY_FLAGS=-O0"])
+        return cuda.build("make -j2 -C out LIBRARY_FLAGS=-O0")
 
     cuda.write({"app/first.cu": PROGRAM})
     assert merged().returncode == 0

@@ -57,7 +57,7 @@ GENERATING = {
 
 
 def succeed(cuda, command):
-    result = cuda.execute(["sh", "-c", command])
+    result = cuda.build(command)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
 
@@ -83,7 +83,7 @@ def test_both_builds_have_the_originals_targets(cuda, library, build):
     translate(cuda, {**SOURCES, "app/Makefile": TWO_PROGRAMS.format(*library)})
     assert succeed(cuda, f"{build} && built/one && built/bin/two") == "7\n14\n"
     assert (cuda.folder / f"built/lib/libscale.{library[0]}").is_file()
-    succeed(cuda, "make -C built scale")
+    succeed(cuda, "make -C built scale LIBRARY_FLAGS=-O0")
 
 
 @pytest.mark.slow

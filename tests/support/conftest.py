@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+from cu2cl.cache import locked
+
 NATIVE = Path(__file__).parents[2] / "cu2cl" / "native"
 CASES = Path(__file__).parent / "cases"
 
@@ -69,15 +71,21 @@ class Library:
 
 
 @pytest.fixture(scope="session")
-def library(tmp_path_factory: pytest.TempPathFactory) -> Library:
-    folder = tmp_path_factory.mktemp("support") / "cu2cl"
-    shutil.copytree(NATIVE / "support", folder)
+def library(session_folder: Path) -> Library:
+    built = Library(session_folder / "support" / "cu2cl")
+    with locked(built.folder.parent):  # another worker may be building it
+        if not (built.folder / "embed").exists():
+            _build_library(built)
+    return built
+
+
+def _build_library(built: Library) -> None:
+    folder = built.folder
+    shutil.copytree(NATIVE / "support", folder, dirs_exist_ok=True)
     shutil.copy(NATIVE / "probe" / "cu2cl_probe.h", folder)
     shutil.copy(NATIVE / "device" / "log.cl", folder)
-    built = Library(folder)
     built.compile(sorted(folder.glob("*.cpp")))
     built.compiler("embed.o", "-o", "embed")
-    return built
 
 
 @dataclass(frozen=True)
@@ -91,11 +99,17 @@ class Cases:
 @pytest.fixture(scope="session")
 def cases(library: Library) -> Cases:
     """The program made of everything in cases/. It runs the case that its argument names."""
-    root = library.folder.parent
+    with locked(library.folder.parent) as root:
+        if not (root / "cases").exists():
+            _build_cases(library, root)
+    return Cases(root / "cases")
+
+
+def _build_cases(library: Library, root: Path) -> None:
     shutil.copytree(CASES, root, dirs_exist_ok=True)
     for source in root.glob("*.cl"):
         symbol = f"{source.stem}_cl"
         result = library.embed(f"{symbol}.cpp", symbol, source.name, cwd=root)
         assert result.returncode == 0, result.stderr
     objects = library.compile(sorted(root.glob("*.cpp")))
-    return Cases(library.link(root / "cases", *objects, parts=library.parts))
+    library.link(root / "cases", *objects, parts=library.parts)

@@ -304,7 +304,7 @@ def test_a_static_library_of_two_programs(cuda):
     result = translate(cuda, files)
     assert result.returncode == 0, result.stderr
     assert files_with(cuda, "v[0] + v[1]") == ["sum.cl"]
-    built = cuda.execute(["make", "-j2", "-C", "out", "LIBRARY_FLAGS=-O0"])
+    built = cuda.build("make -j2 -C out LIBRARY_FLAGS=-O0")
     assert built.returncode == 0, built.stderr
     assert [cuda.execute([f"out/{name}"]).stdout for name in ("one", "two")] == ["113 ", "220 "]
 
@@ -391,5 +391,5 @@ def test_shared_libraries_of_one_source_keep_their_own_kernels(cuda):
     }
     write(cuda, files)
     assert cuda.cu2cl("translate", "app", "-o", "out").returncode == 0
-    result = cuda.execute(["sh", "-c", "make -sj2 -C out LIBRARY_FLAGS=-O0 && out/host"])
+    result = cuda.build("make -sj2 -C out LIBRARY_FLAGS=-O0 && out/host")
     assert result.stdout == "11 22 ", result.stderr

@@ -131,19 +131,18 @@ _CONFIGURABLE = """
 """
 
 
-def _make(out, *flags):
-    command = ["make", "-C", out, "-j2", "CXXFLAGS=-O0 " + " ".join(flags)]
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+def _make(cuda, *flags):
+    return cuda.build(f"make -j2 -C out LIBRARY_FLAGS=-O0 'CXXFLAGS=-O0 {' '.join(flags)}'")
 
 
 def test_a_define_given_to_the_build_reaches_the_kernels_or_is_refused(cuda):
     result = cuda.translate(_CONFIGURABLE)
     assert "main.cu:16:5: warning[W301]" in result.stderr
     assert "#ifdef OFFSET /* CU2CL W301" in result.text("main.cl")
-    assert _make(result.out, "-DBLOCK=16", "-DOFFSET=100").returncode == 0
+    assert _make(cuda, "-DBLOCK=16", "-DOFFSET=100").returncode == 0
     assert subprocess.run(result.out / "main", capture_output=True, check=True).stdout == b"132 16"
     for flag in ("-DREAL=double", "-DDEPTH=3", "-DTALK", "-DBLOCK=16u"):
-        refused = _make(result.out, flag)
+        refused = _make(cuda, flag)
         assert refused.returncode != 0
         assert f"{flag[2:].partition('=')[0]} cannot be changed when building" in refused.stderr
 

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -132,11 +132,17 @@ def symbols_of(program: Path, events: Iterable[Event]) -> dict[int, str]:
             wanted.update(block.get("symbol") for block in event.get("blocks", ()))
     if not wanted - {None, 0}:
         return {}
-    listing = toolchain.capture([*toolchain.NM.require(), "-C", "--defined-only", str(program)])
-    rows = re.findall(r"^([0-9a-f]+) \w (.*)$", listing.stdout, re.MULTILINE)
+    listing = _symbol_listing(program, program.stat().st_ctime_ns)
+    rows = re.findall(r"^([0-9a-f]+) \w (.*)$", listing, re.MULTILINE)
     # The linker's own marks, such as __bss_start, share their addresses with real symbols.
     rows.sort(key=lambda row: (not row[1].startswith("_"), "." not in row[1]))
     return {int(at, 16): plain_name(name) for at, name in rows if int(at, 16) in wanted}
+
+
+@lru_cache(maxsize=4)
+def _symbol_listing(program: Path, _changed: int) -> str:
+    """A program is run several times, and nm is slow to start."""
+    return toolchain.capture([*toolchain.NM.require(), "-C", "--defined-only", str(program)]).stdout
 
 
 def read_trace(folder: Path, symbols: Mapping[int, str]) -> Trace:
