@@ -36,7 +36,7 @@ def test_installed_cu2cl_runs_a_program(cuda, package):
     leave_out = shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__", "build", "dist")
     shutil.copytree(REPOSITORY, cuda.folder / "copy", ignore=leave_out)
     succeed(cuda, sys.executable, "-m", "venv", "venv")
-    succeed(cuda, cuda.folder / "venv/bin/pip", "install", package(cuda))
+    succeed(cuda, cuda.folder / "venv/bin/pip", "install", "--no-compile", package(cuda))
     shutil.rmtree(cuda.folder / "copy")
     printed = succeed(cuda, cuda.folder / "venv/bin/cu2cl", "run", SAMPLE)
     assert printed == (SAMPLE / "expected.txt").read_text()
