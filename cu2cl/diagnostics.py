@@ -218,6 +218,11 @@ class Code(Enum):
         "the program loads CUDA's own library while it runs",
         "Include <cuda.h> or <cuda_runtime.h> and call the functions directly, or port this part.",
     )
+    SPINNING = (
+        "W318",
+        "a thread waits in a loop for another of its block",
+        "It may never end, except on NVIDIA GPUs. Use a barrier, or an atomic operation alone.",
+    )
 
     NO_INSTANCE = (
         "N401",

@@ -84,7 +84,7 @@ def _mark_relevant(context: Context, tree: Node, relevant: set[Node]) -> None:
             relevant.add(node)
 
 
-def _spaces(place: Node) -> frozenset[Space]:
+def spaces_of(place: Node) -> frozenset[Space]:
     whole = holder(place)
     if whole.kind is Kind.NAME:
         is_shared = whole.storage in (Storage.SHARED, Storage.DYNAMIC_SHARED)
@@ -96,7 +96,7 @@ def _is_watched(node: Node) -> bool:
     """Whether it is an object in shared memory, or a volatile one in global memory."""
     if (node.kind is not Kind.NAME and node.kind not in ACCESSES) or node.type.is_array:
         return False
-    spaces = _spaces(node)
+    spaces = spaces_of(node)
     return Space.LOCAL in spaces or (node.type.volatile and Space.GLOBAL in spaces)
 
 
@@ -205,7 +205,7 @@ class _Walk:
             place.type.size or 1,
             name,
             is_volatile=place.type.volatile,
-            is_global=Space.LOCAL not in _spaces(place),
+            is_global=Space.LOCAL not in spaces_of(place),
             guards=self._guards,
             folds_into=self._target,
             is_settled=all(self._moving.isdisjoint(term.changes) for term, _ in address.terms),

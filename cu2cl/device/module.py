@@ -22,6 +22,7 @@ from cu2cl.device.placement import Piece, Placement
 from cu2cl.device.recursion import bound_recursion
 from cu2cl.device.recursion_text import fold_copies
 from cu2cl.device.spaces import Inference, host_visible_records, infer_address_spaces
+from cu2cl.device.spinning import warn_of_spinning
 from cu2cl.diagnostics import Code, Diagnostic
 from cu2cl.output.halves import Block
 from cu2cl.rules.model import Pass, RuleTable
@@ -59,6 +60,7 @@ def translate_device(
     context.instances = inference.instances
     warn_of_replaced_calls(context)
     summaries = converge(context)  # before naming, since it adds instances
+    warn_of_spinning(summaries)
     warn_of_wide_tiles(context)
     name_instances(context)
     marks: dict[int, list[Edit]] = {}

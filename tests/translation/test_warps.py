@@ -2,6 +2,7 @@
 
 import os
 import re
+import re
 
 import pytest
 
@@ -210,6 +211,14 @@ def test_a_warp_operation_that_cannot_be_restructured_runs_only_on_nvidia(kernel
     else:
         assert "needs an NVIDIA GPU" in result.stderr
         assert "1" not in result.stdout
+
+
+def test_waiting_for_another_thread_gets_a_warning(kernel):
+    body = """__shared__ volatile int flag; __syncwarp();
+        if (t) while (!flag) {} else flag = 1;
+        while (atomicCAS(in, 0, 1));
+        for (int old = 0; atomicCAS(in, old, old + 1) != old;) old++;"""
+    assert re.findall(r":(\d+):\d+: warning\[W318", kernel.translate("", body).stderr) == ["7", "8"]
 
 
 def test_scratch_memory_does_not_count_as_the_kernels(cuda):
