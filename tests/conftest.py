@@ -101,7 +101,7 @@ class Cuda:
 
 @pytest.fixture(scope="session")
 def session_folder(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """The temporary folder that all workers of this session have in common."""
+    """The temporary folder that all workers of one run have in common."""
     base = tmp_path_factory.getbasetemp()
     return base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
 
