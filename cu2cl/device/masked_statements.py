@@ -245,15 +245,22 @@ class MaskedStatements:
         tree = self._instance.tree
         counters = {variable.key for variable in header[0].children} - _changed(body)
         parameters = {p.key for p in tree.children[:-1] if self._instance.function.is_kernel}
-        # A step that is a parameter may be zero when no thread would have entered the loop.
-        known = [counters | (parameters - _changed(tree))] * 2 + [counters]
+        # The loop must end even if a test has kept every thread out of it. So a parameter, which
+        # may then be zero or negative, can only be a bound from above.
+        is_bounded = header[1].bare.op in ("<", "<=")
+        known = [
+            counters,
+            counters | (parameters - _changed(tree) if is_bounded else set()),
+            counters,
+        ]
         for part, variables in zip(header, known, strict=True):
             for node in part.walk():
                 is_constant = node.storage in (Storage.FILE_CONSTANT, Storage.ENUMERATOR)
                 is_unknown = (
                     node.kind is Kind.NAME and node.key not in variables and not is_constant
                 )
-                if is_unknown or may_fault(node) or self._summaries.is_source(node):
+                may_wrap = node.op == "-" and node.type.name.startswith("unsigned")
+                if is_unknown or may_wrap or may_fault(node) or self._summaries.is_source(node):
                     return False
         return True
 

@@ -127,6 +127,25 @@ def test_the_sides_of_a_branch_meet(cuda):
     check(cuda, code, cases)
 
 
+def test_a_loop_that_no_thread_enters_ends(cuda):
+    result = cuda.run("""#include <cstdio>
+        __global__ void k(int *out, int first, size_t count) {
+            int v = threadIdx.x;
+            if (v < first) for (int d = first; d < 32; d *= 2) v += __shfl_xor_sync(~0u, v, d);
+            if (v < count) for (size_t i = 0; i < count - 1; i++) v += __any_sync(~0u, v);
+            atomicAdd(out, v);
+        }
+        int main() {
+            int *out;
+            cudaMallocManaged(&out, 4);
+            *out = 0;
+            k<<<1, 32>>>(out, 0, 0);
+            cudaDeviceSynchronize();
+            printf("%d", *out);
+        }""")
+    assert result.stdout == "496"
+
+
 def test_sides_that_cannot_be_paired_get_a_warning(kernel):
     body = """int v = t;
         if (t / 32 == 1) for (int i = 0; i < in[0]; i++) v += __any_sync(~0u, v); else __syncwarp();
