@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError
+from cu2cl.packages import Package
 
 _OPENCL_PROGRAM = """\
 #define CL_TARGET_OPENCL_VERSION 200
@@ -100,6 +101,26 @@ def opencl_problem(compiler: Sequence[str]) -> str | None:
         if capture([*command, *libraries, "-o", f"{folder}/probe"]).returncode:
             return "the linker does not find the OpenCL loader (libOpenCL.so)"
     return None
+
+
+def package_problem(compiler: Sequence[str], package: Package) -> str | None:
+    """Why this compiler cannot build with the package, or None if it can."""
+    what = f"{package.title}, which stands for {package.replaces}"
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(folder, "probe.cpp")
+        source.write_text(f"#if __has_include(<{package.header}>)\nint main() {{}}\n#endif\n")
+        command = [*compiler, *_words(package.cflags_variable), str(source), "-o", f"{folder}/a"]
+        if capture(command).returncode:
+            return f"the compiler does not find {what} ({package.header})"
+        libraries = [*_words("LDFLAGS"), *(_words(package.libs_variable) or package.link_flags)]
+        if libraries and capture([*command, *libraries]).returncode:
+            return f"the linker does not find {what} (lib{package.library}.so)"
+    return None
+
+
+def package_advice(package: Package) -> str:
+    variables = [package.cflags_variable, *[package.libs_variable] * bool(package.library)]
+    return f"Set {' and '.join(variables)}, or install it. {install_advice(package.debian)}"
 
 
 def _words(variable: str) -> list[str]:

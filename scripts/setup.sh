@@ -34,6 +34,12 @@ have_opencl_sdk() {
         ${CXX:-g++} ${OPENCL_CFLAGS:-} -x c++ - ${OPENCL_LIBS:--lOpenCL} -o /dev/null 2>/dev/null
 }
 
+have_header() {
+    local compiler=${CXX:-g++}
+    # shellcheck disable=SC2086 # these variables hold several words
+    printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | $compiler $2 -E -x c++ - &>/dev/null
+}
+
 have_opencl_driver() {
     [ -n "${OCL_ICD_FILENAMES:-}${OCL_ICD_VENDORS:-}" ] || compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null
 }
@@ -47,6 +53,7 @@ missing_packages() {
     have_opencl_sdk || echo "ocl-icd-opencl-dev the OpenCL headers and loader"
     have_opencl_driver || echo "pocl-opencl-icd PoCL, an OpenCL device that runs on the CPU"
     if [[ $1 == *test* ]]; then
+        have_header clblast_c.h "${CLBLAST_CFLAGS:-}" || echo "libclblast-dev CLBlast, which stands for cuBLAS"
         have ccache || echo "ccache Ccache, with which the tests' builds share their objects"
         have cmake || echo "cmake CMake"
         have ninja || echo "ninja-build Ninja"

@@ -12,6 +12,7 @@ from cu2cl import toolchain
 from cu2cl.cli import console
 from cu2cl.cli.report import Report
 from cu2cl.diagnostics import Code, Diagnostic
+from cu2cl.packages import PACKAGES
 
 _PROBE_SECONDS = 120
 _OPTIONAL = {
@@ -85,6 +86,12 @@ def _tool_checks() -> Iterator[Check]:
         yield Check("OpenCL", False, problem, toolchain.OPENCL_ADVICE)
     else:
         yield Check("OpenCL", True, "a program builds with the headers and the loader")
+    for package in PACKAGES:
+        if compiler:
+            problem = toolchain.package_problem(compiler, package)
+        detail = problem or f"found; only programs that use {package.replaces} need it"
+        advice = toolchain.package_advice(package) if problem else ""
+        yield Check(package.title, not problem, detail, advice, required=False)
 
 
 def _device_checks() -> Iterator[Check]:

@@ -14,6 +14,7 @@ from cu2cl.cli import console
 from cu2cl.cli.report import Report
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.output.line_ends import as_saved
+from cu2cl.packages import packages_for
 from cu2cl.pipeline import translate_project
 from cu2cl.project.sources import one_program
 from cu2cl.project.translate import default_jobs
@@ -47,5 +48,6 @@ def execute(arguments: Namespace, report: Report) -> None:
         return
     hosts = [console.short_path(translation.root / unit.host) for unit in translation.units]
     flags = [word for word in arguments.compiler_flags if not word.startswith("-std=")]
+    flags += (word for each in packages_for(translation.library_parts) for word in each.link_flags)
     console.err((f"{summary}.", "bold green"))
     console.err(f"Build it: {shlex.join(['g++', *hosts, SOURCE, '-I.', *flags, '-lOpenCL'])}")

@@ -18,9 +18,16 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.output import library
 from cu2cl.output.plan import EMBED_TOOL
 from cu2cl.output.tree import Tree
+from cu2cl.packages import PACKAGES
 
-_LIBRARY_VARIABLES = ("LIBRARY_FLAGS", "OPENCL_CFLAGS", "CPATH", "CPLUS_INCLUDE_PATH")
-_PROGRAM_VARIABLES = ("CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "LDLIBS", "OPENCL_LIBS")
+_LIBRARY_VARIABLES = (
+    *("LIBRARY_FLAGS", "OPENCL_CFLAGS", "CPATH", "CPLUS_INCLUDE_PATH"),
+    *(package.cflags_variable for package in PACKAGES),
+)
+_PROGRAM_VARIABLES = (
+    *("CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS", "LDLIBS", "OPENCL_LIBS"),
+    *(package.libs_variable for package in PACKAGES),
+)
 
 
 class BuildError(Exception):
@@ -72,6 +79,11 @@ def built_program(tree: Tree, jobs: int, link_flags: Sequence[str] = ()) -> Iter
             if problem := toolchain.opencl_problem(compilers["CXX"]):
                 missing = Diagnostic(Code.MISSING_TOOL, problem, advice=toolchain.OPENCL_ADVICE)
                 raise InputError(missing) from None
+            for package in tree.plan.packages:
+                if problem := toolchain.package_problem(compilers["CXX"], package):
+                    advice = toolchain.package_advice(package)
+                    missing = Diagnostic(Code.MISSING_TOOL, problem, advice=advice)
+                    raise InputError(missing) from None
             raise
         yield make.folder / tree.plan.programs[0]
 

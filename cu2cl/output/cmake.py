@@ -16,7 +16,9 @@ from cu2cl.output.plan import (
     Source,
     free_name,
 )
+from cu2cl.packages import Package
 from cu2cl.project.model import Kind
+from cu2cl.toolchain import install_advice
 
 EMBED_MODULE = LIBRARY_FOLDER / "embed.cmake"
 
@@ -94,12 +96,31 @@ def _library(plan: BuildPlan) -> Iterator[str]:
     yield _call("set_target_properties", "cu2cl_support", "PROPERTIES", "CXX_STANDARD", 17, *name)
     yield f"target_include_directories(cu2cl_support INTERFACE {LIBRARY_FOLDER})\n"
     yield "target_link_libraries(cu2cl_support PUBLIC OpenCL::OpenCL Threads::Threads m)\n"
+    for package in plan.packages:
+        yield from _package(package)
     if any(_support(goal, plan) == _INDIRECT for goal in plan.goals):
         yield _call("add_library", _INDIRECT, "INTERFACE")
         yield _call("target_link_libraries", _INDIRECT, "INTERFACE", "cu2cl_support")
     yield "\n"
     yield _call("set", "CU2CL_KERNELS", *plan.kernel_files)
     yield _call("include", EMBED_MODULE)
+
+
+def _package(package: Package) -> Iterator[str]:
+    folder, library = f"{package.prefix}_INCLUDE_DIR", f"{package.prefix}_LIBRARY"
+    variables = [folder, library] if package.library else [folder]
+    yield "\n"
+    yield _call("find_path", folder, package.header)
+    if package.library:
+        yield _call("find_library", library, package.library)
+    yield f"if(NOT {' OR NOT '.join(variables)})\n"
+    yield f'  message(FATAL_ERROR "{package.title}, which stands for {package.replaces}, '
+    yield f'was not found. "\n    "Set {" and ".join(variables)}, or install it. "\n'
+    yield f'    "{install_advice(package.debian)}")\n'
+    yield "endif()\n"
+    yield f"target_include_directories(cu2cl_support SYSTEM PRIVATE ${{{folder}}})\n"
+    if package.library:
+        yield f"target_link_libraries(cu2cl_support PUBLIC ${{{library}}})\n"
 
 
 def _goal(goal: Goal, names: Mapping[PurePosixPath, str], support: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from cu2cl.native import NATIVE
+from cu2cl.packages import packages_for
 from cu2cl.translation import Translation
 
 LIBRARY_FOLDER = PurePosixPath("cu2cl")
@@ -29,7 +30,10 @@ def support_files() -> list[Path]:
 
 
 def _is_wanted(path: Path, parts: Collection[str]) -> bool:
-    return not path.name.startswith("part_") or path.stem.removeprefix("part_") in parts
+    """A part is part_NAME.* and part_NAME_*.*. Those that use a package need the loans too."""
+    name = path.stem.removeprefix("part_")
+    wanted = {*parts, "loans"} if packages_for(parts) else parts
+    return name == path.stem or name in wanted or name.partition("_")[0] in wanted
 
 
 def _device_files(parts: Collection[str]) -> set[Path]:

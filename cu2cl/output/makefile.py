@@ -94,12 +94,12 @@ class _Makefile:
     def render(self, own_name: str) -> str:
         objects = " ".join(f"$({name})" for name in [*self._variables.values(), *_OWN_VARIABLES])
         sections = [
-            _HEADER,
+            _HEADER + _lines(self._package_variables()),
             _lines(self._settings(own_name)),
             _wrapped("all:", map(as_target, self._files)) + "\n",
             *(_lines(self._goal(goal)) for goal in self._plan.goals),
             f"clean:\n\trm -rf {OBJECT_FOLDER}\n\trm -f {' '.join(map(_path, self._files))}\n",
-            _COMMANDS + _lines(self._c_command()),
+            _COMMANDS + _lines([*self._package_flags(), *self._c_command()]),
             *self._source_rules(),
             _KERNEL_RULE,
             *self._support_rule(),
@@ -110,11 +110,22 @@ class _Makefile:
         ]
         return "\n".join(sections)
 
+    def _package_variables(self) -> Iterator[str]:
+        for package in self._plan.packages:
+            yield f"# {package.title} ({package.debian} on Debian) stands for {package.replaces}."
+            yield f"{package.cflags_variable} ?="
+            yield f"{package.libs_variable} ?= {' '.join(package.link_flags)}"
+
+    def _package_flags(self) -> Iterator[str]:
+        for package in self._plan.packages:
+            yield f"COMPILE_LIBRARY += $({package.cflags_variable})"
+
     def _settings(self, own_name: str) -> Iterator[str]:
         plan = self._plan
         for name, words in self._common.items():
             yield _wrapped(f"{name} =", (_value([word]) for word in words))
-        yield "LIBS = $(OPENCL_LIBS) -pthread -lm"
+        packages = "".join(f"$({package.libs_variable}) " for package in plan.packages)
+        yield f"LIBS = {packages}$(OPENCL_LIBS) -pthread -lm"
         yield ""
         yield f"OBJ = {OBJECT_FOLDER}/project"
         yield f"LIB = {OBJECT_FOLDER}/library"

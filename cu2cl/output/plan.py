@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from cu2cl.output.library import EMBED_SOURCE, LIBRARY_FOLDER
+from cu2cl.packages import Package, packages_for
 from cu2cl.project.model import Flags, Kind, Language, Project, Target, Unit
 from cu2cl.translation import TranslatedUnit, Translation
 
@@ -97,6 +98,7 @@ class BuildPlan:
     by_unit: Mapping[Unit, Source]
     kernel_files: tuple[PurePosixPath, ...]  # every .cl file, the device library's included
     library_sources: tuple[PurePosixPath, ...]
+    packages: tuple[Package, ...]
 
     @property
     def sources(self) -> list[Source]:
@@ -145,6 +147,7 @@ def plan_build(
         by_unit=sources,
         kernel_files=tuple(path for path in paths if path.suffix == ".cl"),
         library_sources=tuple(p for p in library if p.suffix == ".cpp" and p != EMBED_SOURCE),
+        packages=packages_for(translation.library_parts),
     )
 
 

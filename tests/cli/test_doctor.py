@@ -17,6 +17,13 @@ def test_says_how_to_get_what_is_missing(cuda):
     assert "apt-get install make" in result.stderr
 
 
+def test_a_missing_package_is_not_an_error(cuda):
+    result = cuda.cu2cl("doctor", env={"CLBLAST_LIBS": "-lno-such-library"})
+    assert result.returncode == 0
+    assert "does not find CLBlast" in result.stdout
+    assert "apt-get install libclblast-dev" in result.stdout
+
+
 def test_no_driver_is_an_error(cuda):
     result = cuda.cu2cl(
         "doctor", env={"OCL_ICD_VENDORS": str(cuda.folder), "OCL_ICD_FILENAMES": ""}

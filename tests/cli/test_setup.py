@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "setup.sh"
-PACKAGES = "python3-venv g++ make ocl-icd-opencl-dev ccache cmake ninja-build chromium git oclgrind"
+PACKAGES = (
+    "python3-venv g++ make ocl-icd-opencl-dev libclblast-dev "
+    "ccache cmake ninja-build chromium git oclgrind"
+)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from cu2cl.native import NATIVE
+from cu2cl.packages import PACKAGES
 from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import RuleKind
 
@@ -118,7 +119,8 @@ def test_all_parts_of_the_library_compile_as_one_file(cuda):
     assert tool(cuda, "a.cu", "--").returncode == 0
     text = (cuda.folder / "cu2cl_util.c").read_text()
     for part in (NATIVE / "support").glob("part_*.cpp"):
-        assert part.read_text().splitlines()[1] in text
+        if not part.stem.startswith(("part_loans", *(f"part_{each.part}" for each in PACKAGES))):
+            assert part.read_text().splitlines()[1] in text
     checked = cuda.execute(["g++", "-fsyntax-only", "-Wall", "cu2cl_util.c"])
     assert (checked.returncode, checked.stderr) == (0, "")
 

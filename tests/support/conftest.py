@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from cu2cl.cache import locked
+from cu2cl.packages import PACKAGES
 
 NATIVE = Path(__file__).parents[2] / "cu2cl" / "native"
 CASES = Path(__file__).parent / "cases"
@@ -81,7 +82,8 @@ def library(session_folder: Path) -> Library:
 
 def _build_library(built: Library) -> None:
     folder = built.folder
-    shutil.copytree(NATIVE / "support", folder, dirs_exist_ok=True)
+    tested_elsewhere = shutil.ignore_patterns(*(f"part_{each.part}*" for each in PACKAGES))
+    shutil.copytree(NATIVE / "support", folder, ignore=tested_elsewhere, dirs_exist_ok=True)
     shutil.copy(NATIVE / "probe" / "cu2cl_probe.h", folder)
     shutil.copy(NATIVE / "device" / "log.cl", folder)
     built.compile(sorted(folder.glob("*.cpp")))

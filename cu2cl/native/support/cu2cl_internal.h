@@ -258,6 +258,7 @@ struct Allocation {
     char *block = nullptr;
     size_t blockBytes = 0;
     cl_mem buffer = nullptr, deviceBuffer = nullptr;
+    cl_mem alias = nullptr;  // a buffer over the SVM block, for libraries that take only buffers
 
     // Managed memory in coarse-grained SVM, which belongs to one side at a time.
     bool migrates = false, mapped = false, guarded = false;
@@ -313,6 +314,9 @@ char *deviceAddress(const AllocationPtr &allocation, const void *address);
 
 // That of the same byte in the memory that kernels work on. Without SVM, the two differ.
 char *twinAddress(const AllocationPtr &allocation, const void *address);
+
+// Copies only the bytes that differ, since the host may have written the others meanwhile.
+void mergeChanges(char *host, const char *before, const char *after, size_t bytes);
 
 // Fills the twin from the host. The result, enqueued after a kernel, brings its changes back.
 Operation lendTwin(const AllocationPtr &allocation, Stream &stream);

@@ -132,6 +132,7 @@ AllocationPtr findHost(const void *pointer) {
 
 Allocation::~Allocation() {
     releaseGuard(*this);
+    if (alias) clReleaseMemObject(alias);
     cl_command_queue service = state().devices[device].service->queue;
     if (deviceBuffer) {
         releaseBuffer(*this);

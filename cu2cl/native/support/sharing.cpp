@@ -60,7 +60,8 @@ void moveToHost(Allocation &allocation, Stream &stream) {
     allocation.mapped = true;
 }
 
-// Only what the kernel changed goes back, since the host may have written elsewhere meanwhile.
+}  // namespace
+
 void mergeChanges(char *host, const char *before, const char *after, size_t bytes) {
     constexpr size_t chunk = 4096;
     for (size_t start = 0; start < bytes; start += chunk) {
@@ -71,8 +72,6 @@ void mergeChanges(char *host, const char *before, const char *after, size_t byte
         }
     }
 }
-
-}  // namespace
 
 void releaseGuard(Allocation &allocation) {
     if (allocation.guarded) mprotect(allocation.start, allocation.bytes, PROT_READ | PROT_WRITE);

@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: 0BSD
+// Buffers for the program's pointers, which OpenCL libraries need.
+//
+// Without SVM, device memory is a buffer already. With it, OpenCL 2.0 says that a buffer made over
+// an SVM block with CL_MEM_USE_HOST_PTR is that same memory. The driver is tested for that once.
+// Where it does not hold, and for the other kinds of memory, the library works on a staged copy.
+#include "part_loans.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+namespace cu2cl_detail {
+namespace {
+
+const char stagingSource[] = R"(
+__kernel void copy(__global UNIT *to, __global const UNIT *from, ulong count) {
+    for (ulong i = get_global_id(0); i < count; i += get_global_size(0)) to[i] = from[i];
+}
+
+// Operands may interleave, as two rows of a matrix do, so only what has changed goes back.
+__kernel void merge(__global UNIT *to, __global const UNIT *after, ulong count,
+                    __global const UNIT *before) {
+    for (ulong i = get_global_id(0); i < count; i += get_global_size(0)) {
+        UNIT changes = after[i] ^ before[i];
+        __global uchar *bytes = (__global uchar *)(to + i);
+        __global const uchar *fresh = (__global const uchar *)(after + i);
+        for (uint b = 0; changes && b < sizeof(UNIT); ++b) {
+            if (((uchar *)&changes)[b]) bytes[b] = fresh[b];
+        }
+    }
+}
+)";
+
+// An argument of those kernels: an SVM pointer or a buffer.
+struct StagingSide {
+    const void *pointer;
+    cl_mem buffer;
+};
+
+// With `before`, it merges.
+void copyOnDevice(Stream &stream, StagingSide to, StagingSide from, size_t bytes,
+                  cl_mem before = nullptr) {
+    const bool inWords = (uintptr_t(to.pointer) | uintptr_t(from.pointer) | bytes) % 4 == 0;
+    const cl_ulong count = inWords ? bytes / 4 : bytes;
+    const char *options = inWords ? "-DUNIT=uint" : "-DUNIT=uchar";
+    cl_kernel kernel = ownKernel(stream.device, stagingSource, options, before ? "merge" : "copy");
+    cl_uint index = 0;
+    for (const StagingSide &side : {to, from}) {
+        check(side.buffer ? clSetKernelArg(kernel, index, sizeof(cl_mem), &side.buffer)
+                          : clSetKernelArgSVMPointer(kernel, index, side.pointer),
+              "staging memory");
+        ++index;
+    }
+    check(clSetKernelArg(kernel, 2, sizeof count, &count), "staging memory");
+    if (before) check(clSetKernelArg(kernel, 3, sizeof before, &before), "staging memory");
+    const size_t local = std::min<size_t>(256, stream.device.maxThreads);
+    enqueueOwn(stream, kernel, std::min<size_t>(count / local + 1, 4096) * local, local);
+}
+
+cl_mem createAlias(const Allocation &allocation) {
+    return clCreateBuffer(state().context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                          allocation.blockBytes, allocation.block, nullptr);
+}
+
+// Writes through each view and reads through the other, twice, since a driver that only copies
+// would still be right the first time.
+bool tryAlias(Device &device) {
+    using Words = std::array<cl_uint, 64>;
+    constexpr size_t bytes = sizeof(Words);
+    Stream &stream = *device.service;
+    AllocationPtr memory = allocate(Memory::Device, bytes, device);
+    AllocationPtr other = allocate(Memory::Device, bytes, device);
+    auto write = [&](const AllocationPtr &allocation, cl_uint value) {
+        Words words;
+        words.fill(value);
+        copyNow(device, allocation->block, words.data(), bytes);
+    };
+    auto holds = [&](const AllocationPtr &allocation, cl_uint value) {
+        Words words{};
+        copyNow(device, words.data(), allocation->block, bytes);
+        return std::count(words.begin(), words.end(), value) == long(words.size());
+    };
+    write(memory, 1);
+    write(other, 0);
+    memory->alias = createAlias(*memory);
+    if (!memory->alias) return false;
+    const StagingSide alias{nullptr, memory->alias}, plain{other->block, nullptr};
+    for (cl_uint value : {1, 3}) {
+        copyOnDevice(stream, plain, alias, bytes);
+        if (!holds(other, value)) return false;
+        write(other, value + 1);
+        copyOnDevice(stream, alias, plain, bytes);
+        if (!holds(memory, value + 1)) return false;
+        write(other, value + 2);
+        copyOnDevice(stream, {memory->block, nullptr}, plain, bytes);
+        write(other, 0);
+    }
+    return true;
+}
+
+bool aliasesWork(Device &device) {
+    // The variable lets tests take the other path.
+    static const bool work = !std::getenv("CU2CL_TEST_STAGING") && tryAlias(device);
+    return work;
+}
+
+// The buffer that is this very memory, if there is one.
+BufferPlace placeWithoutCopy(const char *address, Device &device) {
+    if (!state().svm) return findBuffer(address);
+    Allocation &allocation = *findAllocation(address);
+    // Memory that migrates is mapped and guarded by its address, which a buffer would not follow.
+    if (!allocation.block || allocation.buffer || allocation.migrates) return {};
+    if (!allocation.alias && aliasesWork(device)) allocation.alias = createAlias(allocation);
+    return {allocation.alias, size_t(address - allocation.block)};
+}
+
+}  // namespace
+
+// Makes the memory the device's, and gives its address there.
+char *Loans::claim(const void *address, size_t bytes) {
+    const Range range(address, bytes);
+    const AllocationPtr &allocation = range.allocation;
+    require(allocation && bytes);
+    char *onDevice = twinAddress(allocation, range.address);
+    if (std::find(claimed_.begin(), claimed_.end(), allocation) == claimed_.end()) {
+        claimed_.push_back(allocation);
+        moveToDevice(*allocation, stream);
+        if (allocation->twin) twinReturns_.push_back(lendTwin(allocation, stream));
+    }
+    return onDevice;
+}
+
+cl_mem Loans::stage(char *address, size_t bytes, Access access) {
+    const Allocation &allocation = *findAllocation(address);
+    const BufferPlace place = findBuffer(address);
+    const bool isSvm = allocation.block && !allocation.buffer;
+    cl_mem copy = temporary(bytes);
+    if (place.buffer) {
+        check(stream.tryEnqueue(clEnqueueCopyBuffer, place.buffer, copy, place.offset, 0, bytes),
+              "staging memory");
+    } else if (isSvm) {
+        copyOnDevice(stream, {nullptr, copy}, {address, nullptr}, bytes);
+    } else {
+        check(stream.tryEnqueue(clEnqueueWriteBuffer, copy, CL_FALSE, 0, bytes, address),
+              "staging memory");
+    }
+    if (access == Access::Read) return copy;
+
+    if (place.buffer) {
+        stagedReturns_.push_back([=](Stream &stream) {
+            auto [buffer, offset] = place;
+            check(stream.tryEnqueue(clEnqueueCopyBuffer, copy, buffer, 0, offset, bytes),
+                  "staging memory");
+        });
+        return copy;
+    }
+    cl_mem before = temporary(bytes);
+    check(stream.tryEnqueue(clEnqueueCopyBuffer, copy, before, 0, 0, bytes), "staging memory");
+    stagedReturns_.push_back([=](Stream &stream) {
+        if (isSvm) return copyOnDevice(stream, {address, nullptr}, {nullptr, copy}, bytes, before);
+        std::shared_ptr<char[]> both(new char[2 * bytes]);
+        for (cl_mem buffer : {before, copy}) {
+            char *to = both.get() + (buffer == copy ? bytes : 0);
+            check(stream.tryEnqueue(clEnqueueReadBuffer, buffer, CL_FALSE, 0, bytes, to),
+                  "staging memory");
+        }
+        runOnHost(stream, [=] { mergeChanges(address, both.get(), both.get() + bytes, bytes); });
+    });
+    return copy;
+}
+
+BufferPlace Loans::borrow(const void *address, size_t bytes, Access access, size_t unit) {
+    char *onDevice = claim(address, bytes);
+    BufferPlace place = placeWithoutCopy(onDevice, stream.device);
+    if (place.buffer && place.offset % unit == 0) return place;
+    return {stage(onDevice, bytes, access), 0};
+}
+
+cl_mem Loans::borrowAtStart(const void *address, size_t bytes, Access access) {
+    size_t unit = deviceInfo<cl_uint>(stream.device.id, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
+    // A part of a buffer over SVM is one more thing that a driver would have to get right.
+    const bool mayDivide = !state().svm || state().sharesAllMemory;
+    const BufferPlace place = borrow(address, bytes, access, mayDivide ? unit : SIZE_MAX);
+    if (!place.offset) return place.buffer;
+    const cl_buffer_region region{place.offset, bytes};
+    cl_int status;
+    cl_mem part =
+        clCreateSubBuffer(place.buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+    check(status, "dividing a buffer");
+    buffers_.emplace_back(part, clReleaseMemObject);
+    return part;
+}
+
+cl_mem Loans::temporary(size_t bytes) {
+    cl_mem buffer = clCreateBuffer(state().context, CL_MEM_READ_WRITE, std::max<size_t>(bytes, 1),
+                                   nullptr, nullptr);
+    require(buffer, cu2clErrorMemoryAllocation);
+    buffers_.emplace_back(buffer, clReleaseMemObject);  // OpenCL keeps it for its commands
+    return buffer;
+}
+
+void Loans::giveBack() {
+    stream.unmarked = true;
+    for (const Operation &operation : stagedReturns_) operation(stream);
+    for (const AllocationPtr &allocation : claimed_) noteUse(*allocation, stream);
+    for (const Operation &operation : twinReturns_) operation(stream);
+    clFlush(stream.queue);
+}
+
+void withLoans(Stream &stream, const std::function<void(Loans &)> &work) {
+    SpareRandomState spare;  // libraries build their kernels when they first need them
+    Loans loans(stream);
+    try {
+        work(loans);
+    } catch (...) {
+        loans.giveBack();
+        throw;
+    }
+    loans.giveBack();
+}
+
+cl_kernel ownKernel(Device &device, const char *source, const std::string &options,
+                    const char *name) {
+    struct Built {
+        cl_program program = nullptr;
+        std::map<std::string, cl_kernel> kernels;
+    };
+    static auto &all = *new std::map<std::tuple<int, const char *, std::string>, Built>;
+    Built &built = all[{device.index, source, options}];
+    cl_int status;
+    if (!built.program) {
+        SpareRandomState spare;
+        built.program = clCreateProgramWithSource(state().context, 1, &source, nullptr, &status);
+        check(status, "reading the library's kernels");
+        const std::string flags = "-cl-std=CL1.2 -w " + options;
+        if (clBuildProgram(built.program, 1, &device.id, flags.c_str(), nullptr, nullptr)) {
+            stop("the library's kernel %s does not build on %s:\n%s", name, device.name.c_str(),
+                 textInfo(clGetProgramBuildInfo, built.program, device.id, CL_PROGRAM_BUILD_LOG)
+                     .c_str());
+        }
+    }
+    cl_kernel &kernel = built.kernels[name];
+    if (!kernel) {
+        kernel = clCreateKernel(built.program, name, &status);
+        check(status, "finding one of the library's kernels");
+    }
+    return kernel;
+}
+
+void enqueueOwn(Stream &stream, cl_kernel kernel, size_t global, size_t local) {
+    stream.unmarked = true;
+    check(clEnqueueNDRangeKernel(stream.queue, kernel, 1, nullptr, &global,
+                                 local ? &local : nullptr, 0, nullptr, nullptr),
+          "launching one of the library's kernels");
+}
+
+}  // namespace cu2cl_detail
