@@ -25,6 +25,7 @@ _KINDS = {
     RuleKind.PTX: "instruction or register in inline PTX",
     RuleKind.RUNTIME: "name in host code",
     RuleKind.HEADER: "header",
+    RuleKind.NAME: "name in a library",
     RuleKind.PASS: "structural rewrite",
 }
 GRADE_STYLES = {Grade.EXACT: "green", Grade.APPROXIMATE: "yellow", Grade.UNSUPPORTED: "red"}
@@ -55,6 +56,8 @@ def execute(arguments: Namespace, report: Report) -> None:
 def _matching(table: RuleTable, name: str) -> list[Rule]:
     """The rows for a name, for its members (`threadIdx.x`), or for the folder of a header."""
     rules = [rule for rule in table.rules if name in (rule.name, _owner(rule))]
+    in_libraries = (rule for rule in table.rules if rule.kind is RuleKind.NAME)
+    rules += (r for r in in_libraries if r.name != name and f"::{name}::" in f"::{r.name}::")
     rules = [rule for rule in rules if rule.kind is not RuleKind.PTX]
     header = table.header(name.strip('<>"'))
     return rules or ([header] if header else _instructions(table, name))
@@ -110,4 +113,6 @@ def _mapping(rule: Rule) -> str:
     pattern = rule.signature.declaring(rule.name) if rule.signature else rule.name
     if rule.grade is Grade.UNSUPPORTED or rule.kind is RuleKind.PASS:
         return pattern
+    if rule.kind is RuleKind.NAME:
+        return f"{pattern}  stays as written"
     return f"{pattern}  ->  {rule.replacement or '(dropped)'}"

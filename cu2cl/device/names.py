@@ -64,7 +64,8 @@ def make_lexicon(program: Program, rules: RuleTable) -> tuple[Lexicon, set[str]]
 
 def _is_fallback(program: Program, rules: RuleTable, name: str) -> bool:
     """Whether a macro is defined only in inactive arms, for something that the device has."""
-    has_rule = any(rules.find(kind, name) for kind in RuleKind if kind is not RuleKind.RUNTIME)
+    kinds = (kind for kind in RuleKind if kind not in (RuleKind.RUNTIME, RuleKind.NAME))
+    has_rule = any(rules.find(kind, name) for kind in kinds)
     return has_rule and name not in program.active_macros
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from cu2cl.diagnostics import Code
 from cu2cl.frontend.parsing import Parse
+from cu2cl.rules.library_names import LibraryNames
 from cu2cl.rules.model import DRIVER_HEADER, Grade, Rule, RuleKind, RuleTable
 from cu2cl.text.launches import find_launches
 from cu2cl.text.source import Span, between
@@ -18,7 +19,7 @@ _HOST_CALL = re.compile(r"no matching function for call to|reference to __host__
 _UNKNOWN = re.compile(
     r"use of undeclared|unknown type|no (member|template|type) named|.*incomplete"
 )
-_NAMESPACE = re.compile(r"in namespace '([\w:]+)'")
+_SCOPE = re.compile(r" in (?:namespace )?'([\w:]+)")
 # The driver API has hundreds of names, and only the commonest have rows.
 _DRIVER_NAME = re.compile(
     r"CU[a-z]\w+|CU_[A-Z]\w+|PFN_cu\w+|CUDA_(ARRAY|MEM|RESOURCE|TEXTURE|\w+_NODE|LAUNCH)\w+"
@@ -26,6 +27,7 @@ _DRIVER_NAME = re.compile(
     r"|Module|Multicast|Occupancy|Param|Pointer|Profiler|Stream|Surf|Tensor|Tex)\w*"
 )
 _DRIVER_ROW = "cuLaunchKernel"
+_WORDS = [kind for kind in RuleKind if kind not in (RuleKind.HEADER, RuleKind.NAME)]
 
 
 class Cause(NamedTuple):
@@ -39,18 +41,28 @@ class Causes:
         self._rules = rules
         self._headers = list(self._cuda_headers())
         self._missing = [(r, span) for r, span in self._headers if r.grade is Grade.UNSUPPORTED]
+        sources = [file.parsed for file in parse.files]
+        self._names = LibraryNames(rules, sources, (rule for rule, _ in self._headers))
 
     def _cuda_headers(self) -> Iterator[tuple[Rule, Span]]:
         for index, file in enumerate(self._parse.files):
             for directive in file.parsed.directives:
                 rule = self._rules.header(directive.header) if directive.header else None
                 is_foreign = (index, directive.start) not in self._parse.includes
-                if rule and is_foreign and file.parsed.is_active(directive.start):
+                is_replaced = rule and rule.origin and rule.replacement
+                if rule and (is_foreign or is_replaced) and file.parsed.is_active(directive.start):
                     yield rule, Span(index, directive.start, directive.end)
 
     def is_include(self, place: Span | None) -> bool:
         """Whether an error only says that an unsupported header is missing, which is harmless."""
         return any(place and span.holds(place) for _, span in self._missing)
+
+    def refused_names(self) -> Iterator[tuple[str, Span]]:
+        """The uses of a library's unsupported names, which its header may well declare."""
+        for index, file in enumerate(self._parse.files):
+            for token, rule in self._names.uses(file.parsed):
+                if rule.grade is Grade.UNSUPPORTED:
+                    yield rule.name, Span(index, token.start, token.start)
 
     def suspects(self) -> list[Remark]:
         """The headers that may explain errors which show no cause."""
@@ -63,11 +75,9 @@ class Causes:
         if message.startswith("kernel launch from __device__"):
             return Cause(Code.DEVICE_LAUNCH, _LAUNCH)
         quoted = message.partition("'")[2].partition("'")[0]
-        scope = _NAMESPACE.search(message)
+        scope = _SCOPE.search(message)
         for word in words(f"{quoted} {scope[1] if scope else ''}"):
-            rows = (
-                self._rules.find(kind, word) for kind in RuleKind if kind is not RuleKind.HEADER
-            )
+            rows = (self._rules.find(kind, word) for kind in _WORDS)
             if rule := next((r for r in rows if r and r.grade is Grade.UNSUPPORTED), None):
                 return Cause(Code.UNSUPPORTED_NAME, _refusal(rule.name, rule))
         if _HOST_CALL.match(message) and self._is_runtime_call_on_device(quoted, place):
@@ -87,6 +97,10 @@ class Causes:
     def _of_header(self, name: str, place: Span | None) -> Cause | None:
         """For a name that is not declared."""
         name = self._with_member(name, place)
+        spellings = [name, *(f"{namespace}::{name}" for namespace in self._names.opened)]
+        for rule in filter(None, map(self._names.row, spellings)):
+            if rule.grade is Grade.UNSUPPORTED:
+                return Cause(Code.UNSUPPORTED_NAME, _refusal(rule.name, rule))
         for rule, _ in self._missing:
             if name.startswith(rule.prefixes):
                 return Cause(Code.UNSUPPORTED_HEADER, _refusal(name, rule))
@@ -94,6 +108,17 @@ class Causes:
         row = self._rules.find(RuleKind.RUNTIME, _DRIVER_ROW)
         if has_driver and row and _DRIVER_NAME.fullmatch(name):
             return Cause(Code.UNSUPPORTED_NAME, _refusal(name, row))
+        return next(filter(None, map(self._not_provided, spellings)), None)
+
+    def _not_provided(self, name: str) -> Cause | None:
+        """For a name that would be a supported library's. One with a row only lacks its include."""
+        if self._rules.find(RuleKind.NAME, name) or self._rules.find(RuleKind.RUNTIME, name):
+            return None
+        included = {rule.feature for rule, _ in self._headers} & self._rules.libraries
+        headers = (r for r in self._rules.rules if r.prefixes and r.feature in included)
+        if library := next((r.feature for r in headers if name.startswith(r.prefixes)), None):
+            reason = f"it is not among the names of {library} that cu2cl provides"
+            return Cause(Code.UNSUPPORTED_NAME, f"'{name}' is not supported: {reason}")
         return None
 
     def _with_member(self, name: str, place: Span | None) -> str:

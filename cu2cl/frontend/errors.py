@@ -31,12 +31,15 @@ class ParseError:
     location: Location
 
 
-def parse_errors(parse: Parse) -> list[ParseError]:
+def parse_errors(parse: Parse, rules: RuleTable) -> list[ParseError]:
     errors: list[ParseError] = []
     for diagnostic in parse.clang.diagnostics:
         is_error = diagnostic.severity >= cindex.Diagnostic.Error
         if is_error and not any(part in diagnostic.spelling for part in _HARMLESS):
             errors += _located(parse, diagnostic)
+    for name, span in Causes(parse, rules).refused_names():
+        location = parse.files[span.file].locate(span.start)
+        errors.append(ParseError(f"use of undeclared identifier '{name}'", span, location))
     return errors
 
 

@@ -35,7 +35,7 @@ from cu2cl.tree.program import Program, Role
 def load_program(unit: Unit, rules: RuleTable, surroundings: Surroundings = ALONE) -> Program:
     """Raises InputError if the unit does not compile."""
     plain = parse_as_written(unit, rules)
-    errors = parse_errors(plain)
+    errors = parse_errors(plain, rules)
     reject_bad_input(plain, rules, errors)
     preprocessing = Preprocessing(plain, rules)
     if unit.language is not Language.CUDA:
@@ -68,7 +68,7 @@ def load_program(unit: Unit, rules: RuleTable, surroundings: Surroundings = ALON
         missed = {_in_original(parse.files, item.span) for item in program.items}
         missed = {span for span in missed if not any(done.holds(span) for done in regions)}
         if not any(True for span in missed for _ in preprocessing.uses_in(span)):
-            found = errors if parse is plain else parse_errors(parse)
+            found = errors if parse is plain else parse_errors(parse, rules)
             blame_unsupported(program, parse, rules, found)
             report_overlooked(program)
             _repair(program, plain, errors)

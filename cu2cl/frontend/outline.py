@@ -36,7 +36,7 @@ def outline(unit: Unit, rules: RuleTable) -> Outline:
     parse = parse_as_written(unit, rules)
     problems: tuple[Diagnostic, ...] = ()
     try:
-        reject_bad_input(parse, rules, parse_errors(parse))
+        reject_bad_input(parse, rules, parse_errors(parse, rules))
     except InputError as error:
         if any(found.code is Code.INVALID_RULE for found in error.diagnostics):
             raise

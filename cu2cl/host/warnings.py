@@ -7,6 +7,7 @@ from itertools import islice
 from cu2cl.diagnostics import Code
 from cu2cl.host.launches import split_launches
 from cu2cl.host.wrappers import Wrappers
+from cu2cl.rules.library_names import LibraryNames
 from cu2cl.rules.model import Grade, RuleKind, RuleTable
 from cu2cl.text.architecture import WITH_BFLOAT16, architecture, bfloat16_guards
 from cu2cl.text.source import Source, Span
@@ -38,6 +39,19 @@ def token_warnings(program: Program, rules: RuleTable) -> Iterator[Remark]:
         yield from _runtime_names(program, rules, index)
         yield from _loaded_libraries(source, index)
     yield from _bfloat16_arms(program)
+    yield from _approximate_library_names(program, rules)
+
+
+def _approximate_library_names(program: Program, rules: RuleTable) -> Iterator[Remark]:
+    """Warns at each name's first use in a file."""
+    sources = [file.parsed for file in program.files]
+    headers = (rules.header(d.header) for s in sources for d in s.directives if d.header)
+    names = LibraryNames(rules, sources, filter(None, headers))
+    for index, source in enumerate(sources):
+        first = {rule: token for token, rule in reversed([*names.uses(source)]) if rule.warn}
+        for rule, token in reversed(first.items()):
+            place = Span(index, token.start, token.end)
+            yield Remark(Code.APPROXIMATE, f"'{rule.name}': {rule.note}", place)
 
 
 def _bfloat16_arms(program: Program) -> Iterator[Remark]:

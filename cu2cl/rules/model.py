@@ -27,6 +27,7 @@ class RuleKind(Enum):
     PTX = "ptx"  # device code: `u32 bfe.u32(u32, u32, u32)`, `u32 %laneid()`
     RUNTIME = "runtime"  # host code: `cudaMalloc`, `cudaError_t`, `cudaSuccess`
     HEADER = "header"  # `cuda_runtime.h`; `thrust/` stands for all that it holds
+    NAME = "name"  # `thrust::sort`, `curand_init`: a shipped header declares it, and it stays
     PASS = "pass"  # a structural rewrite, described for `explain`
 
 
@@ -141,6 +142,7 @@ class RuleTable:
         self.rules = tuple(rules)
         self.reserved = frozenset(reserved)  # names that OpenCL C keeps for itself
         self.users = tuple(rule for rule in self.rules if rule.origin)
+        self.libraries = frozenset(r.feature for r in self.rules if r.kind is RuleKind.NAME)
         self._rows: dict[tuple[RuleKind, str], list[Rule]] = {}
         for rule in self.rules:
             self._rows.setdefault((rule.kind, rule.name), []).append(rule)

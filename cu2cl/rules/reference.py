@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the rule table: `python -m cu2cl.rules.reference`."""
+"""Writes the two reference pages from the rule table: `python -m cu2cl.rules.reference`."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,6 +13,14 @@ _INTRODUCTION = """\
 This page is generated from `rewrite_rules/` by `python -m cu2cl.rules.reference`.
 `cu2cl explain NAME` shows one name with its overloads, and [rules.md](rules.md) gives the format.
 A name appears more than once if its overloads are translated differently.
+CUDA's libraries have [a page of their own](libraries-reference.md).
+"""
+
+_LIBRARY_INTRODUCTION = """\
+# Reference: CUDA's libraries
+
+This page is generated from `rewrite_rules/` by `python -m cu2cl.rules.reference`. A library's names
+stay as they are written. Using one that cu2cl does not provide is error E201.
 """
 
 _PTX_INTRODUCTION = """\
@@ -34,7 +42,7 @@ _TITLES = {
 def reference_page(rules: RuleTable) -> str:
     sections = [_INTRODUCTION]
     for kind, title in _TITLES.items():
-        rows = [rule for rule in rules.rules if rule.kind is kind]
+        rows = [rule for rule in rules.rules if rule.kind is kind and not _is_librarys(rule, rules)]
         if rows:
             lines = _pass_table(rows) if kind is RuleKind.PASS else _name_table(rows)
             sections.append(f"## {title}\n\n" + "".join(f"{line}\n" for line in lines))
@@ -44,6 +52,37 @@ def reference_page(rules: RuleTable) -> str:
 
 def reference_path() -> Path:
     return rules_directory().parent / "docs" / "reference.md"
+
+
+def library_page(rules: RuleTable) -> str:
+    sections = [_LIBRARY_INTRODUCTION]
+    for library in sorted(rules.libraries, key=str.lower):
+        rows = [r for r in rules.rules if r.feature == library and _is_librarys(r, rules)]
+        headers = [rule for rule in rows if rule.kind is RuleKind.HEADER]
+        names = [rule for rule in rows if rule.kind is RuleKind.NAME]
+        tables = ("\n".join(table) for table in (_name_table(headers), _support_table(names)))
+        sections.append(f"## {library}\n\n" + "\n\n".join(tables) + "\n")
+    return "\n".join(sections)
+
+
+def library_path() -> Path:
+    return reference_path().with_name("libraries-reference.md")
+
+
+def _is_librarys(rule: Rule, rules: RuleTable) -> bool:
+    return rule.kind in (RuleKind.HEADER, RuleKind.NAME) and rule.feature in rules.libraries
+
+
+def _support_table(rules: list[Rule]) -> Iterator[str]:
+    """One line for the names of one scope that share a grade and a note."""
+    groups: dict[tuple[str, Grade, str], list[str]] = {}
+    for rule in sorted(rules, key=lambda rule: list(Grade).index(rule.grade)):
+        scope, _, name = rule.name.rpartition("::")
+        groups.setdefault((scope, rule.grade, rule.note), []).append(f"`{name}`")
+    yield "| Names | Grade | Note |\n|---|---|---|"
+    for (scope, grade, note), names in groups.items():
+        shown = grade.value if grade is Grade.EXACT else f"**{grade.value}**"
+        yield _line(f"In `{scope}`: " * bool(scope) + ", ".join(names), shown, note)
 
 
 def _pass_table(rules: list[Rule]) -> Iterator[str]:
@@ -101,3 +140,4 @@ def _line(*cells: str) -> str:
 
 if __name__ == "__main__":
     reference_path().write_text(reference_page(load_rules()), encoding="utf-8")
+    library_path().write_text(library_page(load_rules()), encoding="utf-8")

@@ -30,7 +30,7 @@ def as_users(rule: Rule, origin: Location, shipped: Sequence[Rule]) -> Rule:
 def _checked(rule: Rule) -> Rule:
     """The rule, knowing whether it is an expression."""
     text = rule.replacement.strip()
-    if rule.grade is Grade.UNSUPPORTED or rule.kind is RuleKind.PASS:
+    if rule.grade is Grade.UNSUPPORTED or rule.kind in (RuleKind.PASS, RuleKind.NAME):
         return rule
     if rule.kind is RuleKind.HEADER:
         if not _HEADER_NAME.fullmatch(text):

@@ -122,12 +122,13 @@ def _choice(choices: type[_Choice], what: str, name: str) -> _Choice:
 
 def _check_consistency(kind: RuleKind, grade: Grade, fields: Mapping[str, Any]) -> None:
     subject = "a pass" if kind is RuleKind.PASS else f"an {grade.value} row"
-    replaces = kind is not RuleKind.PASS and grade is not Grade.UNSUPPORTED
+    stays = kind is RuleKind.NAME and grade is not Grade.UNSUPPORTED
+    replaces = kind is not RuleKind.PASS and grade is not Grade.UNSUPPORTED and not stays
     if replaces and "replacement" not in fields:
         raise RowError(f"{subject} needs a `replacement`")
     if not replaces and fields.get("replacement"):
-        raise RowError(f"{subject} has no `replacement`")
-    if (not replaces or grade is Grade.APPROXIMATE) and not fields.get("note", "").strip():
+        raise RowError(f"{'a name' if stays else subject} has no `replacement`")
+    if (kind is RuleKind.PASS or grade is not Grade.EXACT) and not fields.get("note", "").strip():
         raise RowError(f"{subject} needs a `note`")
     if fields.get("warn") and grade is not Grade.APPROXIMATE:
         raise RowError("only an approximate row can `warn`")

@@ -14,6 +14,7 @@ from cu2cl.diagnostics import Diagnostic
 from cu2cl.frontend.outline import DeviceFunction, Outline, outline
 from cu2cl.host.wrappers import Wrappers
 from cu2cl.project.model import Unit
+from cu2cl.rules.library_names import LibraryNames
 from cu2cl.rules.model import Grade, Rule, RuleKind, RuleTable
 from cu2cl.scan.model import Use
 from cu2cl.text.declared import declared_in
@@ -118,6 +119,7 @@ class _Finder:
             if rule.origin or (file, directive.start) not in found.own_includes
         ]
         self._prefixes = {p: rule for *_, rule in self._headers for p in rule.prefixes}
+        self._library = LibraryNames(rules, found.sources, (rule for *_, rule in self._headers))
         for source in found.sources:
             self._add_aliases(source.code)
         host_kinds = (RuleKind.RUNTIME, RuleKind.HEADER)
@@ -145,7 +147,7 @@ class _Finder:
                 continue
             if text_at(tokens, index - 1) in (".", "->"):
                 continue
-            rule = self._row(tokens, index, on_device)
+            rule = self._row(tokens, index, on_device) or self._library.row_at(tokens, index)
             if rule and rule.feature:
                 yield _use(stretch, token.start, rule.name, rule)
             elif rule is None and token.text not in self._own:
