@@ -51,7 +51,7 @@ def translate_project(
         frozenset(host.libraries.union(*libraries)),
         tuple(sorted(dict.fromkeys(diagnostics), key=_place)),
         rules.rules,
-        device.instances,
+        device.instances | host.headers,
     )
 
 

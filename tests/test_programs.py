@@ -8,7 +8,7 @@ import pytest
 
 REPOSITORY = Path(__file__).parent.parent
 SAMPLES = REPOSITORY / "rodinia_samples"
-GROUPS = ("core", "runtime", "cpp", "project", "warp", "texture")
+GROUPS = ("core", "runtime", "cpp", "project", "warp", "texture", "library")
 PROGRAMS = [
     *sorted(path for group in GROUPS for path in REPOSITORY.glob(f"tests/programs/{group}/*/")),
     *sorted(path for path in SAMPLES.iterdir() if path.is_dir()),

@@ -59,7 +59,7 @@ class ExpressionLowering:
                 return lower_intrinsic(self._scope, node)
             case Kind.BINARY:
                 return lower_global_id(self._scope, node)
-            case Kind.HINTED:
+            case Kind.HINTED if node.span:
                 return self._hint(node)
             case Kind.MEMBER:
                 return self._member(node)

@@ -116,6 +116,8 @@ def _suffixes(context: Context, group: Sequence[Instance]) -> list[list[str]]:
 
 def _template_arguments(context: Context, instance: Instance) -> list[str]:
     parts: list[str] = []
+    if instance.function.is_library_kernel:
+        return parts
     if instance.function.span is None and not instance.function.name.isidentifier():
         return parts  # the system's operators have them in their class's name
     library = library_of(instance.function.reference)

@@ -48,6 +48,7 @@ class LibraryInstances:
     def _stands_alone(self, instance: Instance) -> bool:
         return (
             instance.function.is_part
+            and not instance.function.is_kernel
             and instance.function.span is None
             and not any(
                 not self._is_foreign(node.type, set())
@@ -68,4 +69,4 @@ class LibraryInstances:
 def is_of_library(function: Function) -> bool:
     """A program may add to a library's namespace, so that alone does not tell."""
     name = function.owner.name if function.owner else function.reference
-    return function.span is None and bool(library_of(name))
+    return function.span is None and (function.is_of_header_library or bool(library_of(name)))

@@ -188,7 +188,7 @@ class _Module:
             is_unused = item.span in removed and item not in translated
             if is_lost or is_unused or item in findings:
                 pieces.setdefault(item, []).append(self._inactive(item, findings.get(item)))
-        return pieces, of_libraries, list(placement.closing.values())
+        return pieces, of_libraries, placement.closing_pieces()
 
     def shared_records(self) -> list[tuple[Item, Record]]:
         """The records that both halves see, each with the item that defines it."""

@@ -18,7 +18,7 @@ from cu2cl.diagnostics import Diagnostic
 from cu2cl.rules.model import Pass
 from cu2cl.text.mapped import separated, written
 from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
-from cu2cl.tree.program import Form, Function, Item, Record
+from cu2cl.tree.program import Form, Function, Item, Record, Role
 from cu2cl.tree.types import Type, pointer_to
 
 _DEFINING = (Kind.RECORD, Kind.VARIABLE, Kind.ENUMERATOR)
@@ -59,7 +59,7 @@ class Placement:
         self._anchored: set[str] = set()  # parts that do not float, as other units call them
         self._announced: set[str] = set()  # instances that got a prototype of ours
         self._in_library: set[str] = set()  # instances
-        self.closing: dict[str, Piece] = {}  # the libraries' instances that follow the program
+        self._closing: dict[str, Piece] = {}  # the libraries' instances that follow the program
         self._find_homes()
 
     def library_pieces(self) -> list[Piece]:
@@ -98,6 +98,18 @@ class Placement:
             if pieces:
                 placed[item] = pieces
         return placed
+
+    def closing_pieces(self) -> list[Piece]:
+        """What goes into a file that follows all others. To be asked for last."""
+        end = len(self._context.program.items)
+        needs: list[Piece] = []
+        kernels = []
+        for key, text in self._lowered.items():
+            instance = self._context.instances[key]
+            if instance.function.is_library_kernel:
+                needs += self._ahead_of(instance, end, is_definition=True)
+                kernels.append(Piece(text.definition, instance))
+        return [*needs, *self._closing.values(), *kernels]
 
     def _floats(self, node: Node) -> bool:
         return node.kind is Kind.RECORD and self._records[node.key].form is Form.FLOATING
@@ -142,7 +154,9 @@ class Placement:
         self._written |= self._anchored
 
     def _must_stay(self, callee: Function, caller: Function, *, is_far: bool) -> bool:
-        """Whether a part could otherwise float into another unit's text."""
+        """Whether a part could otherwise float into a library's file, or another unit's text."""
+        if callee.is_part and callee.span and not caller.span and caller.item.role is Role.CALL:
+            return True
         if not callee.is_part or not self._context.program.joints:
             return False
         is_elsewhere = callee.span and (not caller.span or caller.span.file != callee.span.file)
@@ -215,7 +229,7 @@ class Placement:
                 if not is_of_library(callee.function):
                     yield piece
                     continue
-                self.closing[key] = piece
+                self._closing[key] = piece
             if self._lacks_prototype(instance, key, here):
                 self._announced.add(key)
                 yield from self._ahead_of(callee, here, is_definition=False)
@@ -227,7 +241,7 @@ class Placement:
         yield from self._structs([*self._head_types(instance), *types], instance)
 
     def _lacks_prototype(self, caller: Instance, key: str, here: int) -> bool:
-        if key in self.closing:
+        if key in self._closing:
             return key not in self._announced and not is_of_library(caller.function)
         return key not in self._announced and self._declared_at[key] > here
 

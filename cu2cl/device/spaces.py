@@ -138,7 +138,7 @@ class _Solver:
         reached: set[str] = set()
         for function in [*(f for f in functions if f.is_kernel), *others]:
             is_optional = function.item.role is Role.BOTH and function.item.is_template
-            is_optional |= function.is_part
+            is_optional |= function.is_part and not function.is_kernel
             if (
                 function.key not in reached
                 and not is_optional

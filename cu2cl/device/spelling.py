@@ -7,6 +7,8 @@ from cu2cl.device.render import needed, precedence_of
 from cu2cl.tree.nodes import Kind, Node, Precedence, Slot
 
 Form = list[str | int]  # a number stands for that child
+_INDENT = "    "
+_NESTING = (Kind.BLOCK, Kind.IF, Kind.LOOP, Kind.HINTED, Kind.SWITCH)
 
 
 def spell(scope: Scope, node: Node) -> Node:
@@ -23,9 +25,26 @@ def spell(scope: Scope, node: Node) -> Node:
 
 def as_body(block: Node) -> Node:
     """A function's block that has no text, with a line for each statement."""
-    shown = (i for i, child in enumerate(block.children) if child.kind is not Kind.NOTHING)
-    lines = (("\n    ", Slot(index, Precedence.COMMA)) for index in shown)
-    return replace(block, form=("{", *(part for line in lines for part in line), "\n}"))
+    children = tuple(map(_on_lines, block.children))
+    lines = (
+        (f"\n{_INDENT}", Slot(index, Precedence.COMMA, _INDENT * _is_printed(child)))
+        for index, child in enumerate(children)
+        if child.kind is not Kind.NOTHING
+    )
+    form = ("{", *(part for line in lines for part in line), "\n}")
+    return replace(block, children=children, form=form)
+
+
+def _is_printed(statement: Node) -> bool:
+    return statement.kind in _NESTING and statement.span is None and statement.place is None
+
+
+def _on_lines(statement: Node) -> Node:
+    if not _is_printed(statement):
+        return statement
+    if statement.kind is Kind.BLOCK and statement.children and (statement.form or ())[:1] == ("{",):
+        return as_body(statement)
+    return replace(statement, children=tuple(map(_on_lines, statement.children)))
 
 
 def _needs(node: Node, position: int) -> Precedence:
@@ -95,6 +114,8 @@ def _statement(node: Node) -> Form | None:
         case Kind.IF:
             otherwise = [" else ", *part(2)] if node.children[2].kind is not Kind.NOTHING else []
             return ["if (", 0, ") ", *part(1, ";"), *otherwise]
+        case Kind.HINTED:  # in one of our header libraries
+            return ["#pragma unroll\n", 0]
         case Kind.SWITCH:
             return ["switch (", 0, ") ", 1]
         case Kind.LABEL:

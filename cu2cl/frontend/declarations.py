@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from cu2cl.native import NATIVE
+from cu2cl.native import HEADER_LIBRARIES, NATIVE, is_header_library
 from cu2cl.rules.model import DRIVER_HEADER, Grade, Rule, RuleKind, RuleTable
 
 INCLUDE_DIR = NATIVE / "cuda"
@@ -36,7 +36,7 @@ _HOST_DEVICE = "#define CU2CL_HOST_DEVICE __host__ __device__\n"
 def virtual_headers(rules: RuleTable) -> Mapping[str, str]:
     """The text of each header in INCLUDE_DIR that is not on disk, by absolute path."""
     headers = {
-        rule.name: _STAND_INS.get(rule.replacement, "#include <cu2cl_runtime.h>\n")
+        rule.name: _stand_in(rule.replacement)
         for rule in _supported(rules, RuleKind.HEADER)
         if not rule.name.endswith("/")
         and not rule.origin
@@ -46,6 +46,12 @@ def virtual_headers(rules: RuleTable) -> Mapping[str, str]:
     headers["cu2cl_device_functions.h"] = _device_functions(rules)
     headers.update(_host_api(rules))
     return {str(INCLUDE_DIR / name): text for name, text in headers.items()}
+
+
+def _stand_in(replacement: str) -> str:
+    if is_header_library(replacement):
+        return f'#include "{HEADER_LIBRARIES / replacement}"\n'
+    return _STAND_INS.get(replacement, "#include <cu2cl_runtime.h>\n")
 
 
 def _supported(rules: RuleTable, kind: RuleKind) -> Iterator[Rule]:

@@ -14,6 +14,7 @@ from cu2cl.text.edits import Edit
 from cu2cl.text.source import Source, Span
 from cu2cl.text.tokens import Token, angle_partner, lex, partner, text_at
 from cu2cl.tree.program import Role
+from cu2cl.tree.types import LIBRARIES
 
 K = CursorKind
 _REFERENCES = frozenset({K.DECL_REF_EXPR, K.MEMBER_REF_EXPR, K.CALL_EXPR})
@@ -21,24 +22,41 @@ _WANTED = "cu2cl_wanted_"
 _PROBE = "cu2cl_probe_"
 
 
-def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[Cursor]:
-    """Follows references from all host code, through the instances of host templates."""
-    pending = [c for item in items if item.role is not Role.DEVICE for c in item.cursors]
-    pending += [m for c in pending if kind_of(c) in RECORDS for m in c.type.get_methods()]
+def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[tuple[Cursor, Span | None]]:
+    """Follows references from all host code, through the instances of host templates.
+
+    A kernel of our header libraries comes with the program's call that leads to it.
+    """
+    roots = [c for item in items if item.role is not Role.DEVICE for c in item.cursors]
+    roots += [m for c in roots if kind_of(c) in RECORDS for m in c.type.get_methods()]
+    pending: list[tuple[Cursor, Span | None]] = [(root, None) for root in reversed(roots)]
+    own_templates = (c.spelling for c in roots if kind_of(c) is K.CLASS_TEMPLATE)
+    wanted = [f"@{name}@" for name in LIBRARIES] + [f"@{name}>" for name in own_templates]
     seen = set()
     while pending:
-        for cursor in libclang.descendants(pending.pop()):
+        caller, call = pending.pop()
+        found = []
+        for cursor in libclang.descendants(caller):
             target = cursor.referenced if kind_of(cursor) in _REFERENCES else None
             if target is None or kind_of(target) not in FUNCTIONS - {K.FUNCTION_TEMPLATE}:
                 continue
             target = target.get_definition() or target
-            if target.hash in seen or parse.name_span(target) is None:
+            if target.hash in seen:
                 continue
             seen.add(target.hash)
+            is_own = parse.name_span(target) is not None
+            place = None if is_own else parse.outer_span(cursor) or call
             if function_role(target) is Role.KERNEL:
-                yield target
-            else:
-                pending.append(target)
+                yield from [(target, place)] if is_own or place else ()
+            elif is_own or _may_launch(target, wanted):
+                found.append((target, place))
+        pending += reversed(found)
+
+
+def _may_launch(function: Cursor, marks: Sequence[str]) -> bool:
+    """Of a system's function: `std::make_unique<thrust::device_vector<int>>` may."""
+    usr = function.get_usr()
+    return any(mark in usr for mark in marks) or libclang.is_of_header_library(function)
 
 
 def explicit_instances(items: Sequence[Found]) -> Iterator[Cursor]:

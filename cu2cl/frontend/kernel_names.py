@@ -42,6 +42,12 @@ def name_kernels(
             function.failure = UntranslatableError(message, function.item.span)
 
 
+def task_name(kernel: Cursor) -> str:
+    """The header libraries have one kernel template, whose instances are named after their task."""
+    task = libclang.parameters_of(kernel)[0].type.get_canonical().get_declaration()
+    return f"cu2cl_{libclang.name_of(task)}"
+
+
 def _misfits(types: TypeReader, kernel: Cursor) -> Iterator[Record]:
     """Clang lays a class out around its own closure, which need not have the size of ours."""
     for parameter in libclang.parameters_of(kernel):

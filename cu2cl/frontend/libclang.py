@@ -24,6 +24,7 @@ from typing import Any, NamedTuple
 from clang import cindex
 from clang.cindex import Cursor, CursorKind, SourceLocation, SourceRange, TranslationUnit
 
+from cu2cl.native import HEADER_LIBRARIES
 from cu2cl.text.source import as_source
 
 cindex.Config.libcxx_dir = None  # the bundled libc++ clashes with the system's libstdc++
@@ -143,6 +144,10 @@ def handle_of(file: cindex.File) -> int:
 
 def file_name(handle: int | None) -> str:
     return str(cindex.File(cast(c_void_p(handle), cindex.c_object_p)).name)
+
+
+def is_of_header_library(cursor: Cursor) -> bool:
+    return Path(file_name(position(cursor.location).handle)).parent == HEADER_LIBRARIES
 
 
 def normal_path(name: str) -> Path:

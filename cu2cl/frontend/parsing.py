@@ -18,6 +18,7 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.frontend import declarations, libclang
 from cu2cl.frontend.repairs import FORGOTTEN_OPTIONS
 from cu2cl.frontend.user_rows import UserRows
+from cu2cl.native import HEADER_LIBRARIES
 from cu2cl.project.model import Language, Unit
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.architecture import USUAL, architecture
@@ -191,6 +192,12 @@ class Parse:
             return True
         file = self.clang.get_file(name)
         return not SourceLocation.from_offset(self.clang, file, 0).is_in_system_header
+
+    @property
+    def has_library_kernels(self) -> bool:
+        """Whether it includes a header library that launches kernels."""
+        launching = str(HEADER_LIBRARIES / "cu2cl_parallel_launch.h")
+        return any(each.include.name == launching for each in self.clang.get_includes())
 
     def file_index(self, handle: int | None) -> int | None:
         """Which of the project's files it is. Clang has a handle for each name of a file."""

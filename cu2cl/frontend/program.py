@@ -16,7 +16,7 @@ from cu2cl.frontend.functions import read_function, read_head
 from cu2cl.frontend.host_lambdas import HostLambdas, extended_lambdas, is_callable
 from cu2cl.frontend.instantiations import explicit_instances, instantiated, kernel_instances
 from cu2cl.frontend.items import METHODS, Found, Relevance, declared_storage, function_role
-from cu2cl.frontend.kernel_names import name_kernels
+from cu2cl.frontend.kernel_names import name_kernels, task_name
 from cu2cl.frontend.layouts import LayoutLowering
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.lifetimes import with_lifetimes
@@ -56,6 +56,7 @@ class ProgramReader(Reading):
         self._expressions = ExpressionReader(self)
         self._statements = StatementReader(self, self._expressions)
         self._items: dict[Found, Item] = {}
+        self._calls: dict[Span, Item] = {}
         self._functions: dict[str, Function] = {}
         self._unread: list[tuple[Function, Callable[[], Node]]] = []
         self._dispatchers: dict[str, Callable[[], Node]] = {}
@@ -71,9 +72,11 @@ class ProgramReader(Reading):
         self.relevance = Relevance(parse, preprocessing, found)
 
     def read(self) -> Program:
-        if any(found.is_kernel_template for found in self._found):
-            for instance in kernel_instances(self.parse, self._found):
+        if any(found.is_kernel_template for found in self._found) or self.parse.has_library_kernels:
+            for instance, call in kernel_instances(self.parse, self._found):
+                self._current = self._call_item(call) if call else None
                 self.function(instance)
+            self._current = None
         for instance in explicit_instances(self._found):
             self._explicit_instance(instance)
         for expression in extended_lambdas(self._found):
@@ -85,7 +88,7 @@ class ProgramReader(Reading):
         name_kernels(self._kernels, self.types, self._lambdas)
         self._fit_layouts()
         self.symbols.note_indirect_calls(self._functions, self.pointers, self.types.records)
-        items = sorted(self._items.values(), key=self._rank)
+        items = sorted([*self._items.values(), *self._calls.values()], key=self._rank)
         for order, item in enumerate(items):
             item.order = order
         system = (self._preprocessing.macro(name) for name in self._names_in_conditions())
@@ -105,6 +108,11 @@ class ProgramReader(Reading):
             instantiated=instantiated(self.parse, self._found),
             interface=self.symbols.interface,
         )
+
+    def _call_item(self, call: Span) -> Item:
+        if call not in self._calls:
+            self._calls[call] = Item(call, Role.CALL)
+        return self._calls[call]
 
     def _explicit_instance(self, instance: Cursor) -> None:
         """One that cannot be read is missed only if it is called."""
@@ -324,13 +332,18 @@ class ProgramReader(Reading):
             span=item.span if written else self.parse.span(definition),
             owner=self.types.read(definition.semantic_parent.type) if is_member else None,
             is_part=written is None,
+            is_of_header_library=libclang.is_of_header_library(definition),
+            is_library_kernel=item.role is Role.CALL and function_role(definition) is Role.KERNEL,
         )
         if function.is_kernel:
             self._kernels[function] = definition
         if written:
             self.symbols.export_function(key, definition)
-        if function.span is None and not is_member and function.name.isidentifier():
-            function.name = system_name(reference, function.name)
+        if function.is_library_kernel:
+            function.name = task_name(definition)
+        elif function.span is None and not is_member and function.name.isidentifier():
+            is_global = function.is_of_header_library and "::" not in reference
+            function.name = function.name if is_global else system_name(reference, function.name)
 
         def read() -> Node:
             if item.failure and function.span:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from clang.cindex import Cursor, CursorKind
@@ -15,8 +16,8 @@ from cu2cl.frontend.ptx.statement import only_exits, read_assembly
 from cu2cl.frontend.ranges import read_range_for
 from cu2cl.frontend.reading import Reading
 from cu2cl.text.reading import read_source
-from cu2cl.text.source import Span
-from cu2cl.text.tokens import Token, lex, partner, text_at, top_level
+from cu2cl.text.source import Source, Span
+from cu2cl.text.tokens import Token, partner, text_at, top_level
 from cu2cl.tree import build
 from cu2cl.tree.nodes import NOTHING, Kind, Node, UntranslatableError
 from cu2cl.tree.types import BOOL
@@ -107,6 +108,8 @@ class StatementReader:
             return replace(node, kind=Kind.LABEL, op=_LABELS[kind], name=name, children=children)
         if kind is K.UNEXPOSED_STMT and len(parts) == 1:
             inner = self.read(parts[0])
+            if inner.kind is Kind.LOOP and _is_unrolled(cursor):
+                return replace(node, kind=Kind.HINTED, children=(inner,))
             if inner.kind is Kind.BLOCK or node.span is None:  # a pragma must stand before a loop
                 return (
                     replace(inner, place=node.place) if inner.span is None else build.block(inner)
@@ -211,6 +214,19 @@ def _header(code: Sequence[Token], first: int) -> tuple[Sequence[Token], bool]:
 
 def _foreign(statement: Cursor) -> tuple[Sequence[Token], bool]:
     """The same, for a statement in one of the system's headers."""
-    start, end = statement.extent.start, statement.extent.end
-    text = read_source(Path(start.file.name)).text[: end.offset]
-    return _header(lex(" " * start.offset + text[start.offset :]), 0)
+    start = statement.extent.start
+    source = _system_header(start.file.name)
+    return _header(source.code, source.code_index(start.offset))
+
+
+def _is_unrolled(statement: Cursor) -> bool:
+    """Whether a statement of one of our header libraries begins with a plain `#pragma unroll`."""
+    start = statement.extent.start
+    if not libclang.is_of_header_library(statement):
+        return False
+    return _system_header(start.file.name).text.startswith("#pragma unroll\n", start.offset)
+
+
+@cache
+def _system_header(name: str) -> Source:
+    return read_source(Path(name))

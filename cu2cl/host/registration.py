@@ -52,7 +52,7 @@ def kernel_statements(
     program: Program, kernels: Sequence[tuple[Function, Kernel]], records: Sequence[Record]
 ) -> list[str]:
     """`records` are those that both halves see."""
-    named = {f: kernel for f, kernel in kernels if f.item.head and f.is_nameable}
+    named = {f: kernel for f, kernel in kernels if _has_stub(f) and f.is_nameable}
     lines = [
         f'static_assert(sizeof({r.reference}) == {r.type.size}, "the kernels assume this size");'
         for r in records
@@ -60,6 +60,15 @@ def kernel_statements(
     ]
     lines += [_kernel(function, kernel) for function, kernel in named.items()]
     return _unhidden(program, lines + listings(named))
+
+
+def _has_stub(kernel: Function) -> bool:
+    return kernel.item.head is not None or kernel.is_library_kernel
+
+
+def is_of_library(statement: str) -> bool:
+    """Whether it registers a kernel of the header libraries."""
+    return "cu2cl_parallel::run<" in statement
 
 
 def _unhidden(program: Program, lines: list[str]) -> list[str]:

@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 from cu2cl import toolchain
 from cu2cl.cache import cache_folder, cache_key, locked, prune, writing_to_cache
 from cu2cl.diagnostics import Code, Diagnostic, InputError
+from cu2cl.native import HEADER_LIBRARIES
 from cu2cl.output import library
 from cu2cl.output.plan import EMBED_TOOL
 from cu2cl.output.tree import Tree
@@ -139,9 +140,10 @@ def _share(paths: Sequence[PurePosixPath], make: _Make, store: Path) -> None:
 
 
 def _library_key(compiler: Sequence[str]) -> str:
+    headers = sorted(HEADER_LIBRARIES.glob("*.h"))
     return cache_key(
         [*compiler, toolchain.version(compiler), *_environment(_LIBRARY_VARIABLES)],
-        ((path.name, path.read_bytes()) for path in library.support_files()),
+        ((path.name, path.read_bytes()) for path in [*library.support_files(), *headers]),
     )
 
 

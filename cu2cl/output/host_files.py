@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
+from textwrap import dedent
 
 from cu2cl.diagnostics import Code, Diagnostic, Location, Severity
 from cu2cl.host.calls import CallRewriter
 from cu2cl.host.frame import module_block, variables_block, with_prelude
-from cu2cl.output.halves import HostFile, UnitHalves
+from cu2cl.host.registration import is_of_library
+from cu2cl.output.halves import INSTANCES, HostFile, UnitHalves
+from cu2cl.output.header_libraries import host_copies
 from cu2cl.output.includes import Includes
-from cu2cl.output.layout import Layout
+from cu2cl.output.layout import Layout, identifier
+from cu2cl.output.plan import free_name
 from cu2cl.output.symbols import Symbols
 from cu2cl.project.model import Language, Unit
 from cu2cl.rules.model import Pass, RuleTable
@@ -16,6 +20,8 @@ from cu2cl.text.edits import Edit, in_order, next_line
 from cu2cl.text.mapped import concatenated, credited, edited, written
 from cu2cl.text.source import Source, comment
 from cu2cl.translation import TranslatedFile
+
+_INSTANCES_NOTE = "// Part of a CU2CL_MODULE block: the kernels that calls of libraries need."
 
 
 class HostFiles:
@@ -28,11 +34,13 @@ class HostFiles:
         folders = dict.fromkeys(f for unit in units for f in unit.unit.flags.include_dirs)
         self._includes = Includes(layout, rules, list(folders))
         self.diagnostics = list(dict.fromkeys(d for unit in units for d in unit.diagnostics))
+        self._rules = rules
         self.paths: dict[Unit, PurePosixPath] = {}
+        self.headers: dict[str, bytes] = {}  # files for the library's folder, by name
 
     @property
     def libraries(self) -> set[str]:
-        return self._calls.libraries
+        return self._calls.libraries | {row.library for row in self._includes.rows if row.library}
 
     def write(self, symbols: Symbols) -> list[TranslatedFile]:
         """A source that is compiled twice gets a second file only if it needs one."""
@@ -52,19 +60,34 @@ class HostFiles:
             text = source.text
             if unit.unit.language is Language.CUDA:
                 text = with_prelude(source, [source, *(rewritten[f.path] for f in unit.files[1:])])
-            text = self._with_blocks(
-                text, source, _blocks(unit, symbols, is_included=path in included)
-            )
+            blocks = _blocks(unit, symbols, is_included=path in included)
+            text = self._with_blocks(text, source, self._without_library_kernels(path, blocks))
             if text not in made[path]:
                 made[path][text] = (
                     self._layout.another_host(path) if made[path] else self._layout.host[path]
                 )
             self.paths[unit.unit] = made[path][text]
+        wanted = (row.replacement for row in self._includes.rows)
+        self.headers |= host_copies(wanted, self._rules, self._calls)
         return [
             TranslatedFile.of(name, self._layout.relative(path), self._sources[path].text, text)
             for path, texts in made.items()
             for text, name in (texts or {rewritten[path].text: self._layout.host[path]}).items()
         ]
+
+    def _without_library_kernels(self, path: Path, lines: Sequence[str]) -> list[str]:
+        """Their long names go into a file of their own, which the block includes."""
+        moved = [dedent(line) for line in lines if is_of_library(line)]
+        if not moved:
+            return list(lines)
+        text = self._calls.rewrite(Source(path, "\n".join([_INSTANCES_NOTE, *moved, ""])))
+        content = text.encode("latin-1")
+        taken = [name.removesuffix(".h") for name, each in self.headers.items() if each != content]
+        name = free_name(f"{INSTANCES}_{identifier(path.stem)}".lower(), taken, "_") + ".h"
+        self.headers[name] = content
+        first = next(index for index, line in enumerate(lines) if is_of_library(line))
+        rest = (line for line in lines[first:] if not is_of_library(line))
+        return [*lines[:first], f'#include "{name}"', *rest]
 
     def _with_blocks(self, text: str, source: Source, lines: Sequence[str]) -> str:
         if not lines:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from cu2cl.output.layout import Layout, path_from
-from cu2cl.rules.model import Grade, Pass, RuleTable
+from cu2cl.rules.model import Grade, Pass, Rule, RuleTable
 from cu2cl.text.edits import Edit
 from cu2cl.text.mapped import credited, written
 from cu2cl.text.source import Directive, Source, as_source, comment
@@ -16,6 +16,7 @@ class Includes:
         self._layout = layout
         self._rules = rules
         self._include_dirs = include_dirs
+        self.rows: set[Rule] = set()  # that were applied
         self._folders = {
             folder
             for path in layout.host
@@ -37,6 +38,7 @@ class Includes:
                 text = comment(f"{directive.header} has no translation")
                 yield Edit(directive.start, end, written(text, rule.id))
             elif rule:
+                self.rows.add(rule)
                 yield Edit(start, end, written(f'"{rule.replacement}"', rule.id))
 
     def _searched(self, source: Source, directive: Directive) -> list[Path]:

@@ -26,6 +26,7 @@ class Role(Enum):
     DEVICE = auto()  # a function or __shared__ variable that only the device has
     BOTH = auto()  # a function that is __host__ __device__ or constexpr
     DATA = auto()  # a type or constant that device code mentions
+    CALL = auto()  # a place in host code from which one of our header libraries launches kernels
 
 
 class Member(Enum):
@@ -96,10 +97,12 @@ class Function:
     scope_names: frozenset[str] = frozenset()  # what its classes and templates declare
     copy: str = ""  # what a copy of a recursive function adds to its name
     unit: str = ""  # among linked units, the name of the one that it was read from
+    is_of_header_library: bool = False
+    is_library_kernel: bool = False  # its item is the first call that leads to it
 
     @property
     def is_kernel(self) -> bool:
-        return self.item.role is Role.KERNEL and not self.is_part
+        return self.is_library_kernel or (self.item.role is Role.KERNEL and not self.is_part)
 
 
 @dataclass(frozen=True)

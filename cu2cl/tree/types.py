@@ -129,12 +129,18 @@ def without_folders(name: str) -> str:
     return re.sub(r"(?<=\(lambda at )[^:]*/", "", name)
 
 
-_LIBRARIES = {"cooperative_groups": "cg"}  # that our headers implement, by their namespaces
+# Those that our headers implement, by their namespaces.
+LIBRARIES = {
+    "cooperative_groups": "cg",
+    "cu2cl_parallel": "parallel",
+    "cub": "cub",
+    "thrust": "thrust",
+}
 
 
 def library_of(qualified: str) -> str:
     """The short name of the CUDA library that a qualified name is part of, if any."""
-    return _LIBRARIES.get(qualified.partition("::")[0], "")
+    return LIBRARIES.get(qualified.partition("::")[0], "")
 
 
 def system_name(qualified: str, name: str) -> str:

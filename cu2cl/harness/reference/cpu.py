@@ -22,6 +22,7 @@ from cu2cl.harness.reference.cpu_errors import compile_failure, lacks_header, li
 from cu2cl.harness.reference.cpu_runtime import HEADERS, Runtime, built_runtime
 from cu2cl.harness.reference.legible import legible
 from cu2cl.harness.reference.model import Reference
+from cu2cl.native import HEADER_LIBRARIES
 from cu2cl.project.model import Language, Project, Unit
 from cu2cl.text.architecture import architecture
 from cu2cl.text.reading import read_source
@@ -137,7 +138,7 @@ def _read(unit: Unit, runtime: Runtime) -> Source | str:
         path = _path(name)
         if any(path.is_relative_to(folder) for folder in runtime.include_dirs):
             return True
-        return is_system and not any(path.is_relative_to(folder) for folder in own_dirs)
+        return is_system and not any(map(path.is_relative_to, [*own_dirs, HEADER_LIBRARIES]))
 
     host = Source(_preprocessed(unit, runtime), is_foreign)
     _refuse_toolkit_headers(host, runtime)

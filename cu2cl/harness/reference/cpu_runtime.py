@@ -9,7 +9,9 @@ from cu2cl.cache import cache_key, cached, folder_contents
 from cu2cl.harness.linking import initialised_at
 from cu2cl.harness.probe import PROBE_FOLDER
 from cu2cl.harness.reference.model import NoReferenceError
-from cu2cl.native import NATIVE
+from cu2cl.native import HEADER_LIBRARIES, NATIVE, is_header_library
+from cu2cl.rules.load import load_rules
+from cu2cl.rules.model import RuleKind
 
 FOLDER = NATIVE / "reference"
 HEADERS = FOLDER / "include"
@@ -88,6 +90,11 @@ class Runtime:
 def built_runtime(compiler: list[str], jobs: int) -> Runtime:
     command = [*compiler, "-std=c++17", "-O2", f"-I{HEADERS}", f"-I{PROBE_FOLDER}", "-c"]
     early = [*toolchain.OBJCOPY.require(), initialised_at(0)]  # even ahead of shared libraries
+    libraries = {
+        row.name: f'#include "{HEADER_LIBRARIES / row.replacement}"\n'
+        for row in load_rules().rules
+        if row.kind is RuleKind.HEADER and is_header_library(row.replacement)
+    }
 
     def build(folder: Path) -> None:
         std = folder / "include" / "cuda" / "std"
@@ -96,6 +103,9 @@ def built_runtime(compiler: list[str], jobs: int) -> Runtime:
             (std / name).write_text("#include <cu2cl_ref/std.h>\n")
         for name in (*_ALIASES, *_UNUSED):
             (folder / "include" / name).write_text("#include <cuda_runtime.h>\n")
+        for name, text in libraries.items():
+            (folder / "include" / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / "include" / name).write_text(text)
         (folder / "absent" / "GL").mkdir(parents=True)
         for name in _GRAPHICS_HEADERS:
             (folder / "absent" / "GL" / name).touch()
@@ -108,6 +118,7 @@ def built_runtime(compiler: list[str], jobs: int) -> Runtime:
 
     files = [
         *folder_contents(FOLDER),
+        *((name, text.encode()) for name, text in libraries.items()),
         *((h.name, h.read_bytes()) for h in sorted(PROBE_FOLDER.glob("*.h"))),
     ]
     key = cache_key(
