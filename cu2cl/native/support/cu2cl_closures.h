@@ -18,13 +18,13 @@ template <long long Value_> struct cu2clValue {};
 
 namespace cu2cl_detail {
 
-template <size_t Index_, class Type_> struct Capture {
-    explicit Capture(const Type_ &given) : cu2cl_value(given) {}
+template <size_t Index_, class Type_> struct Copied {
+    explicit Copied(const Type_ &given) : cu2cl_value(given) {}
     Type_ cu2cl_value;
 };
 
-template <size_t Index_, class Type_, size_t Count_> struct Capture<Index_, Type_[Count_]> {
-    explicit Capture(const Type_ (&given)[Count_]) {
+template <size_t Index_, class Type_, size_t Count_> struct Copied<Index_, Type_[Count_]> {
+    explicit Copied(const Type_ (&given)[Count_]) {
         memcpy((void *)cu2cl_value, (const void *)given, sizeof given);
     }
     Type_ cu2cl_value[Count_];
@@ -37,11 +37,11 @@ template <size_t... All_> struct UpTo<0, All_...> { typedef Indexes<All_...> typ
 // Bases of one member each are laid out as those members would be.
 template <class Lambda_, class Indexes_, class... Types_> struct Captures;
 template <class Lambda_, size_t... Indexes_, class... Types_>
-struct Captures<Lambda_, Indexes<Indexes_...>, Types_...> : Capture<Indexes_, Types_>... {
-    explicit Captures(const Types_ &...given) : Capture<Indexes_, Types_>(given)... {}
+struct Captures<Lambda_, Indexes<Indexes_...>, Types_...> : Copied<Indexes_, Types_>... {
+    explicit Captures(const Types_ &...given) : Copied<Indexes_, Types_>(given)... {}
 
     template <class Result_, class Maker_> Result_ giveTo(const Maker_ &maker) const {
-        return maker(const_cast<Types_ &>(this->Capture<Indexes_, Types_>::cu2cl_value)...);
+        return maker(const_cast<Types_ &>(this->Copied<Indexes_, Types_>::cu2cl_value)...);
     }
 };
 
