@@ -60,7 +60,7 @@ def test_a_missing_file(cuda):
     [
         ("", "x = new int;", "E203", 5),
         ("", "*x = __isGlobal(x);", "E201", 5),
-        ("#include <cub/cub.cuh>", "*x = cub::LaneId();", "E202", 5),
+        ("#include <cute/tensor.hpp>", "*x = cute::thread0();", "E202", 5),
     ],
     ids=["construct", "name", "header"],
 )
