@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from cu2cl.diagnostics import Code
 from cu2cl.frontend.parsing import Parse
+from cu2cl.native import HEADER_LIBRARIES
 from cu2cl.rules.library_names import LibraryNames
 from cu2cl.rules.model import DRIVER_HEADER, Grade, Rule, RuleKind, RuleTable
 from cu2cl.text.launches import find_launches
@@ -14,11 +17,14 @@ from cu2cl.text.tokens import text_at, words
 from cu2cl.tree.nodes import UntranslatableError
 from cu2cl.tree.program import Program, Remark, Role
 
+IMPLICIT_CALL = "call to undeclared"  # which old C may make, unless the function is CUDA's
+
 _LAUNCH = "dynamic parallelism is not supported: a kernel cannot launch kernels in OpenCL 1.2"
 _HOST_CALL = re.compile(r"no matching function for call to|reference to __host__ function")
 _UNKNOWN = re.compile(
-    r"use of undeclared|unknown type|no (member|template|type) named|.*incomplete"
+    r"(use of|call to) undeclared|unknown type|no (member|template|type) named|.*incomplete"
 )
+_FORM = re.compile(r"candidate|template (is declared|declaration)|.*declared here")
 _SCOPE = re.compile(r" in (?:namespace )?'([\w:]+)")
 # The driver API has hundreds of names, and only the commonest have rows.
 _DRIVER_NAME = re.compile(
@@ -58,33 +64,72 @@ class Causes:
         return any(place and span.holds(place) for _, span in self._missing)
 
     def refused_names(self) -> Iterator[tuple[str, Span]]:
-        """The uses of a library's unsupported names, which its header may well declare."""
+        """The uses of a library's unsupported names, which a header may well declare."""
+        prefixes = tuple(self._installed_prefixes())
         for index, file in enumerate(self._parse.files):
             for token, rule in self._names.uses(file.parsed):
                 if rule.grade is Grade.UNSUPPORTED:
                     yield rule.name, Span(index, token.start, token.start)
+            for token in file.parsed.code if prefixes else ():
+                if token.text.startswith(prefixes) and token.text not in self._names.own:
+                    yield token.text, Span(index, token.start, token.start)
+
+    def _installed_prefixes(self) -> Iterator[str]:
+        """Those of the unsupported headers that the system has, as it may have cuDNN's."""
+        failed = {each.spelling for each in self._parse.clang.diagnostics}
+        for rule, _ in self._missing:
+            if not rule.name.endswith("/") and f"'{rule.name}' file not found" not in failed:
+                yield from rule.prefixes
 
     def suspects(self) -> list[Remark]:
-        """The headers that may explain errors which show no cause."""
-        return [
-            Remark(Code.UNSUPPORTED_HEADER, _refusal(rule.name, rule), span)
-            for rule, span in self._missing
-        ]
+        """The headers that may explain errors which show no cause: the first of each library."""
+        first: dict[str, Remark] = {}
+        for rule, span in self._missing:
+            message = _refusal(rule.name, rule)
+            first.setdefault(rule.note, Remark(Code.UNSUPPORTED_HEADER, message, span))
+        return [*first.values()]
 
     def of(self, message: str, place: Span | None) -> Cause | None:
         if message.startswith("kernel launch from __device__"):
             return Cause(Code.DEVICE_LAUNCH, _LAUNCH)
         quoted = message.partition("'")[2].partition("'")[0]
         scope = _SCOPE.search(message)
+        kinds = [RuleKind.RUNTIME] if message.startswith(IMPLICIT_CALL) else _WORDS
         for word in words(f"{quoted} {scope[1] if scope else ''}"):
-            rows = (self._rules.find(kind, word) for kind in _WORDS)
+            rows = (self._rules.find(kind, word) for kind in kinds)
             if rule := next((r for r in rows if r and r.grade is Grade.UNSUPPORTED), None):
-                return Cause(Code.UNSUPPORTED_NAME, _refusal(rule.name, rule))
+                return Cause(self._code_for(rule), _refusal(rule.name, rule))
         if _HOST_CALL.match(message) and self._is_runtime_call_on_device(quoted, place):
             return Cause(Code.DEVICE_LAUNCH, f"device code cannot call '{quoted}' in OpenCL")
-        if _UNKNOWN.match(message):
-            return self._of_header(f"{scope[1]}::{quoted}" if scope else quoted, place)
-        return None
+        name = f"{scope[1]}::{quoted}" if scope else quoted
+        cause = self._of_header(name, place) if _UNKNOWN.match(message) else None
+        return cause or self._of_misfit(message, place)
+
+    @cached_property
+    def _misfits(self) -> set[str]:
+        """The errors within our header libraries, and those at calls that fit no form there."""
+        return {
+            error.spelling
+            for error in self._parse.clang.diagnostics
+            for part in (error, *(note for note in error.children if _FORM.match(note.spelling)))
+            if part.location.file and Path(part.location.file.name).parent == HEADER_LIBRARIES
+        }
+
+    def _of_misfit(self, message: str, place: Span | None) -> Cause | None:
+        """NVIDIA's library may well take what ours does not."""
+        if place is None or message not in self._misfits:
+            return None
+        source = self._parse.files[place.file].parsed
+        line = source.text.rfind("\n", 0, place.start)
+        uses = (use for use in self._names.uses(source) if line < use.token.start <= place.start)
+        *_, subject = ["a CUDA library", *(f"'{use.rule.name}'" for use in uses)]
+        return Cause(Code.UNSUPPORTED_NAME, f"this use of {subject} is not supported: {message}")
+
+    def _code_for(self, rule: Rule) -> Code:
+        """The runtime declares a part of some libraries, such as graphics interoperation."""
+        headers = (r for r in self._rules.rules if r.kind is RuleKind.HEADER)
+        is_library = rule.kind is RuleKind.RUNTIME and any(r.note == rule.note for r in headers)
+        return Code.UNSUPPORTED_HEADER if is_library else Code.UNSUPPORTED_NAME
 
     def _is_runtime_call_on_device(self, name: str, place: Span | None) -> bool:
         return self._rules.find(RuleKind.RUNTIME, name) is not None and any(

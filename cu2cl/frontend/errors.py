@@ -10,7 +10,7 @@ from clang import cindex
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.frontend import libclang
-from cu2cl.frontend.causes import Cause, Causes, refuse_emptied, refuse_launches
+from cu2cl.frontend.causes import IMPLICIT_CALL, Cause, Causes, refuse_emptied, refuse_launches
 from cu2cl.frontend.parsing import Parse
 from cu2cl.frontend.repairs import absent_graphics_header
 from cu2cl.rules.model import RuleKind, RuleTable
@@ -37,7 +37,9 @@ def parse_errors(parse: Parse, rules: RuleTable) -> list[ParseError]:
         is_error = diagnostic.severity >= cindex.Diagnostic.Error
         if is_error and not any(part in diagnostic.spelling for part in _HARMLESS):
             errors += _located(parse, diagnostic)
-    for name, span in Causes(parse, rules).refused_names():
+    causes = Causes(parse, rules)
+    errors = [e for e in errors if IMPLICIT_CALL not in e.message or causes.of(e.message, e.span)]
+    for name, span in causes.refused_names():
         location = parse.files[span.file].locate(span.start)
         errors.append(ParseError(f"use of undeclared identifier '{name}'", span, location))
     return errors
@@ -69,7 +71,12 @@ def reject_bad_input(parse: Parse, rules: RuleTable, errors: Sequence[ParseError
     if all(absent_graphics_header(error.message) for error in errors):
         return
     if missing:
-        raise InputError(*(Diagnostic(Code.MISSING_HEADER, e.message, e.location) for e in missing))
+        # Finding the header would not be enough, if the unit also needs a library that we lack.
+        uses = _first_uses([(e, causes.of(e.message, e.span)) for e in errors])
+        raise InputError(
+            *(Diagnostic(Code.MISSING_HEADER, e.message, e.location) for e in missing),
+            *(use for use in uses if use.code is Code.UNSUPPORTED_HEADER),
+        )
     if errors and not causes.suspects() and not any(causes.of(e.message, e.span) for e in errors):
         found = [Diagnostic(Code.SYNTAX, error.message, error.location) for error in errors]
         raise InputError(*list(dict.fromkeys(found))[:_MOST_REPORTED])

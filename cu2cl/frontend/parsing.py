@@ -66,7 +66,10 @@ def clang_arguments(unit: Unit, arch: int = USUAL) -> list[str]:
     if flags.openmp:
         # Without -fopenmp, clang shows the statements under a pragma as the plain C++ they are.
         arguments.append("-D_OPENMP=201511")
-    return [*arguments, *_LENIENCE, *(f"-D{name}={value}" for name, value in flags.defines)]
+    arguments += _LENIENCE
+    if unit.language is Language.C:  # only this shows a call of a CUDA function that we lack
+        arguments.append("-Werror=implicit-function-declaration")
+    return [*arguments, *(f"-D{name}={value}" for name, value in flags.defines)]
 
 
 def text_for_clang(source: Source) -> str:

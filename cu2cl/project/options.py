@@ -45,7 +45,8 @@ _FOR_HOST = re.compile(
 )
 _NVIDIA_LIBRARY = re.compile(
     r"(cuda|cudart|cudadevrt|cublas(Lt)?|cufftw?|curand|cusolver|cusparse|culibos|nvToolsExt"
-    r"|nvrtc|nvidia-ml|cupti|cudnn|nccl|npp\w+|nvjpeg|cutil\w*|shrutil\w*)(_static)?"
+    r"|nvrtc|nvidia-ml|cupti|cudnn|nccl|npp\w+|nvjpeg|cutil\w*|shrutil\w*"
+    r"|nvtx3interop|cusparseLt|cusolverMg|cutensor(Mg)?|cudss)(_static)?"
 )
 _ALWAYS_LINKED = ("m", "pthread", "stdc++", "c", "gcc", "gcc_s")
 _TOOLKIT = re.compile(r"/(usr/local|opt)/cuda[-\d.]*/(targets/[^/]+/)?include")

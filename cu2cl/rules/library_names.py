@@ -39,7 +39,8 @@ class LibraryNames:
                 self.opened["::".join(self._path(code, index + 1))] = None
 
     @cached_property
-    def _own(self) -> set[str]:
+    def own(self) -> set[str]:
+        """The functions and macros that the sources declare themselves."""
         return {each.name.text for source in self._sources for each in declared_in(source)}
 
     def _path(self, tokens: Sequence[Token], index: int) -> list[str]:
@@ -69,7 +70,7 @@ class LibraryNames:
         if text_at(tokens, index + 1) in _MAY_FOLLOW:
             within = (self.row(f"{namespace}::{name}") for namespace in self.opened)
             found = found or next((r for r in within if r and r.name not in self.opened), None)
-        return None if found and name in self._own else found
+        return None if found and name in self.own else found
 
     def uses(self, source: Source) -> Iterator[NameUse]:
         """Those in its active code, and then in its macros."""

@@ -179,9 +179,10 @@ class RuleTable:
         return bool(rule and rule.signature and not rule.shipped)
 
     def header(self, name: str) -> Rule | None:
-        """The row for an included name, or for the folder that it lies in."""
+        """The row for an included name, or for the folder that it lies in. The user's leads."""
         folder = name.partition("/")[0] + "/"
-        return self.find(RuleKind.HEADER, name) or self.find(RuleKind.HEADER, folder)
+        rows = (*self.rows(RuleKind.HEADER, name), *self.rows(RuleKind.HEADER, folder))
+        return min(rows, key=lambda rule: rule.origin is None, default=None)
 
 
 def _referred(type_: str) -> str:

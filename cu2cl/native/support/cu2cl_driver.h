@@ -185,6 +185,9 @@ cu2clDrvResult cu2clDrvCtxPopCurrent(cu2clDrvContext *context);
 cu2clDrvResult cu2clDrvCtxGetDevice(cu2clDrvDevice *device);
 cu2clDrvResult cu2clDrvCtxSynchronize(void);
 
+cu2clDrvResult cu2clDrvProfilerStart(void);
+cu2clDrvResult cu2clDrvProfilerStop(void);
+
 #ifdef __cplusplus
 }
 

@@ -194,3 +194,6 @@ cu2clDrvResult cu2clDrvCtxGetDevice(cu2clDrvDevice *device) {
 cu2clDrvResult cu2clDrvCtxSynchronize() {
     return driverApi([&] { succeed(cu2clDeviceSynchronize()); });
 }
+
+cu2clDrvResult cu2clDrvProfilerStart() { return CU2CL_SUCCESS; }
+cu2clDrvResult cu2clDrvProfilerStop() { return CU2CL_SUCCESS; }

@@ -138,6 +138,8 @@ CUresult cuCtxPushCurrent(CUcontext);
 CUresult cuCtxPopCurrent(CUcontext *);
 CUresult cuCtxGetDevice(CUdevice *);
 CUresult cuCtxSynchronize(void);
+CUresult cuProfilerStart(void);
+CUresult cuProfilerStop(void);
 
 #ifdef __cplusplus
 }

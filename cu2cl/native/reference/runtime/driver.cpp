@@ -101,3 +101,5 @@ CUresult cuCtxPushCurrent(CUcontext context) { return checkContext(context); }
 CUresult cuCtxPopCurrent(CUcontext *to) { return to ? reply(to, &theContext) : CUDA_SUCCESS; }
 CUresult cuCtxGetDevice(CUdevice *to) { return reply(to, 0); }
 CUresult cuCtxSynchronize() { return CUresult(cudaDeviceSynchronize()); }
+CUresult cuProfilerStart() { return CUDA_SUCCESS; }
+CUresult cuProfilerStop() { return CUDA_SUCCESS; }
