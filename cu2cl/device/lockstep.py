@@ -55,7 +55,8 @@ def find_lockstep_writes(context: Context) -> set[Node]:
     for instance in context.instances.values():
         if instance.function.is_kernel and instance.tree in relevant:
             found |= _Walk(context, relevant, constants, moving).kernel(instance)
-    return found
+    ours = (i.tree for i in context.instances.values() if i.function.is_of_header_library)
+    return found.difference(*(tree.walk() for tree in ours))  # which never rely on lockstep
 
 
 def _changed_between_barriers(context: Context) -> set[str]:

@@ -16,20 +16,57 @@ constexpr unsigned block_threads = 256;
 // Stands for the values of a sort that has only keys, or for an initial value that is not given.
 struct NoValue {};
 
+constexpr size_t divided_up(size_t count, size_t unit) { return (count + unit - 1) / unit; }
+
+// Gives each block a stretch of whole tiles. It depends on nothing but the sizes, so a sum of
+// floats is rounded alike on every device.
+struct Division {
+    size_t count, stretch;
+
+    static Division of(size_t count, size_t tile) {
+        constexpr size_t most_blocks = 3840;  // one block then scans their totals in one tile
+        return {count, count ? tile * divided_up(divided_up(count, tile), most_blocks) : tile};
+    }
+
+    unsigned blocks() const { return count ? (unsigned)divided_up(count, stretch) : 1; }
+};
+
+// A task that has an `order` is called with a stretch: task(number, begin, end). One that goes
+// backwards leaves the start of its data in the cache, for the kernel that follows.
+enum class Order { forwards, backwards };
+template <class Task, class = const Order> struct HasOrder : std::false_type {};
+template <class Task> struct HasOrder<Task, decltype(Task::order)> : std::true_type {};
+
 #ifdef __CUDACC__
-template <class Task> static __global__ void __launch_bounds__(256) run(Task task) { task(); }
+// The division is an argument of its own, so that it is plain that all threads agree on it.
+template <class Task>
+static __global__ void __launch_bounds__(256) run(Task task, Division division) {
+    if constexpr (HasOrder<Task>::value) {
+        unsigned number = Task::order == Order::forwards ? blockIdx.x : gridDim.x - 1 - blockIdx.x;
+        size_t begin = number * division.stretch, end = begin + division.stretch;
+        task(number, begin, end < division.count ? end : division.count);
+    } else {
+        task();
+    }
+}
 #else
-template <class Task> static void run(Task task) { cu2clEnqueue(run<Task>, task); }
+template <class Task> static void run(Task task, Division division) {
+    cu2clEnqueue(run<Task>, task, division);
+}
 #endif
+
+template <class Task> cudaError_t launch(Task task, Division division, cudaStream_t stream) {
+#ifdef __CUDACC__
+    run<Task><<<division.blocks(), block_threads, 0, stream>>>(task, division);
+#else
+    cu2clLaunch(division.blocks(), block_threads, 0, stream), run<Task>(task, division);
+#endif
+    return cudaPeekAtLastError();
+}
 
 // Calls `task()` in every thread of `blocks` blocks.
 template <class Task> cudaError_t launch(Task task, unsigned blocks, cudaStream_t stream) {
-#ifdef __CUDACC__
-    run<Task><<<blocks, block_threads, 0, stream>>>(task);
-#else
-    cu2clLaunch(blocks, block_threads, 0, stream), run<Task>(task);
-#endif
-    return cudaPeekAtLastError();
+    return blocks ? cu2cl_parallel::launch(task, Division{blocks, 1}, stream) : cudaSuccess;
 }
 
 // Hands out parts of one allocation. Without memory, it only adds up their sizes.
@@ -79,25 +116,6 @@ template <class Iterator> struct Writer {
 
 template <class Iterator> Reader<Iterator> reader(Iterator iterator) { return {iterator}; }
 template <class Iterator> Writer<Iterator> writer(Iterator iterator) { return {iterator}; }
-
-constexpr size_t divided_up(size_t count, size_t unit) { return (count + unit - 1) / unit; }
-
-// Gives each block a stretch of whole tiles. It depends on nothing but the sizes, so a sum of
-// floats is rounded alike on every device.
-struct Division {
-    size_t count, stretch;
-
-    static Division of(size_t count, size_t tile) {
-        constexpr size_t most_blocks = 3840;  // one block then scans their totals in one tile
-        return {count, count ? tile * divided_up(divided_up(count, tile), most_blocks) : tile};
-    }
-
-    unsigned blocks() const { return count ? (unsigned)divided_up(count, stretch) : 1; }
-    __host__ __device__ size_t begin(unsigned block) const { return block * stretch; }
-    __host__ __device__ size_t end(unsigned block) const {
-        return count - begin(block) < stretch ? count : begin(block) + stretch;
-    }
-};
 
 // An element of a __shared__ array, which may have no constructor.
 template <class T> struct alignas(T) Bytes { unsigned char bytes[sizeof(T)]; };

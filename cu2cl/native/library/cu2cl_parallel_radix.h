@@ -40,20 +40,20 @@ template <class Bits> struct Digit {
 };
 
 template <class Bits> struct CountDigits {
-    Division division;
+    static constexpr Order order = Order::backwards;
     Digit<Bits> digit;
     const Bits *keys;
     unsigned *counts;  // by digit, then by block
 
 #ifdef __CUDACC__
-    __device__ void operator()() const {
+    __device__ void operator()(unsigned block, size_t begin, size_t end) const {
         constexpr unsigned columns = 32, batch = 8;  // a column for each memory bank
         __shared__ unsigned table[digit_values * columns];
-        unsigned block = gridDim.x - 1 - blockIdx.x, *column = table + threadIdx.x % columns;
+        unsigned *column = table + threadIdx.x % columns;
         for (unsigned k = 0; k < digit_values * columns; k += block_threads)
             table[k + threadIdx.x] = 0;
         __syncthreads();
-        size_t i = division.begin(block) + threadIdx.x, end = division.end(block);
+        size_t i = begin + threadIdx.x;
         for (; i + (batch - 1) * block_threads < end; i += batch * block_threads) {
             Bits loaded[batch];
 #pragma unroll
@@ -79,8 +79,8 @@ template <class Bits, class Value> struct ScatterDigits {
     static constexpr unsigned tile_size = items * block_threads;
     // Each thread has a 16-bit counter for each digit, two to a word. A spare row makes it odd.
     static constexpr unsigned word_rows = digit_values / 2, rows = word_rows + 1;
+    static constexpr Order order = Order::forwards;
 
-    Division division;
     Digit<Bits> digit;
     const unsigned *starts;  // by digit, then by block
     const Bits *keys;
@@ -89,14 +89,12 @@ template <class Bits, class Value> struct ScatterDigits {
     Value *values_out;
 
 #ifdef __CUDACC__
-    __device__ void operator()() const {
+    __device__ void operator()(unsigned block, size_t begin, size_t end) const {
         __shared__ Bits tile[tile_size];
         __shared__ unsigned words[rows * block_threads], totals[padded_threads];
         __shared__ unsigned next[digit_values], distances[digit_values];
-        if (threadIdx.x < digit_values)
-            next[threadIdx.x] = starts[threadIdx.x * gridDim.x + blockIdx.x];
-        size_t end = division.end(blockIdx.x);
-        for (size_t first = division.begin(blockIdx.x); first < end; first += tile_size) {
+        if (threadIdx.x < digit_values) next[threadIdx.x] = starts[threadIdx.x * gridDim.x + block];
+        for (size_t first = begin; first < end; first += tile_size) {
             unsigned count = end - first < tile_size ? end - first : tile_size;
             unsigned ranks[items];
             load(tile, first, count);
@@ -232,11 +230,10 @@ cudaError_t radix_sort(Scratch &scratch, size_t count, const Key *keys_in, Key *
     for (int pass = 0; pass < passes; ++pass, target = 1 - target) {
         digit.shift = begin_bit + pass * digit_bits;
         digit.mask = (pass + 1 < passes ? digit_values : 1u << (end_bit - digit.shift)) - 1;
-        Scatter scatter{division, digit, starts, keys, key_buffers[target], values,
-                        value_buffers[target]};
+        Scatter scatter{digit, starts, keys, key_buffers[target], values, value_buffers[target]};
         scratch = for_scans;
-        cudaError_t error = launch(CountDigits<Bits>{division, digit, keys, starts}, blocks, stream);
-        if (error || (error = scan_counts(scratch)) || (error = launch(scatter, blocks, stream)))
+        cudaError_t error = launch(CountDigits<Bits>{digit, keys, starts}, division, stream);
+        if (error || (error = scan_counts(scratch)) || (error = launch(scatter, division, stream)))
             return error;
         keys = key_buffers[target];
         values = value_buffers[target];

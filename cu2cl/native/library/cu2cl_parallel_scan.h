@@ -51,19 +51,16 @@ template <class T, class Op> __device__ T total_through(T *totals, unsigned last
 
 // Calls write(block, total) with the total of each stretch, in any order of its elements.
 template <class T, class Read, class Init, class Op, class Write> struct Reduce {
-    Division division;
+    static constexpr Order order = Order::backwards;
     mutable Read read;
     Init init;
     mutable Op op;
     mutable Write write;
 
 #ifdef __CUDACC__
-    __device__ void operator()() const {
+    __device__ void operator()(unsigned block, size_t begin, size_t end) const {
         __shared__ Stored<T> total_storage[padded_threads];
         T *totals = (T *)total_storage;
-        // Going backwards leaves the start of the data in the cache, for a scan that follows.
-        unsigned block = gridDim.x - 1 - blockIdx.x;
-        size_t begin = division.begin(block), end = division.end(block);
         unsigned active = end - begin < block_threads ? end - begin : block_threads;
         if (threadIdx.x < active) totals[padded(threadIdx.x)] = strided(begin + threadIdx.x, end);
         scan_groups(totals, active, op);
@@ -110,8 +107,8 @@ template <class T, class Read, class Init, class Op, class Write> struct Scan {
     static constexpr unsigned tile_size = items * block_threads;
     static constexpr bool is_exclusive = !std::is_same<Init, NoValue>::value;
     static constexpr bool is_totalling = std::is_same<Write, NoValue>::value;
+    static constexpr Order order = is_totalling ? Order::backwards : Order::forwards;
 
-    Division division;
     T *block_totals;  // running totals to start from, or where the totals go
     mutable Read read;
     Init init;
@@ -119,12 +116,11 @@ template <class T, class Read, class Init, class Op, class Write> struct Scan {
     mutable Write write;
 
 #ifdef __CUDACC__
-    __device__ void operator()() const {
+    __device__ void operator()(unsigned block, size_t begin, size_t end) const {
         __shared__ Stored<T> tile_storage[1 + tile_size], total_storage[padded_threads];
         T *carry = (T *)tile_storage, *tile = carry + 1, *totals = (T *)total_storage;
-        size_t begin = division.begin(blockIdx.x), end = division.end(blockIdx.x);
-        bool starts_with_carry = is_exclusive || (!is_totalling && blockIdx.x > 0);
-        if (threadIdx.x == 0 && starts_with_carry) *carry = first_carry();
+        bool starts_with_carry = is_exclusive || (!is_totalling && block > 0);
+        if (threadIdx.x == 0 && starts_with_carry) *carry = first_carry(block);
         for (size_t first = begin; first < end; first += tile_size) {
             unsigned count = end - first < tile_size ? end - first : tile_size;
             load(tile, first, count);
@@ -136,16 +132,16 @@ template <class T, class Read, class Init, class Op, class Write> struct Scan {
             __syncthreads();
         }
         if constexpr (is_totalling)
-            if (threadIdx.x == 0) block_totals[blockIdx.x] = *carry;
+            if (threadIdx.x == 0) block_totals[block] = *carry;
     }
 
-    __device__ T first_carry() const {
+    __device__ T first_carry(unsigned block) const {
         if constexpr (is_exclusive) {
             T start = init;
-            if (blockIdx.x > 0) start = op(start, block_totals[blockIdx.x - 1]);
+            if (block > 0) start = op(start, block_totals[block - 1]);
             return start;
         } else {
-            return block_totals[blockIdx.x - 1];
+            return block_totals[block - 1];
         }
     }
 
@@ -207,10 +203,10 @@ cudaError_t reduce(Scratch &scratch, size_t count, Read read, std::common_type_t
     size_t blocks = count ? division.blocks() : 0;
     T *totals = scratch.take<T>(blocks);
     if (scratch.is_sizing()) return cudaSuccess;
-    Reduce<T, Read, NoValue, Op, Writer<T *>> first{division, read, {}, op, {totals}};
-    if (cudaError_t error = blocks ? launch(first, blocks, stream) : cudaSuccess) return error;
-    Reduce<T, Reader<T *>, T, Op, Write> second{{blocks, blocks}, {totals}, init, op, write};
-    return launch(second, 1, stream);
+    Reduce<T, Read, NoValue, Op, Writer<T *>> first{read, {}, op, {totals}};
+    if (cudaError_t error = blocks ? launch(first, division, stream) : cudaSuccess) return error;
+    Reduce<T, Reader<T *>, T, Op, Write> second{{totals}, init, op, write};
+    return launch(second, Division{blocks, blocks}, stream);
 }
 
 // Leaves in `totals` the running totals of the stretches.
@@ -219,15 +215,15 @@ cudaError_t scan_stretches(Division division, Read read, Op op, T *totals, cudaS
     unsigned blocks = division.blocks();
     cudaError_t error;
     if constexpr (IsCommutative<Op>::value && std::is_arithmetic<T>::value) {
-        Reduce<T, Read, NoValue, Op, Writer<T *>> task{division, read, {}, op, {totals}};
-        error = launch(task, blocks, stream);
+        Reduce<T, Read, NoValue, Op, Writer<T *>> task{read, {}, op, {totals}};
+        error = launch(task, division, stream);
     } else {
-        Scan<T, Read, NoValue, Op, NoValue> task{division, totals, read, {}, op, {}};
-        error = launch(task, blocks, stream);
+        Scan<T, Read, NoValue, Op, NoValue> task{totals, read, {}, op, {}};
+        error = launch(task, division, stream);
     }
     using Across = Scan<T, Reader<T *>, NoValue, Op, Writer<T *>>;
-    Across across{{blocks, blocks}, totals, {totals}, {}, op, {totals}};
-    return error ? error : launch(across, 1, stream);
+    Across across{totals, {totals}, {}, op, {totals}};
+    return error ? error : launch(across, Division{blocks, blocks}, stream);
 }
 
 template <class T, class Read, class Init, class Op, class Write>
@@ -239,7 +235,7 @@ cudaError_t scan(Scratch &scratch, size_t count, Read read, Init init, Op op, Wr
     if (scratch.is_sizing() || count == 0) return cudaSuccess;
     if (division.blocks() > 1)
         if (cudaError_t error = scan_stretches(division, read, op, totals, stream)) return error;
-    return launch(Task{division, totals, read, init, op, write}, division.blocks(), stream);
+    return launch(Task{totals, read, init, op, write}, division, stream);
 }
 
 // `op` is associative. write(i, ...) may overwrite what read(i) reads, but no other element.
