@@ -66,6 +66,13 @@ typedef volatile bool cu2cl_mask;
 typedef bool cu2cl_mask;
 #endif
 
+// If a branch comes right after a barrier, on a condition that was computed before it, PoCL may
+// send all work-items the way of the last. This keeps the two apart, and becomes no instruction.
+#if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__SPIR__)
+void cu2cl_after_barrier(void) __asm__("llvm.sideeffect");
+#define barrier(flags) (barrier(flags), cu2cl_after_barrier())
+#endif
+
 // For Oclgrind. A guess reads a word that others change atomically, and an atomic operation then
 // confirms it, so it is no race. A fault in a function that is marked "at caller" is reported at
 // the call. Such a function cannot return a struct, as Oclgrind cannot run that once it is inlined.
