@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
@@ -11,6 +12,7 @@ from cu2cl.project.builds.database import read_database
 from cu2cl.project.builds.find import DATABASE, builds_of
 from cu2cl.project.builds.inference import infer_links
 from cu2cl.project.builds.read import Reading, read_builds, read_compile_commands
+from cu2cl.project.dialects import with_dialect_for_libraries
 from cu2cl.project.includes import normalise
 from cu2cl.project.model import Project
 from cu2cl.project.options import CompilerOptions, read_options
@@ -76,6 +78,7 @@ def discover(
         project = one_program(paths, options)
     if any(unit.flags.pre_includes for unit in project.units):
         project = in_view(project, {}, ())
+    project = project.with_units(cache(with_dialect_for_libraries))
     return select_target(project, choice.target) if choice.target else project
 
 
