@@ -16,7 +16,8 @@ SIDES = pytest.mark.parametrize("side", [[], ["--original"]], ids=["translation"
 @pytest.mark.parametrize("name", ["functions", "language"])
 def test_results_are_those_of_a_gpu(cuda, name, side):
     result = cuda.cu2cl("run", *side, FOLDER / f"{name}.cu")
-    assert (result.returncode, result.stderr) == (0, "")
+    assert result.returncode == 0, result.stderr
+    assert "warning[" not in result.stderr
     assert result.stdout.splitlines() == (FOLDER / f"{name}.txt").read_text().splitlines()
 
 

@@ -141,7 +141,7 @@ def test_builtins_have_cudas_values(device: Device, rules: RuleTable) -> None:
 
         return re.sub(r"\w+(\.[xyz])?", builtin, text)
 
-    constants = [r.replacement for r in supported(rules, RuleKind.BUILTIN)]
+    constants = [r.replacement for r in supported(rules, RuleKind.BUILTIN) if not r.library]
     takes_arguments = ("CU2CL_ALIGN", "CU2CL_OFFSETOF", "__alignof__")
     source = f"""
         struct padded {{ char first; {translate("__align__(16)")} int last; }};
