@@ -93,7 +93,7 @@ class DeclarationReader:
         for field in self._types.records[whole.type.key].fields if whole.type.is_record else ():
             part = build.member(whole, field)
             values.append(build.target(part) if field.is_reference else part)
-        is_tuple = held.type.base.name.startswith("std::tuple<")
+        is_tuple = held.type.base.name.startswith(("std::tuple<", "thrust::tuple<"))
         values = standard.tuple_elements(self._reading, build.use(held)) if is_tuple else values
         types = [self._types.read(name.type) for name in names]
         wanted = [(each.element if each.is_reference else each).base.name for each in types]

@@ -28,6 +28,7 @@ from cu2cl.tree.nodes import UntranslatableError
 from cu2cl.tree.program import HostLambda, Role
 
 K = CursorKind
+_UNSETTLED = re.compile(r"\b(auto|decltype|(type|value)-parameter|dependent type)\b")
 _INTEGERS = ("BOOL", "CHAR", "SHORT", "INT", "LONG")
 
 
@@ -78,7 +79,8 @@ class HostLambdas:
     def replace(self, pattern: Cursor) -> None:
         if span := self._parse.span(pattern):
             values = [self._value(each) for each in captures(self._parse, pattern)]
-            tag = ", ".join([self._number(span), *_written_tags(pattern)])
+            result = [f"cu2clResult<{text}>" for text in [self._written_result(pattern)] if text]
+            tag = ", ".join([self._number(span), *result, *_written_tags(pattern)])
             self.replaced[span] = HostLambda(span, tag, tuple(values), is_callable(pattern))
 
     def respell(self, text: str, types: Iterable[cindex.Type]) -> str:
@@ -108,14 +110,36 @@ class HostLambdas:
             self.faults.append(UntranslatableError(fault, span))
             return ""
         self.replace(pattern)
-        tag = ", ".join([self._number(span), *self._tags(expression, pattern)])
+        operator, tags = call_operator(expression), [*self._tags(expression, pattern)]
+        if self._written_result(pattern):
+            tags.insert(0, f"cu2clResult<{self._spell(operator.result_type)}>")
+        tag = ", ".join([self._number(span), *tags])
         parts = [f"cu2clLambda<{tag}>", *(self._captured_type(closure, each) for each in found)]
         if not is_callable(pattern):
             return f"cu2clDeviceLambda<{', '.join(parts)}>"
-        operator = call_operator(expression)
         parameters = ", ".join(map(self._spell, operator.type.get_canonical().argument_types()))
         parts.insert(1, f"{self._spell(operator.result_type)}({parameters})")
         return f"cu2clHostDeviceLambda<{', '.join(parts)}>"
+
+    def _written_result(self, pattern: Cursor) -> str:
+        """The result of a __device__ lambda, if a library may ask and host code can spell it."""
+        span = self._parse.span(pattern)
+        if span is None or is_callable(pattern) or not self._parse.has_library_kernels:
+            return ""
+        result = call_operator(pattern).result_type
+        if any(_is_hidden(each) or is_closure(each) for each in declarations_in(result)):
+            return ""
+        spelling = libclang.host_spelling(result)
+        if not _UNSETTLED.search(spelling):
+            return "" if spelling == "void" else spelling
+        source = self._parse.files[span.file].parsed
+        code = source.code_in(span.start, span.end)
+        arrow = next((i for i in top_level(code) if code[i].text == "->"), None)
+        if arrow is None or code[(partner(code, 0) or 0) + 1].text == "<":
+            return ""
+        body = partner(code, len(code) - 1) or 0
+        written = source.text[code[arrow + 1].start : code[body - 1].end]
+        return "" if _UNSETTLED.search(written) else written
 
     def _fault(self, expression: Cursor, pattern: Cursor, found: Sequence[Capture]) -> str:
         if any(each.by_reference and each.variable is not None for each in found):

@@ -346,12 +346,13 @@ def _pack_index(parameter: Cursor) -> int | None:
     if kind_of(parameter) is not CursorKind.PARM_DECL or function is None:
         return None
     template = function.specialized_template
-    if template is None or not any(map(is_pack, parameters_of(template))):
+    if template is None:
         return None
-    written = {p.location.offset: p for p in parameters_of(template.get_definition() or template)}
+    # A member template does not show its class's pack, which has been expanded already.
     alike = [p for p in parameters_of(function) if p.location == parameter.location]
-    own = written.get(parameter.location.offset)
-    return alike.index(parameter) if len(alike) > 1 or (own and is_pack(own)) else None
+    written = parameters_of(template.get_definition() or template)
+    is_of_pack = any(is_pack(p) and p.location == parameter.location for p in written)
+    return alike.index(parameter) if len(alike) > 1 or is_of_pack else None
 
 
 def local_name(declaration: Cursor) -> str:

@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 from clang.cindex import (
@@ -196,7 +197,7 @@ class Parse:
         file = self.clang.get_file(name)
         return not SourceLocation.from_offset(self.clang, file, 0).is_in_system_header
 
-    @property
+    @cached_property
     def has_library_kernels(self) -> bool:
         """Whether it includes a header library that launches kernels."""
         launching = str(HEADER_LIBRARIES / "cu2cl_parallel_launch.h")

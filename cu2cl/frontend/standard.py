@@ -54,12 +54,15 @@ def accessed(reading: Reading, method: Cursor, owner: Node, values: Sequence[Nod
 
 
 def tuple_elements(reading: Reading, whole: Node) -> list[Node]:
-    """Libstdc++ keeps the first element in one base, and the others in another."""
+    """Libstdc++ keeps the first element in one base, and the others in another.
+
+    Our thrust::tuple has a base for each, in order.
+    """
     record = reading.types.records[whole.type.key]
     found = []
     for field in sorted(record.fields, key=lambda field: not field.name.startswith("_Head_base")):
         part = build.member(build.again(whole), field)
-        if field.name != "_M_head_impl":
+        if field.name not in ("_M_head_impl", "value"):
             found += tuple_elements(reading, part) if field in record.bases else []
         else:
             found.append(build.target(part) if field.is_reference else part)

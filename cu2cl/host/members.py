@@ -21,7 +21,9 @@ class Members:
         self._free = {item.name for item in device if not item.is_member}
         self._virtual = {item.name for item in program.items if item.member is Member.VIRTUAL}
         self.whole = {item for item in device if item.is_member and self._stays_whole(item)}
-        self._named: set[str] = set()
+        # Thrust and CUB ask what a functor returns.
+        has_library_calls = any(item.role is Role.CALL for item in program.items)
+        self._named = {"operator"} if has_library_calls else set()
         self._instantiated = members_left_behind(program) if device else set()
         for code in self._host_code() if device else ():
             self._note_names(code)

@@ -16,7 +16,7 @@ from cu2cl.rules.model import RuleKind
         ("atomicAdd", ["int atomicAdd(int *, int)  ->  ", "double atomicAdd(double *, double)"]),
         ("cudaMalloc()", ["cudaMalloc  ->  cu2clMalloc  [exact]"]),
         ("threadIdx", ["threadIdx.x  ->  ", "threadIdx.z  ->  "]),
-        ("thrust/sort.h", ["thrust/  [unsupported]"]),
+        ("thrust/mr/new.h", ["thrust/  [unsupported]"]),
     ],
 )
 def test_explains(capsys, name, expected):

@@ -422,7 +422,7 @@ def test_it_gives_up_with_a_reason(build):
 @pytest.mark.parametrize(
     ("source", "reason"),
     [
-        ("#include <thrust/sort.h>", r"^it includes thrust/sort.h, which the CPU reference lacks$"),
+        ("#include <thrust/mr/new.h>", r"^it includes thrust/mr/new.h, which the CPU reference"),
         ("\ncudaUnknown t;", r"^it uses cudaUnknown, which the CPU reference lacks \(.*cu:2\)"),
         ("\n\nint x = y;", r"main.cu:3: 'y' was not declared"),
         ("void f(); int x = (f(), 1);", r"^it does not link: undefined reference to `f\(\)'$"),

@@ -15,6 +15,7 @@ extern "C++" {
 // Tells lambdas apart: by a number for the text, and the arguments of the templates around it.
 template <unsigned Id_, class... Arguments_> struct cu2clLambda {};
 template <long long Value_> struct cu2clValue {};
+template <class Type_> struct cu2clResult {};  // comes first, where a library may ask for it
 
 namespace cu2cl_detail {
 
@@ -34,10 +35,17 @@ template <size_t... Indexes_> struct Indexes {};
 template <size_t Count_, size_t... Rest_> struct UpTo : UpTo<Count_ - 1, Count_ - 1, Rest_...> {};
 template <size_t... All_> struct UpTo<0, All_...> { typedef Indexes<All_...> type; };
 
+template <class Lambda_> struct Returning {};
+template <unsigned Id_, class Type_, class... Arguments_>
+struct Returning<cu2clLambda<Id_, cu2clResult<Type_>, Arguments_...>> {
+    typedef Type_ cu2cl_result;
+};
+
 // Bases of one member each are laid out as those members would be.
 template <class Lambda_, class Indexes_, class... Types_> struct Captures;
 template <class Lambda_, size_t... Indexes_, class... Types_>
-struct Captures<Lambda_, Indexes<Indexes_...>, Types_...> : Copied<Indexes_, Types_>... {
+struct Captures<Lambda_, Indexes<Indexes_...>, Types_...>
+    : Copied<Indexes_, Types_>..., Returning<Lambda_> {
     explicit Captures(const Types_ &...given) : Copied<Indexes_, Types_>(given)... {}
 
     template <class Result_, class Maker_> Result_ giveTo(const Maker_ &maker) const {
