@@ -33,6 +33,7 @@ class Package:
 
 PACKAGES = (
     Package("CLBlast", "blas", "cuBLAS", "clblast_c.h", "clblast", "libclblast-dev"),
+    Package("VkFFT", "fft", "cuFFT", "vkFFT.h", None, "libvkfft-dev"),
     # Each is also named in scripts/setup.sh.
 )
 

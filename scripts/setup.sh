@@ -54,6 +54,7 @@ missing_packages() {
     have_opencl_driver || echo "pocl-opencl-icd PoCL, an OpenCL device that runs on the CPU"
     if [[ $1 == *test* ]]; then
         have_header clblast_c.h "${CLBLAST_CFLAGS:-}" || echo "libclblast-dev CLBlast, which stands for cuBLAS"
+        have_header vkFFT.h "${VKFFT_CFLAGS:-}" || echo "libvkfft-dev VkFFT, which stands for cuFFT"
         have ccache || echo "ccache Ccache, with which the tests' builds share their objects"
         have cmake || echo "cmake CMake"
         have ninja || echo "ninja-build Ninja"

@@ -7,7 +7,7 @@ import pytest
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "setup.sh"
 PACKAGES = (
-    "python3-venv g++ make ocl-icd-opencl-dev libclblast-dev "
+    "python3-venv g++ make ocl-icd-opencl-dev libclblast-dev libvkfft-dev "
     "ccache cmake ninja-build chromium git oclgrind"
 )
 
