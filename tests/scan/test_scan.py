@@ -37,7 +37,7 @@ __device__ inline void collect(float *x, float v) { atomicAdd(x, v); }
 __device__ inline int spare(int v) { return __isGlobal(&v); }
 """
 HARD = """\
-#include <cublas_v2.h>
+#include <cusparse.h>
 #include <cuda_gl_interop.h>
 __device__ int spare(int v) { return __isGlobal(&v); }
 __device__ int down(int v) { return __isGlobal(&v); }
@@ -48,8 +48,8 @@ __global__ void hard(int *x) {
     x[2] = __pm0();
 }
 int main() {
-    cublasHandle_t handle;
-    cublasCreate(&handle);
+    cusparseHandle_t handle;
+    cusparseCreate(&handle);
 }
 """
 
@@ -101,7 +101,7 @@ def test_every_obstacle_is_listed_though_the_translator_stops_at_the_first(cuda)
     result, report = scan(cuda, "app")
     lines = {job["title"]: [line for _, line in places(job)] for job in report["jobs"]}
     assert lines == {
-        "cuBLAS": [1, 12, 13],
+        "cuSPARSE": [1, 12, 13],
         "Address space queries": [4, 7],
         "Traps and counters": [9],
     }

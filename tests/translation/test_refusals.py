@@ -9,7 +9,7 @@ HEADERS = """\
 #include <cooperative_groups/memcpy_async.h>
 #include <cuda/barrier>
 #include <cuda/pipeline>
-#include <cublas_v2.h>
+#include <cusparse.h>
 namespace cg = cooperative_groups;
 using namespace nvcuda;
 """

@@ -149,6 +149,8 @@ struct CapturePoint {
     std::vector<cu2clGraphEdgeData> edges;  // all zeros, for a program that asks
 };
 
+using Buffers = std::multimap<size_t, std::shared_ptr<_cl_mem>>;  // by size
+
 struct Stream {
     Stream(Device &device, unsigned flags);
     ~Stream();
@@ -175,6 +177,7 @@ struct Stream {
     Event followedByDefault, followedDefault;  // spare the default stream's ordering repeated waits
     CapturePoint captured;
     std::map<int, cu2clStreamAttrValue> attributes;
+    Buffers spareBuffers;    // see `Loans::temporary`
     bool destroyed = false;  // the program has done with it, but it may still have work
     bool handedOut = false;  // the program may put commands of its own in the queue
 };

@@ -39,23 +39,29 @@ struct StagingSide {
 };
 
 // With `before`, it merges.
-void copyOnDevice(Stream &stream, StagingSide to, StagingSide from, size_t bytes,
-                  cl_mem before = nullptr) {
+cl_int tryCopyOnDevice(Stream &stream, StagingSide to, StagingSide from, size_t bytes,
+                       cl_mem before = nullptr) {
     const bool inWords = (uintptr_t(to.pointer) | uintptr_t(from.pointer) | bytes) % 4 == 0;
     const cl_ulong count = inWords ? bytes / 4 : bytes;
     const char *options = inWords ? "-DUNIT=uint" : "-DUNIT=uchar";
     cl_kernel kernel = ownKernel(stream.device, stagingSource, options, before ? "merge" : "copy");
     cl_uint index = 0;
     for (const StagingSide &side : {to, from}) {
-        check(side.buffer ? clSetKernelArg(kernel, index, sizeof(cl_mem), &side.buffer)
-                          : clSetKernelArgSVMPointer(kernel, index, side.pointer),
-              "staging memory");
+        cl_int status = side.buffer ? clSetKernelArg(kernel, index, sizeof(cl_mem), &side.buffer)
+                                    : clSetKernelArgSVMPointer(kernel, index, side.pointer);
+        if (status) return status;
         ++index;
     }
     check(clSetKernelArg(kernel, 2, sizeof count, &count), "staging memory");
     if (before) check(clSetKernelArg(kernel, 3, sizeof before, &before), "staging memory");
     const size_t local = std::min<size_t>(256, stream.device.maxThreads);
-    enqueueOwn(stream, kernel, std::min<size_t>(count / local + 1, 4096) * local, local);
+    const size_t global = std::min<size_t>(count / local + 1, 4096) * local;
+    return stream.tryEnqueue(clEnqueueNDRangeKernel, kernel, 1, nullptr, &global, &local);
+}
+
+void copyOnDevice(Stream &stream, StagingSide to, StagingSide from, size_t bytes,
+                  cl_mem before = nullptr) {
+    check(tryCopyOnDevice(stream, to, from, bytes, before), "staging memory");
 }
 
 cl_mem createAlias(const Allocation &allocation) {
@@ -81,20 +87,23 @@ bool tryAlias(Device &device) {
         copyNow(device, words.data(), allocation->block, bytes);
         return std::count(words.begin(), words.end(), value) == long(words.size());
     };
-    write(memory, 1);
-    write(other, 0);
+    // A kernel writes, so that a copy that the driver keeps on the host is out of date.
+    auto writeOnDevice = [&](StagingSide to, cl_uint value) {
+        write(other, value);
+        const cl_int status = tryCopyOnDevice(stream, to, {other->block, nullptr}, bytes);
+        write(other, 0);
+        return status == CL_SUCCESS;
+    };
+    if (!writeOnDevice({memory->block, nullptr}, 1)) return false;
     memory->alias = createAlias(*memory);
     if (!memory->alias) return false;
-    const StagingSide alias{nullptr, memory->alias}, plain{other->block, nullptr};
+    const StagingSide alias{nullptr, memory->alias};
     for (cl_uint value : {1, 3}) {
-        copyOnDevice(stream, plain, alias, bytes);
-        if (!holds(other, value)) return false;
-        write(other, value + 1);
-        copyOnDevice(stream, alias, plain, bytes);
-        if (!holds(memory, value + 1)) return false;
-        write(other, value + 2);
-        copyOnDevice(stream, {memory->block, nullptr}, plain, bytes);
-        write(other, 0);
+        if (tryCopyOnDevice(stream, {other->block, nullptr}, alias, bytes) ||
+            !holds(other, value) || !writeOnDevice(alias, value + 1) || !holds(memory, value + 1) ||
+            !writeOnDevice({memory->block, nullptr}, value + 2)) {
+            return false;
+        }
     }
     return true;
 }
@@ -123,8 +132,7 @@ char *Loans::claim(const void *address, size_t bytes) {
     const AllocationPtr &allocation = range.allocation;
     require(allocation && bytes);
     char *onDevice = twinAddress(allocation, range.address);
-    if (std::find(claimed_.begin(), claimed_.end(), allocation) == claimed_.end()) {
-        claimed_.push_back(allocation);
+    if (claimed_.insert(allocation).second) {
         moveToDevice(*allocation, stream);
         if (allocation->twin) twinReturns_.push_back(lendTwin(allocation, stream));
     }
@@ -188,16 +196,34 @@ cl_mem Loans::borrowAtStart(const void *address, size_t bytes, Access access) {
     cl_mem part =
         clCreateSubBuffer(place.buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
     check(status, "dividing a buffer");
-    buffers_.emplace_back(part, clReleaseMemObject);
+    parts_.emplace_back(part, clReleaseMemObject);  // OpenCL keeps it for its commands
     return part;
 }
 
+// Allocating is slow on a GPU. A queue runs in order, so its next work can have the same buffers.
 cl_mem Loans::temporary(size_t bytes) {
-    cl_mem buffer = clCreateBuffer(state().context, CL_MEM_READ_WRITE, std::max<size_t>(bytes, 1),
-                                   nullptr, nullptr);
+    bytes = std::max(bytes, allocationAlignment);
+    auto spare = stream.spareBuffers.lower_bound(bytes);
+    if (spare != stream.spareBuffers.end() && spare->first / 2 <= bytes) {
+        return temporaries_.insert(stream.spareBuffers.extract(spare))->second.get();
+    }
+    cl_mem buffer = clCreateBuffer(state().context, CL_MEM_READ_WRITE, bytes, nullptr, nullptr);
     require(buffer, cu2clErrorMemoryAllocation);
-    buffers_.emplace_back(buffer, clReleaseMemObject);  // OpenCL keeps it for its commands
+    temporaries_.emplace(bytes, std::shared_ptr<_cl_mem>(buffer, clReleaseMemObject));
     return buffer;
+}
+
+// A stream keeps at most a small share of the device's memory, and prefers what it used last.
+void Loans::keepTemporaries() {
+    const size_t limit = stream.device.globalBytes / 64;
+    size_t kept = 0;
+    for (Buffers *buffers : {&temporaries_, &stream.spareBuffers}) {
+        for (auto each = buffers->begin(); each != buffers->end();) {
+            kept += each->first;
+            each = kept > limit ? buffers->erase(each) : std::next(each);
+        }
+    }
+    stream.spareBuffers.merge(temporaries_);
 }
 
 void Loans::giveBack() {
@@ -206,6 +232,7 @@ void Loans::giveBack() {
     for (const AllocationPtr &allocation : claimed_) noteUse(*allocation, stream);
     for (const Operation &operation : twinReturns_) operation(stream);
     clFlush(stream.queue);
+    keepTemporaries();
 }
 
 void withLoans(Stream &stream, const std::function<void(Loans &)> &work) {

@@ -4,6 +4,8 @@
 #ifndef CU2CL_PART_LOANS_H
 #define CU2CL_PART_LOANS_H
 
+#include <set>
+
 #include "cu2cl_internal.h"
 
 namespace cu2cl_detail {
@@ -32,10 +34,12 @@ private:
     char *claim(const void *address, size_t bytes);
     cl_mem stage(char *address, size_t bytes, Access access);
     void giveBack();
+    void keepTemporaries();
 
-    std::vector<AllocationPtr> claimed_;
+    std::set<AllocationPtr> claimed_;
     std::vector<Operation> stagedReturns_, twinReturns_;
-    std::vector<std::shared_ptr<_cl_mem>> buffers_;
+    std::vector<std::shared_ptr<_cl_mem>> parts_;
+    Buffers temporaries_;
 };
 
 // Calls `work`, which puts commands into `loans.stream.queue`, and then gives the memory back.
