@@ -9,16 +9,17 @@ from dataclasses import replace
 from itertools import combinations, takewhile
 
 from cu2cl.device.context import Context, Instance
-from cu2cl.device.lanes import Lanes
-from cu2cl.device.sums import WARP_SIZE
+from cu2cl.device.guards import is_opposite
+from cu2cl.device.lanes import ALL_LANES, Lanes
+from cu2cl.device.turns import cases_of, final_jump, warn_of_turns
 from cu2cl.device.uniformity import Summaries
 from cu2cl.diagnostics import Code
 from cu2cl.rules.model import Effect
+from cu2cl.text.source import Span
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node, Storage
 
 MEETING = "meeting"  # the `name` of an if or a ?: whose sides can be paired
-_ALL_LANES = (1 << WARP_SIZE) - 1
 _SIMPLE = (Kind.EXPRESSION, Kind.RETURN, Kind.DECLARATION)
 _Wait = tuple[Node, int | None]
 
@@ -41,18 +42,25 @@ def sole_barrier(summaries: Summaries, node: Node) -> Node | None:
 
 def mark_meetings(summaries: Summaries) -> None:
     context = summaries.context
-    meetings = _Meetings(summaries)
+    if not summaries.with_barriers:
+        return
+    lanes = Lanes(summaries)
+    meetings = _Meetings(summaries, lanes)
     # Callers go first, as they decide which parameters differ between lanes.
     for key, instance in reversed(context.instances.items()):
         if key in summaries.with_barriers:
             meetings.mark(instance)
+    for key, instance in context.instances.items():
+        if key in summaries.with_warps and instance.function.is_kernel:
+            warn_of_turns(summaries, lanes, instance, meetings.settled)
 
 
 class _Meetings:
-    def __init__(self, summaries: Summaries) -> None:
+    def __init__(self, summaries: Summaries, lanes: Lanes) -> None:
         self._summaries = summaries
         self._context = summaries.context
-        self._lanes = Lanes(summaries)
+        self._lanes = lanes
+        self.settled: set[Span | None] = set()  # the conditions that were paired, or warned of
 
     def mark(self, instance: Instance) -> None:
         tree = instance.portable or instance.tree
@@ -62,11 +70,12 @@ class _Meetings:
             done = node.map(marked)
             if node.kind is Kind.BLOCK:
                 splits = [child in splits_lanes for child in node.children]
+                done = self._with_opposites_paired(instance, done, splits)
                 return self._with_exits_paired(instance, done, splits)
             if node.kind in (Kind.IF, Kind.CONDITIONAL):
                 return self._paired(instance, done, splits=node in splits_lanes) or done
             if node.kind is Kind.SWITCH and node in splits_lanes:
-                self._check_cases(instance, node)
+                self._check_sides(instance, node, cases_of(node))
             return done
 
         if (result := marked(tree)) is not tree:
@@ -85,10 +94,34 @@ class _Meetings:
             may_meet = splits and any(overlap != 0 for overlap in overlaps)
             is_sure = may_meet and any(overlaps)
         if may_meet and self._can_pair(instance, choice):
+            self.settled.add(choice.only.where)
             return replace(_with_own_names(self._context, choice), name=MEETING)
         if is_sure:
             self._warn(choice)
         return None
+
+    def _with_opposites_paired(self, instance: Instance, block: Node, splits: list[bool]) -> Node:
+        """In `if (c) ...; if (!c) ...;` the second is the other side. Keeps `splits` in step."""
+        for index in reversed(range(len(block.children) - 1)):
+            first, second = pair = block.children[index : index + 2]
+            if not splits[index] or not all(map(self._is_one_sided_wait, pair)):
+                continue
+            whole = build.if_(first.only, first.children[1], second.children[1])
+            if (
+                is_opposite(first.only, second.only, first.children[1], self._lanes.sums(instance))
+                and self._can_pair(instance, whole)
+                and (paired := self._paired(instance, whole, splits=True))
+            ):
+                self.settled.add(second.only.where)
+                paired = paired.at(_stretch(first, second))
+                children = (*block.children[:index], paired, *block.children[index + 2 :])
+                block = replace(block, children=children)
+                del splits[index + 1]
+        return block
+
+    def _is_one_sided_wait(self, node: Node) -> bool:
+        is_one_sided = node.kind is Kind.IF and node.children[2].kind is Kind.NOTHING
+        return is_one_sided and any(map(self._summaries.is_warp_operation, node.children[1].walk()))
 
     def _with_exits_paired(self, instance: Instance, block: Node, splits: Sequence[bool]) -> Node:
         """After `if (c) { ...; return; }` the rest of the block is the other side."""
@@ -97,7 +130,7 @@ class _Meetings:
             if choice.kind is not Kind.IF or not splits[index] or not rest:
                 continue
             condition, then, otherwise = choice.children
-            is_exit = otherwise.kind is Kind.NOTHING and _ends_with(then, Kind.RETURN, Kind.JUMP)
+            is_exit = otherwise.kind is Kind.NOTHING and final_jump(then)
             waits = (wait for wait, _ in self._waits(instance, then))
             if not is_exit or not any(map(self._summaries.is_warp_operation, waits)):
                 continue
@@ -107,17 +140,9 @@ class _Meetings:
             if after and _declared(rest):  # which must stay in scope
                 self._check_sides(instance, choice, [then, whole.children[2]])
             elif paired := self._paired(instance, whole, splits=True):
-                first, last = choice.place, rest[-1].place
-                place = first._replace(end=last.end) if first and last else None
+                place = _stretch(choice, rest[-1])
                 block = replace(block, children=(*block.children[:index], paired.at(place), *after))
         return block
-
-    def _check_cases(self, instance: Instance, switch: Node) -> None:
-        cases: list[list[Node]] = [[]]
-        for statement in statements_of(switch.children[-1]):
-            cases[-1].append(statement)
-            cases += [[]] if _ends_with(statement, Kind.RETURN, Kind.JUMP) else []
-        self._check_sides(instance, switch, [build.block(*case) for case in cases])
 
     def _check_sides(self, instance: Instance, choice: Node, arms: Sequence[Node]) -> None:
         """Of a choice that parts lanes, and whose sides are not paired."""
@@ -128,6 +153,7 @@ class _Meetings:
     def _warn(self, choice: Node) -> None:
         message = "the two sides of this branch wait for each other, but take different steps"
         self._context.warn(Code.UNPAIRED_SIDES, message, choice.only.where)
+        self.settled.add(choice.only.where)
 
     def _waits(self, instance: Instance, root: Node) -> Iterator[_Wait]:
         """The barriers that the source has under a node, each with its lanes if they are known."""
@@ -149,15 +175,16 @@ class _Meetings:
         if not wait.name.endswith(("_sync", "syncwarp")):
             return 0
         if not wait.children:
-            return _ALL_LANES
+            return ALL_LANES
         mask = self._lanes.sums(instance).value(wait.only)
-        return None if mask.terms else mask.constant & _ALL_LANES
+        return None if mask.terms else mask.constant & ALL_LANES
 
     def _can_pair(self, instance: Instance, choice: Node) -> bool:
         if any(mask == 0 for _, mask in self._waits(instance, choice)):
             return False
         then, otherwise = (self._shapes(arm) for arm in choice.children[1:])
-        if instance.function.is_kernel and _ends_with(choice.children[1], Kind.RETURN):
+        jump = final_jump(choice.children[1])
+        if instance.function.is_kernel and jump and jump.kind is Kind.RETURN:
             otherwise = otherwise[: len(then)]  # nobody waits for lanes that have left
         declared = [v for arm in choice.children[1:] for v in _declared(statements_of(arm))]
         can_rename = all(
@@ -182,10 +209,8 @@ def _overlaps(one: Sequence[_Wait], other: Sequence[_Wait]) -> list[int | None]:
     return [a and b and a & b for a in {m for _, m in one} for b in {m for _, m in other}]
 
 
-def _ends_with(statement: Node, *kinds: Kind) -> bool:
-    if statement.kind in (Kind.BLOCK, Kind.LABEL) and statement.children:
-        return _ends_with(statement.children[-1], *kinds)
-    return statement.kind in kinds
+def _stretch(first: Node, last: Node) -> Span | None:
+    return first.place._replace(end=last.place.end) if first.place and last.place else None
 
 
 def _declared(statements: Sequence[Node]) -> list[Node]:

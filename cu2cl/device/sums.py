@@ -97,7 +97,7 @@ class Sums:
                 is_whole = node.op == "=" and node.only.bare.kind is Kind.NAME
                 table = self._values if is_whole else self._steps
                 table.setdefault(key, []).extend(node.children[1:])
-        self._exposed = {local_key(node.only) for node in addresses(function)}
+        self.exposed = {local_key(node.only) for node in addresses(function)}
         self._known: dict[str, Sum] = {}
 
     def value(self, node: Node) -> Sum:
@@ -164,7 +164,7 @@ class Sums:
         return _opaque(key, values, changes=[key] * bool(values))
 
     def _change(self, key: str) -> Sum:
-        if key in self._exposed:
+        if key in self.exposed:
             return Sum.of(Term(key, per_thread=True, changes=frozenset({key}), is_loaded=True))
         if key not in self._steps:
             return Sum()

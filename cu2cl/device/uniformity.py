@@ -4,7 +4,7 @@ A value is uniform if all threads that compute it agree. Branching on one that i
 control diverge; so does leaving a loop or a function from under such a branch.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from cu2cl.device.context import Context, Instance
@@ -85,7 +85,7 @@ class Uniformity:
         *parameters, self._body = (instance.portable or instance.tree).children
         positions = summaries.varying_parameters.get(instance.key, set())
         self._varying = {p.key for index, p in enumerate(parameters) if index in positions}
-        self._addressed = _addressed_variables(instance.tree)
+        self._addressed = addressed_variables(instance.tree)
         self._enclosing: list[_Enclosing] = []
         self._divergence = 0
         self._is_kernel = instance.function.is_kernel
@@ -267,12 +267,12 @@ def _is_unknown(node: Node) -> bool:
     return node.kind is Kind.CALL or (node.kind is Kind.BUILTIN and "." in node.name)
 
 
-def _addressed_variables(tree: Node) -> set[str]:
+def addressed_variables(tree: Node, harmless: Collection[Node] = ()) -> set[str]:
     """Private variables that a pointer may change unseen."""
     taken = (
         n.only
         for n in tree.walk()
-        if n.kind is Kind.ADDRESS or (n.children and n.only.type.is_array)
+        if (n.kind is Kind.ADDRESS and n not in harmless) or (n.children and n.only.type.is_array)
     )
     roots = (root_variable(target) for target in taken)
     return {root.key for root in roots if root and root.storage is Storage.AUTOMATIC}

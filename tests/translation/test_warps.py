@@ -116,6 +116,16 @@ def test_the_sides_of_a_branch_meet(cuda):
         }
         if (lane % 2) return v + __shfl_sync(ALL, 1, 0);
         v += __shfl_sync(ALL, 3000, 1);""": lambda t: t + 210 + (3000 if t % 2 else 1),
+        """bool odd = lane & 1;
+        if (odd) v = __shfl_sync(ALL, 2 * t, 0);
+        if (!odd) v = __shfl_sync(ALL, 3 * t, 1);
+        if (lane < 3) v += 1000 * __ballot_sync(ALL, lane == 4);
+        if (lane >= 3) v -= 1000 * __ballot_sync(ALL, lane == 4);
+        if (t % 2 == 0) v += __shfl_xor_sync(ALL, 100000, 1);
+        if (t % 2) v += __shfl_xor_sync(ALL, 200000, 1);""": lambda t: (
+            (3 * warp(t)[0] + 100000 if t % 2 else 2 * warp(t)[1] + 200000)
+            + (16000 if t % 32 < 3 else -16000)
+        ),
         "v = lane < 4 ? total(100) : -total(1);": lambda t: (
             412 if t % 32 < 4 else -412 if t % 32 < 16 else -16
         ),
@@ -157,6 +167,59 @@ def test_sides_that_cannot_be_paired_get_a_warning(kernel):
     stderr = kernel.translate("", body).stderr
     assert re.findall(r"main.cu:(\d+):\d+: warning", stderr) == ["8", "10", "11"]
     assert "main.cu:8:13: warning[W308]" in stderr
+
+
+def test_separate_statements_that_wait_for_each_other(cuda):
+    waiting = [
+        "if (odd) S; out[t] = v; if (!odd) S;",
+        "if (lane % 3 == 0) S; if (lane % 3 == 1) S; if (lane % 3 == 2) S;",
+        "if (in[t] > 0) S; if (in[t] <= 0) S;",
+        "if (i < n) S; v++; if (n <= i) S;",
+        "for (int k = 0; k < 2; k++) if (lane % 2 == k) S;",
+        "for (int k = 0; k < 2; k++) { if (lane % 2 != k) continue; S; }",
+        "for (int k = 0; k < n; k++) if (in[t] == k) S;",
+        "if (in[t]) S; if (out[t]) S;",
+        "for (int k = 0; k < n; k++) { int x = in[i + k]; if (x > 0) S; v++; if (x < 1) S; }",
+        "if (odd) S; odd = !odd; if (odd) S;",
+        "if (odd) S; if (odd) return; S;",
+        "v = odd ? __any_sync(~0u, v) : v; v += odd || __any_sync(~0u, v);",
+        "bool f = false; if (odd) f = true; if (f) S; v++; if (!f) S;",
+        "auto f = [&](bool c) { if (c) S; }; f(odd); f(!odd);",
+        "int m = __ballot_sync(~0u, v); if (odd) __syncwarp(m); v++; if (!odd) __syncwarp(m);",
+        "int k = 0; take(k, lane); if (k) S; else __syncwarp();",
+        "int k = 0; if (odd) take(k, 1); if (k) S; else __syncwarp();",
+        "int k = lane, *p = &k; if (read(p)) S; else __syncwarp();",
+    ]
+    ordinary = [
+        "if (t < 32) S; if (t >= 32) S;",
+        "for (int k = 0; k < n; k++) if (in[i + k]) S;",
+        "for (int k = 0; k < n; k++) { int low = t % 2; if (low) S; }",
+        "if (i < n) S; S; if (i < n) S; if (i + 1 < n / 2) S; if (in[t]) return; S;",
+        "int c = v & 1; if (c) S; v++; if (c) S;",
+        "if (odd) S; __syncthreads(); if (!odd) S;",
+        "for (; i < n; i += 64) for (int k = 0; k < n; k++) if (k % 2) S;",
+        "for (int d = 16; d; d /= 2) if (lane < d) S;",
+        "for (int k = 0; k < n; k++) { if (in[t] == k) break; S; }",
+        "if (lane < 16) __syncwarp(0xffff); v++; if (lane >= 16) __syncwarp(0xffff0000);",
+        "if (odd) __syncwarp(__activemask()); v++; if (!odd) __syncwarp(__activemask());",
+        "if (n) { if (odd) S; } if (!n) { if (!odd) S; }",
+        "for (; i < n; i += 64) { int m = __any_sync(~0u, v); if (m) S; else __syncwarp(); }",
+        "int k = 0; take(k, n); if (odd) v = read(&k); if (k) S; else __syncwarp();",
+    ]
+    start = "int t = threadIdx.x, i = 64 * blockIdx.x + t, lane = t % 32, v = t; bool odd = t & 1;"
+    lines = [
+        "__device__ void take(int &to, int v) { to = v; }",
+        "__device__ int read(int *p) { return *p; }",
+        *(
+            f"__global__ void k{number}(int *out, int *in, int n) {{ {start} {body} out[t] = v; }}"
+            for number, body in enumerate([*waiting, *ordinary])
+        ),
+    ]
+    source = re.sub(r"\bS\b", "v += __shfl_sync(~0u, v, 1)", "\n".join(lines))
+    result = cuda.translate(source)
+    warned = {int(n) - 3 for n in re.findall(r"main.cu:(\d+):\d+: warning.W308", result.stderr)}
+    assert result.status == 0, result.stderr
+    assert [[*waiting, *ordinary][number] for number in sorted(warned)] == waiting
 
 
 def test_lockstep(cuda):
