@@ -221,6 +221,16 @@ def test_lockstep_and_spin_waits_agree_under_every_schedule(build, interleaved):
             fold(s, t);
             atomicAdd(out + 2, s[0]);
         }
+        __global__ void counted(int *out) {
+            __shared__ int count;
+            volatile int *seen = &count;
+            *seen = 0;
+            atomicAdd(&count, 1);
+            int first = *seen;
+            if (threadIdx.x == 5) *seen = 100;
+            if (threadIdx.x % 2) atomicAdd(&count, 2);
+            atomicAdd(out, 1000 * first + *seen);
+        }
         __global__ void relay(volatile int *out) {
             while (*out != 63 - threadIdx.x) {}
             *out = 64 - threadIdx.x;
@@ -241,6 +251,7 @@ def test_lockstep_and_spin_waits_agree_under_every_schedule(build, interleaved):
         }
         int main() {
             SHOW(3, lockstep<<<1, 32>>>(out));
+            SHOW(1, counted<<<1, 32>>>(out));
             SHOW(1, relay<<<1, 64>>>(out));
             SHOW(1, locked<<<4, 64>>>(out));
             SHOW(1, chain<<<12, 1>>>(out));
@@ -248,8 +259,28 @@ def test_lockstep_and_spin_waits_agree_under_every_schedule(build, interleaved):
         }
     """
     run = build(source, interleaved=interleaved)
+    expected = [32 * 496, 32 * 61, 32 * 32, 32 * 32132, 64, 256, 12, 24]
     for schedule in [3] if interleaved else range(3):
-        assert [*map(int, words(run(schedule)))] == [32 * 496, 32 * 61, 32 * 32, 64, 256, 12, 24]
+        assert [*map(int, words(run(schedule)))] == expected
+
+
+def test_symbols_named_by_string(build):
+    run = build("""
+        #include "show.h"
+        __constant__ int table[2];
+        __device__ const char *pointer;
+        __global__ void sum(int *out) { *out = table[0] + table[1] + !!pointer; }
+        int main() {
+            int values[] = {10, 200}, back = 0;
+            const char *name = "table";
+            cudaMemcpyToSymbol("table", values, sizeof values);
+            cudaMemcpyToSymbol(pointer, &name, sizeof name);
+            cudaMemcpyFromSymbol(&back, name, sizeof back, sizeof back);
+            SHOW(1, sum<<<1, 1>>>(out));
+            printf("%d %d", back, cudaMemcpyToSymbol("other", values, 4) == cudaErrorInvalidSymbol);
+        }
+    """)
+    assert words(run()) == ["211", "200", "1"]
 
 
 def test_blocks_use_every_core_and_threads_have_room(build):

@@ -52,7 +52,10 @@ def device_variable_edits(
         name in linked_names or "::" in name for name in names
     )
     is_managed = "true" if "__managed__" in words else "false"
-    calls = " && ".join(f"::cu2cl_ref::addVariable({_extent(n)}, {is_managed})" for n in names)
+    calls = " && ".join(
+        f'::cu2cl_ref::addVariable({_extent(name)}, {is_managed}, "{name.replace(" ", "")}")'
+        for name in names
+    )
     return [
         *source.replacing(qualifier, qualifier + 1, "static " * is_private + _ALIGNED),
         source.after(end, f" static bool cu2cl_ref_{end} = {calls};"),

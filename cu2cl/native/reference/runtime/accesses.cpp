@@ -2,8 +2,9 @@
 // Turns taken at memory accesses. Code compiled with -fsanitize=thread calls these before each
 // access; the sanitizer's own library is not linked.
 //
-// A volatile access always yields, which gives lockstep code and spin-waits what they need. Under
-// the interleaved schedule every access to memory that other threads can reach does.
+// A volatile access always yields, which gives lockstep code and spin-waits what they need. So does
+// the load with which an atomic function begins. Under the interleaved schedule every access to
+// memory that other threads can reach does.
 #include "block.h"
 
 using namespace cu2cl_ref;
@@ -47,7 +48,10 @@ __attribute__((always_inline)) inline void volatileAccess(const void *address, b
         return __atomic_compare_exchange_n(at, old, x, false, ORDER, ORDER);            \
     }
 #define ATOMICS(bits, Word)                                                                     \
-    Word __tsan_atomic##bits##_load(Word *at, int) { return __atomic_load_n(at, ORDER); }       \
+    Word __tsan_atomic##bits##_load(Word *at, int) {                                            \
+        volatileAccess(at, false);                                                              \
+        return __atomic_load_n(at, ORDER);                                                      \
+    }                                                                                           \
     void __tsan_atomic##bits##_store(Word *at, Word x, int) { __atomic_store_n(at, x, ORDER); } \
     Word __tsan_atomic##bits##_exchange(Word *at, Word x, int) {                                \
         return __atomic_exchange_n(at, x, ORDER);                                               \

@@ -158,22 +158,22 @@ cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms *copy, cudaStream_t stream
 cudaError_t cudaMemcpyToSymbol(const void *symbol, const void *from, size_t bytes, size_t skip,
                                cudaMemcpyKind kind) {
     if (auto error = checkSymbol(symbol, bytes, skip, kind, cudaMemcpyHostToDevice)) return error;
-    return cudaMemcpy((char *)symbol + skip, from, bytes, kind);
+    return cudaMemcpy((char *)variableFor(symbol) + skip, from, bytes, kind);
 }
 cudaError_t cudaMemcpyFromSymbol(void *to, const void *symbol, size_t bytes, size_t skip,
                                  cudaMemcpyKind kind) {
     if (auto error = checkSymbol(symbol, bytes, skip, kind, cudaMemcpyDeviceToHost)) return error;
-    return cudaMemcpy(to, (const char *)symbol + skip, bytes, kind);
+    return cudaMemcpy(to, (const char *)variableFor(symbol) + skip, bytes, kind);
 }
 cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *from, size_t bytes, size_t skip,
                                     cudaMemcpyKind kind, cudaStream_t stream) {
     if (auto error = checkSymbol(symbol, bytes, skip, kind, cudaMemcpyHostToDevice)) return error;
-    return cudaMemcpyAsync((char *)symbol + skip, from, bytes, kind, stream);
+    return cudaMemcpyAsync((char *)variableFor(symbol) + skip, from, bytes, kind, stream);
 }
 cudaError_t cudaMemcpyFromSymbolAsync(void *to, const void *symbol, size_t bytes, size_t skip,
                                       cudaMemcpyKind kind, cudaStream_t stream) {
     if (auto error = checkSymbol(symbol, bytes, skip, kind, cudaMemcpyDeviceToHost)) return error;
-    return cudaMemcpyAsync(to, (const char *)symbol + skip, bytes, kind, stream);
+    return cudaMemcpyAsync(to, (const char *)variableFor(symbol) + skip, bytes, kind, stream);
 }
 
 cudaError_t cudaMemset3DAsync(cudaPitchedPtr box, int value, cudaExtent size, cudaStream_t stream) {

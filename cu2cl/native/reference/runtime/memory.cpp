@@ -20,6 +20,7 @@ constexpr size_t alignment = 512;
 std::mutex guard;
 auto &regions = *new std::map<const void *, Region>;
 auto &initialValues = *new std::map<const void *, std::string>;  // of variables, unless zero
+auto &names = *new std::vector<std::pair<const char *, const void *>>;  // of variables
 size_t usedBytes;
 
 // A GPU hands out large pages, so it forgives a small overrun on either side.
@@ -94,14 +95,28 @@ std::vector<cu2cl_probe_block> probeBlocks() {
     return blocks;
 }
 
-bool addVariable(const volatile void *address, size_t bytes, bool isManaged) {
+bool addVariable(const volatile void *address, size_t bytes, bool isManaged, const char *name) {
     char *start = (char *)address;
     Lock lock(guard);
     if (regions.count(start)) return true;
+    if (name) names.emplace_back(name, start);
     regions[start] = {start, bytes, isManaged ? cudaMemoryTypeManaged : cudaMemoryTypeDevice, true};
     if (bytes && (start[0] || memcmp(start, start + 1, bytes - 1)))
         initialValues[start].assign(start, bytes);
     return true;
+}
+
+// Before CUDA 5, a symbol could be given by its name.
+const void *variableFor(const void *symbol) {
+    if (!symbol || regionAt(symbol).start) return symbol;
+    Lock lock(guard);
+    for (const auto &[name, start] : names)
+        if (!strcmp(name, static_cast<const char *>(symbol))) return start;
+    return symbol;
+}
+
+const void *symbolOf(const char *const &variable) {
+    return regionAt(&variable).isVariable ? static_cast<const void *>(&variable) : variable;
 }
 
 // A program may go on reading pinned memory after a reset, by luck, so nothing is given back.
@@ -210,6 +225,7 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t, void *start, size_t, unsigned
 }
 
 cudaError_t cudaGetSymbolSize(size_t *to, const void *symbol) {
+    symbol = variableFor(symbol);
     const Region region = regionAt(symbol);
     if (!region.isVariable || region.start != symbol) return report(cudaErrorInvalidSymbol);
     return answer(to, region.bytes);
@@ -218,5 +234,5 @@ cudaError_t cudaGetSymbolSize(size_t *to, const void *symbol) {
 cudaError_t cudaGetSymbolAddress(void **to, const void *symbol) {
     size_t bytes;
     if (auto error = cudaGetSymbolSize(&bytes, symbol)) return error;
-    return answer(to, const_cast<void *>(symbol));
+    return answer(to, const_cast<void *>(variableFor(symbol)));
 }

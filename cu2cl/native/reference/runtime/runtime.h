@@ -48,6 +48,7 @@ struct Region {
     void *storage = nullptr;  // what to free, if the runtime allocated it
 };
 Region regionAt(const void *);  // unregistered if there is none
+const void *variableFor(const void *symbol);  // the symbol itself, unless it is a variable's name
 std::vector<cu2cl_probe_block> probeBlocks();
 size_t totalMemory();
 void resetMemory();

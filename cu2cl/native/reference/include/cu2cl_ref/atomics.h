@@ -2,10 +2,14 @@
 // The atomic functions. A program may bring its own version of any.
 #pragma once
 
+// Lanes in lockstep are ordered by where in the program they are, so each use needs its own code.
+#define CU2CL_REF_IN_PLACE __attribute__((always_inline))
+
 namespace cu2cl_ref {
 
 // An operation that changes nothing may be part of a spin-wait.
-template <class Type_, class Change_> inline Type_ update(Type_ *at, Change_ change) {
+template <class Type_, class Change_>
+inline CU2CL_REF_IN_PLACE Type_ update(Type_ *at, Change_ change) {
     Type_ old, next;
     __atomic_load(at, &old, __ATOMIC_SEQ_CST);
     do {
@@ -18,14 +22,14 @@ template <class Type_, class Change_> inline Type_ update(Type_ *at, Change_ cha
 }  // namespace cu2cl_ref
 
 #define CU2CL_REF_SCOPE(Type_, name, result)                                      \
-    CU2CL_REF_WEAK Type_ name(Type_ *at, Type_ value) {                           \
+    CU2CL_REF_WEAK CU2CL_REF_IN_PLACE Type_ name(Type_ *at, Type_ value) {        \
         return cu2cl_ref::update(at, [=](Type_ old) -> Type_ { return result; }); \
     }
 #define CU2CL_REF_ATOMIC(Type_, name, result)                                         \
     CU2CL_REF_SCOPE(Type_, name, result) CU2CL_REF_SCOPE(Type_, name##_block, result) \
     CU2CL_REF_SCOPE(Type_, name##_system, result)
 #define CU2CL_REF_SWAP(Type_, name)                                                             \
-    CU2CL_REF_WEAK Type_ name(Type_ *at, Type_ expected, Type_ value) {                         \
+    CU2CL_REF_WEAK CU2CL_REF_IN_PLACE Type_ name(Type_ *at, Type_ expected, Type_ value) {      \
         return cu2cl_ref::update(at, [=](Type_ old) { return old == expected ? value : old; }); \
     }
 #define CU2CL_REF_BITWISE(Type_)                                  \

@@ -111,7 +111,8 @@ struct DynamicShared {
     template <class Type_> operator Type_ &() const { return *(Type_ *)dynamicShared(); }
 };
 
-bool addVariable(const volatile void *start, size_t bytes, bool isManaged);
+bool addVariable(const volatile void *start, size_t bytes, bool isManaged,
+                 const char *name = nullptr);
 
 // The instances of a variable template become known as the host names them.
 template <class Type_> Type_ &added(Type_ &variable) {

@@ -2,6 +2,15 @@
 // The runtime API's C++ overloads, which take typed pointers, symbols and kernels.
 #pragma once
 
+namespace cu2cl_ref {
+
+template <class Type_> inline const void *symbolOf(const Type_ &variable) {
+    return (const void *)__builtin_addressof(variable);
+}
+const void *symbolOf(const char *const &);  // which is either a symbol or holds the name of one
+
+}  // namespace cu2cl_ref
+
 #define CU2CL_REF_TYPED template <class Type_> inline cudaError_t
 
 CU2CL_REF_TYPED cudaMalloc(Type_ **to, size_t bytes) { return cudaMalloc((void **)to, bytes); }
@@ -25,30 +34,30 @@ CU2CL_REF_TYPED cudaHostGetDevicePointer(Type_ **to, void *host, unsigned flags)
 }
 
 CU2CL_REF_TYPED cudaGetSymbolAddress(void **to, const Type_ &symbol) {
-    return cudaGetSymbolAddress(to, (const void *)&symbol);
+    return cudaGetSymbolAddress(to, cu2cl_ref::symbolOf(symbol));
 }
 CU2CL_REF_TYPED cudaGetSymbolSize(size_t *to, const Type_ &symbol) {
-    return cudaGetSymbolSize(to, (const void *)&symbol);
+    return cudaGetSymbolSize(to, cu2cl_ref::symbolOf(symbol));
 }
 CU2CL_REF_TYPED cudaMemcpyToSymbol(const Type_ &symbol, const void *from, size_t bytes,
                                    size_t skip = 0, cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
-    return cudaMemcpyToSymbol((const void *)&symbol, from, bytes, skip, kind);
+    return cudaMemcpyToSymbol(cu2cl_ref::symbolOf(symbol), from, bytes, skip, kind);
 }
 CU2CL_REF_TYPED cudaMemcpyFromSymbol(void *to, const Type_ &symbol, size_t bytes, size_t skip = 0,
                                      cudaMemcpyKind kind = cudaMemcpyDeviceToHost) {
-    return cudaMemcpyFromSymbol(to, (const void *)&symbol, bytes, skip, kind);
+    return cudaMemcpyFromSymbol(to, cu2cl_ref::symbolOf(symbol), bytes, skip, kind);
 }
 CU2CL_REF_TYPED cudaMemcpyToSymbolAsync(const Type_ &symbol, const void *from, size_t bytes,
                                         size_t skip = 0,
                                         cudaMemcpyKind kind = cudaMemcpyHostToDevice,
                                         cudaStream_t stream = 0) {
-    return cudaMemcpyToSymbolAsync((const void *)&symbol, from, bytes, skip, kind, stream);
+    return cudaMemcpyToSymbolAsync(cu2cl_ref::symbolOf(symbol), from, bytes, skip, kind, stream);
 }
 CU2CL_REF_TYPED cudaMemcpyFromSymbolAsync(void *to, const Type_ &symbol, size_t bytes,
                                           size_t skip = 0,
                                           cudaMemcpyKind kind = cudaMemcpyDeviceToHost,
                                           cudaStream_t stream = 0) {
-    return cudaMemcpyFromSymbolAsync(to, (const void *)&symbol, bytes, skip, kind, stream);
+    return cudaMemcpyFromSymbolAsync(to, cu2cl_ref::symbolOf(symbol), bytes, skip, kind, stream);
 }
 
 CU2CL_REF_TYPED cudaLaunchKernel(Type_ *kernel, dim3 grid, dim3 block, void **arguments,
