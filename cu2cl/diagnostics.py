@@ -223,6 +223,11 @@ class Code(Enum):
         "a thread waits in a loop for another of its block",
         "It may never end, except on NVIDIA GPUs. Use a barrier, or an atomic operation alone.",
     )
+    KEYWORD_ADDED = (
+        "W325",
+        "a 'template' or 'typename' that the source leaves out was added",
+        "Add it to the original too, which standard C++ compilers reject without it.",
+    )
 
     NO_INSTANCE = (
         "N401",

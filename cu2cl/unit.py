@@ -17,6 +17,7 @@ from cu2cl.host.warnings import token_warnings
 from cu2cl.output.halves import DeviceCode, DeviceFile, HostFile, Registration, UnitHalves
 from cu2cl.project.model import Unit
 from cu2cl.rules.model import RuleTable
+from cu2cl.text.edits import Edit
 from cu2cl.tree.linkage import Surroundings
 from cu2cl.tree.program import Program, Remark, Role
 
@@ -49,13 +50,23 @@ def translate_unit(unit: Unit, rules: RuleTable, surroundings: Surroundings) -> 
 def host_half(unit: Unit, program: Program, remarks: Sequence[Remark]) -> UnitHalves:
     edits = host_edits(program)
     files = [
-        HostFile(f.original.path, f.original.text, [*program.repairs.get(i, ()), *edits.get(i, ())])
+        HostFile(f.original.path, f.original.text, _with_repairs(program, i, edits.get(i, ())))
         for i, f in enumerate(program.files)
     ]
     for (index, offset), included in program.includes.items():
         files[index].includes[program.files[index].to_original(offset)] = files[included].path
     diagnostics = [*program.diagnostics, *map(program.diagnose, remarks)]
     return UnitHalves(unit, files, diagnostics, program.interface, program.instantiated)
+
+
+def _with_repairs(program: Program, file: int, edits: Sequence[Edit]) -> list[Edit]:
+    """Text that leaves the host needs none. A directive that is added stays in any case."""
+    repairs = [
+        repair
+        for repair in program.repairs.get(file, ())
+        if repair.text.startswith("#") or not any(e.start <= repair.start < e.end for e in edits)
+    ]
+    return [*repairs, *edits]
 
 
 def device_half(

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from cu2cl.frontend import repairs
 from cu2cl.frontend.errors import (
-    ParseError,
     blame_unsupported,
     parse_errors,
     reject_bad_input,
@@ -17,6 +16,8 @@ from cu2cl.frontend.errors import (
 )
 from cu2cl.frontend.instantiations import probes
 from cu2cl.frontend.items import Relevance, find_items
+from cu2cl.frontend.keywords import Keywords, missing_keywords
+from cu2cl.frontend.member_defaults import device_defaults
 from cu2cl.frontend.parsing import Parse, text_for_clang
 from cu2cl.frontend.preprocessing import Preprocessing
 from cu2cl.frontend.program import ProgramReader
@@ -36,12 +37,16 @@ def load_program(unit: Unit, rules: RuleTable, surroundings: Surroundings = ALON
     """Raises InputError if the unit does not compile."""
     plain = parse_as_written(unit, rules)
     errors = parse_errors(plain, rules)
+    keywords = Keywords([[] for _ in plain.files], errors)
+    if unit.language is Language.CUDA:
+        keywords = missing_keywords(plain, rules, errors)
+    errors = keywords.errors
     reject_bad_input(plain, rules, errors)
     preprocessing = Preprocessing(plain, rules)
     if unit.language is not Language.CUDA:
         program = Program(plain.files, plain.includes, macros=preprocessing.macros)
         blame_unsupported(program, plain, rules, errors)
-        _repair(program, plain, errors)
+        _repair(program, plain, rules, keywords)
         return program
 
     items = find_items(plain)
@@ -50,7 +55,7 @@ def load_program(unit: Unit, rules: RuleTable, surroundings: Surroundings = ALON
     for index in indexes[1:]:  # linked units can share a header only if they expand it alike
         others = (surroundings.regions or {}).get(plain.files[index].original.path, ())
         regions.update(Span(index, start, end) for _, start, end in others)
-    extra = [probes(plain, preprocessing, items, i) for i in indexes]
+    extra = [probes(plain, preprocessing, items, i) + keywords.insertions[i] for i in indexes]
     while True:
         files = [_expand(plain, preprocessing, i, regions, extra[i]) for i in indexes]
         parse = plain
@@ -71,7 +76,7 @@ def load_program(unit: Unit, rules: RuleTable, surroundings: Surroundings = ALON
             found = errors if parse is plain else parse_errors(parse, rules)
             blame_unsupported(program, parse, rules, found)
             report_overlooked(program)
-            _repair(program, plain, errors)
+            _repair(program, plain, rules, keywords)
             program.diagnostics += unapplied_rows(program, rules)
             program.interface.regions = {
                 (plain.files[file].original.path, start, end)
@@ -102,15 +107,19 @@ def parse_as_written(unit: Unit, rules: RuleTable) -> Parse:
         known |= found
 
 
-def _repair(program: Program, plain: Parse, errors: Sequence[ParseError]) -> None:
-    absent = {
-        header for error in errors if (header := repairs.absent_graphics_header(error.message))
-    }
+def _repair(program: Program, plain: Parse, rules: RuleTable, keywords: Keywords) -> None:
+    headers = (repairs.absent_graphics_header(error.message) for error in keywords.errors)
+    absent = {header for header in headers if header}
     for index, file in enumerate(plain.files):
         found = [repairs.with_header(file.parsed, h) for h in plain.added_headers if index == 0]
         found += repairs.without_headers(file.parsed, absent) if absent else ()
+        found += keywords.repairs(index, file.parsed)
         program.repairs[index] = [edit for edit, _ in found]
         program.diagnostics += (diagnostic for _, diagnostic in found)
+    for index, edit in (
+        device_defaults(plain, rules) if plain.unit.language is Language.CUDA else ()
+    ):
+        program.repairs[index].append(edit)
 
 
 def _expand(
@@ -127,6 +136,9 @@ def _expand(
             if first >= reached:
                 uses.append((first, use))
                 reached = first + use.consumed
+    code = parse.files[file].original.code
+    spans = [(code[first].start, code[first + use.consumed - 1].end) for first, use in uses]
+    extra = [edit for edit in extra if not any(start < edit.start < end for start, end in spans)]
     return expand_file(parse.files[file].original, uses, extra)
 
 

@@ -43,6 +43,7 @@ class Pass(StrEnum):
     PRELUDE = "pass:prelude"
     MODULE = "pass:module"
     INCLUDE = "pass:include"
+    KEYWORD = "pass:keyword"
     SHARED_FILE = "pass:shared-file"
     LINK = "pass:link"
     HOST_QUALIFIER = "pass:host-qualifier"

@@ -100,3 +100,42 @@ def test_macros_given_to_cmake_do_not_reach_the_library(cuda):
         built = cuda.execute(["cmake", *command])
         assert built.returncode == 0, built.stdout + built.stderr
     assert cuda.execute([cuda.folder / "build/main"]).stdout == "8"
+
+
+def test_member_defaults_of_the_device_and_missing_keywords(cuda):
+    result = cuda.run("""#include <cstdio>
+        #define SWAPPED(x) __shfl_xor_sync(~0u, x, 1)
+        #ifdef __CUDA_ARCH__
+        #define EITHER SWAPPED(1)
+        #else
+        #define EITHER 9
+        #endif
+        struct Both { int v = EITHER; };
+        struct Lane { int own = threadIdx.x, other = SWAPPED(own), plain = 7; };
+        template <class T> struct Last { T own = 2 * threadIdx.x; T v{__shfl_sync(~0u, own, 31)}; };
+        template <class T> struct Box {
+            typedef T Value;
+            template <int N> __host__ __device__ static T times(T v) { return N * v; }
+            template <int N> __host__ __device__ T plus(T v) { return N + v; }
+            template <int N> __host__ __device__ T get() { return N; }
+        };
+        template <class T, int N> __host__ __device__ T both(Box<T> box) {
+            Box<T>::Value v = Box<T>::times<N>(10);
+            v += box.plus<N>(100);
+            return v + box.get<1000>();
+        }
+        template <class T> __global__ void k(T *out) {
+            Lane lane;
+            Last<T> last;
+            Box<T>::Value v = both<T, 2>({});
+            out[threadIdx.x] = lane.other + Box<T>::times<100>(last.v) + 10000 * v;
+        }
+        int main() {
+            int *out;
+            cudaMallocManaged(&out, 128);
+            k<<<1, 32>>>(out);
+            cudaDeviceSynchronize();
+            printf("%d %d %d", out[4], both<int, 3>({}), Both().v + (int)sizeof(Lane));
+        }""")
+    assert result.stdout == "11226205 1133 21", result.stderr
+    assert result.stderr.count("warning") == result.stderr.count("warning[W325]") == 6
