@@ -69,7 +69,7 @@ class Utility:
             ),
             "#endif\n",
         ]
-        return "\n".join(filter(None, sections))
+        return "\n".join(filter(None, sections)).replace("#pragma GCC system_header\n", "")
 
     def _parts(self, users: str, names: Sequence[str]) -> str:
         """The first is always there, and each of the others when its switch is defined."""

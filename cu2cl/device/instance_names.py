@@ -47,7 +47,10 @@ def name_instances(context: Context) -> None:
             groups.setdefault(stem, []).append(instance)
     for stem, group in groups.items():
         function = group[0].function
-        is_own_name = stem == function.name and not function.is_part and not function.owner
+        is_library_global = function.is_of_header_library and function.reference == stem
+        is_free = is_library_global and not context.lexicon.is_declared(stem)
+        is_own_name = stem == function.name and (is_free or not function.is_part)
+        is_own_name = is_own_name and not function.owner
         if len(group) == 1 and is_own_name and stem not in context.names.contested:
             group[0].name = context.lexicon.own_name(stem)
             continue

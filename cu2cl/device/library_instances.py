@@ -42,7 +42,8 @@ class LibraryInstances:
         self.types = [
             record.type
             for record in self._records.values()
-            if library_of(record.type.name) and self._is_foreign(record.type, set())
+            if (library_of(record.type.name) or record.is_library_global)
+            and self._is_foreign(record.type, set())
         ]
 
     def _stands_alone(self, instance: Instance) -> bool:

@@ -105,7 +105,8 @@ class Names:
             wanted = (
                 f"{record.name}_captures" if record.is_closure else type_words(record.type.name)
             )
-            wanted = wanted if record.span else system_name(record.type.name, wanted)
+            keeps_name = record.span or record.is_library_global
+            wanted = wanted if keeps_name else system_name(record.type.name, wanted)
             self._names[record.key] = self.fresh(wanted)
         return self._names[record.key]
 

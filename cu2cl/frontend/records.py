@@ -24,7 +24,8 @@ ReadType = Callable[[cindex.Type], Type]
 def form_of(parse: Parse, definition: Cursor) -> Form:
     scopes = list(libclang.scopes(definition))
     if parse.name_span(definition) is None:
-        return Form.FLOATING if scopes else Form.BUILT_IN
+        is_read = scopes or libclang.is_of_header_library(definition)
+        return Form.FLOATING if is_read else Form.BUILT_IN
     outer = next((scope for scope in scopes if kind_of(scope) in RECORDS), None)
     is_local = any(kind_of(scope) in FUNCTIONS for scope in scopes)
     if is_closure(definition) or definition.type.get_num_template_arguments() >= 0:

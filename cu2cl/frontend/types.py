@@ -140,6 +140,8 @@ class TypeReader:
             is_union = kind_of(definition) is CursorKind.UNION_DECL
             form = form_of(self._parse, definition)
             record = Record(key, name, replace(type_, key=key), span, reference, is_union, form)
+            is_global = not any(libclang.scopes(definition))
+            record.is_library_global = is_global and libclang.is_of_header_library(definition)
             self.records[key], self.definitions[key] = record, definition
             if is_lambda:
                 record.is_closure, record.name = True, closure_name(definition)

@@ -12,13 +12,15 @@ from cu2cl.output.halves import INSTANCES, HostFile, UnitHalves
 from cu2cl.output.header_libraries import host_copies
 from cu2cl.output.includes import Includes
 from cu2cl.output.layout import Layout, identifier
+from cu2cl.output.library import included_by
 from cu2cl.output.plan import free_name
 from cu2cl.output.symbols import Symbols
 from cu2cl.project.model import Language, Unit
-from cu2cl.rules.model import Pass, RuleTable
+from cu2cl.rules.model import Pass, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, in_order, next_line
 from cu2cl.text.mapped import concatenated, credited, edited, written
 from cu2cl.text.source import Source, comment
+from cu2cl.text.tokens import lex
 from cu2cl.translation import TranslatedFile
 
 _INSTANCES_NOTE = "// Part of a CU2CL_MODULE block: the kernels that calls of libraries need."
@@ -67,13 +69,23 @@ class HostFiles:
                     self._layout.another_host(path) if made[path] else self._layout.host[path]
                 )
             self.paths[unit.unit] = made[path][text]
-        wanted = (row.replacement for row in self._includes.rows)
+        wanted = {row.replacement for row in self._includes.rows}
+        self._calls.libraries.update(self._parts_for_names())
+        wanted |= included_by(self.libraries)
         self.headers |= host_copies(wanted, self._rules, self._calls)
         return [
             TranslatedFile.of(name, self._layout.relative(path), self._sources[path].text, text)
             for path, texts in made.items()
             for text, name in (texts or {rewritten[path].text: self._layout.host[path]}).items()
         ]
+
+    def _parts_for_names(self) -> set[str]:
+        """A library's header may declare more than its own row brings in."""
+        features = {row.feature for row in self._includes.rows} & self._rules.libraries
+        sources = self._sources.values() if features else ()
+        words = {token.text for source in sources for token in lex(source.text)}
+        rows = filter(None, (self._rules.find(RuleKind.NAME, word) for word in words))
+        return {row.library for row in rows if row.library and row.feature in features}
 
     def _without_library_kernels(self, path: Path, lines: Sequence[str]) -> list[str]:
         """Their long names go into a file of their own, which the block includes."""

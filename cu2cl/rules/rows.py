@@ -140,7 +140,7 @@ def _check_consistency(kind: RuleKind, grade: Grade, fields: Mapping[str, Any]) 
 
 def check_library(rule: Rule) -> None:
     """Raise RowError if the part of the shipped library that a rule names does not exist."""
-    known = _libraries(on_host=rule.kind in (RuleKind.RUNTIME, RuleKind.HEADER))
+    known = _libraries(on_host=rule.kind in (RuleKind.RUNTIME, RuleKind.HEADER, RuleKind.NAME))
     if rule.library and rule.library not in known:
         raise RowError(f"unknown library `{rule.library}`; choose from {', '.join(known)}")
 

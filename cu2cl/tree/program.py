@@ -189,6 +189,7 @@ class Record:
     has_constructor_template: bool = False
     is_closure: bool = False
     is_polymorphic: bool = False
+    is_library_global: bool = False  # a header library declares it, outside any namespace
 
 
 @dataclass(frozen=True)

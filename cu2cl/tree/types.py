@@ -132,6 +132,7 @@ def without_folders(name: str) -> str:
 # Those that our headers implement, by their namespaces.
 LIBRARIES = {
     "cooperative_groups": "cg",
+    "cu2cl_curand": "curand",
     "cu2cl_parallel": "parallel",
     "cub": "cub",
     "thrust": "thrust",

@@ -116,7 +116,7 @@ def test_all_parts_of_the_library_compile_as_one_file(cuda):
         rule.library: rule.name for rule in load_rules().rules if rule.kind is RuleKind.RUNTIME
     }
     uses = "".join(f"#define USES_{part} {name}\n" for part, name in parts.items())
-    cuda.write({"a.cu": f"#include <cuda.h>\n{uses}"})
+    cuda.write({"a.cu": f"#include <cuda.h>\n#include <curand.h>\n{uses}"})
     assert tool(cuda, "a.cu", "--").returncode == 0
     text = (cuda.folder / "cu2cl_util.c").read_text()
     for part in (NATIVE / "support").glob("part_*.cpp"):

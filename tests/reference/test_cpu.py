@@ -473,11 +473,11 @@ def test_a_toolkit_is_never_used(build, tmp_path_factory, monkeypatch):
     (toolkit / "crt").mkdir()
     for name in ("crt/host_config.h", "cuda_runtime.h"):
         (toolkit / name).write_text("#error the toolkit was used\n")
-    (toolkit / "curand.h").write_text("/* Copyright NVIDIA Corporation */\n")
+    (toolkit / "cudnn.h").write_text("/* Copyright NVIDIA Corporation */\n")
     monkeypatch.setenv("CPATH", str(toolkit))
     assert words(build("#include <cuda_runtime.h>\nint main() {}", flags=f"-I{toolkit}")()) == []
-    with pytest.raises(NoReferenceError, match=r"it includes curand\.h, which"):
-        build("#include <curand.h>\nint main() {}")
+    with pytest.raises(NoReferenceError, match=r"it includes cudnn\.h, which"):
+        build("#include <cudnn.h>\nint main() {}")
 
 
 def test_a_kernel_keeps_its_own_address_and_name(build):

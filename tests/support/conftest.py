@@ -82,7 +82,9 @@ def library(session_folder: Path) -> Library:
 
 def _build_library(built: Library) -> None:
     folder = built.folder
-    tested_elsewhere = shutil.ignore_patterns(*(f"part_{each.part}*" for each in PACKAGES))
+    tested_elsewhere = shutil.ignore_patterns(
+        "part_curand*", *(f"part_{each.part}*" for each in PACKAGES)
+    )
     shutil.copytree(NATIVE / "support", folder, ignore=tested_elsewhere, dirs_exist_ok=True)
     shutil.copy(NATIVE / "probe" / "cu2cl_probe.h", folder)
     shutil.copy(NATIVE / "device" / "log.cl", folder)

@@ -119,6 +119,7 @@ def built_runtime(compiler: list[str], jobs: int) -> Runtime:
     files = [
         *folder_contents(FOLDER),
         *((name, text.encode()) for name, text in libraries.items()),
+        *folder_contents(HEADER_LIBRARIES),  # the runtime includes some
         *((h.name, h.read_bytes()) for h in sorted(PROBE_FOLDER.glob("*.h"))),
     ]
     key = cache_key(
