@@ -66,7 +66,8 @@ def compare_with_original(
         findings.masked = {CLOCK: Masked(CLOCK, readings, example), **findings.masked}
     if launches.host.first_input and findings.faults and not launches.has_faults:
         findings.hints.append(launches.host.first_input)
-    _qualify(findings, original, traced, plain, bool(profiles and invocation.trace_limit))
+    expects_launches = bool(profiles and invocation.trace_limit) and not launches.libraries.is_any
+    _qualify(findings, original, traced, plain, expects_launches)
     return findings
 
 

@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cu2cl.harness.running.trace import Bytes
+from cu2cl.harness.running.trace import Bytes, LibraryWork
 
 _RELATIVE = {2: 2e-3, 4: 1e-5, 8: 1e-11}  # by the size of the type
 _TEXT_RELATIVE = 1e-4
 _FLOOR = 0.1  # of a typical value
+_REORDERED = 100  # how much more a long sum may differ when it is taken in another order
+_PEAK_SHARE = 0.01
 _SAMPLE = 65521  # values are enough to find a typical one
 _SENTINEL = 1e30
 
@@ -20,9 +22,21 @@ class Tolerance:
     rtol: float | None = None  # None for each type's default
     atol: float = 0.0
     least: float = 0.0  # a relative tolerance below which nothing counts
+    factor: float = 1.0  # on the defaults for floats and doubles
+    peak_share: float = 0.0  # of a buffer's largest value: the size that smaller ones are judged by
 
     def relative(self, size: int) -> float:
-        return max(_RELATIVE[size] if self.rtol is None else self.rtol, self.least)
+        usual = _RELATIVE[size] * (self.factor if size > 2 else 1)
+        return max(usual if self.rtol is None else self.rtol, self.least)
+
+    def after(self, work: LibraryWork) -> "Tolerance":
+        """For values that a library may have summed in another order than the original's.
+
+        The error of a transform or a product of matrices goes with its largest results, so one
+        that should be zero has no correct digit.
+        """
+        factor = _REORDERED if work.is_any else 1
+        return replace(self, factor=factor, peak_share=_PEAK_SHARE * work.has_calls)
 
     def for_halves(self, fraction_bits: int) -> float:
         """Two units in the last place."""
@@ -52,6 +66,12 @@ def floor_of(values: NDArray[np.floating[Any]]) -> float:
     if not len(distinct):
         return 0.0
     return _FLOOR * float(min(each[(len(each) - 1) // 4] for each in (magnitudes, distinct)))
+
+
+def peak_of(values: NDArray[np.floating[Any]]) -> float:
+    """The largest magnitude, less huge ones that stand for "none"."""
+    magnitudes = np.abs(values.astype(np.float64))
+    return float(magnitudes[magnitudes < _SENTINEL].max(initial=0))
 
 
 def close_as_floats(

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from cu2cl.harness.reference.gpu import build_gpu, gpu_problem
-from cu2cl.harness.reference.gpu_toolkit import Gpu, find_toolkit
+from cu2cl.harness.reference.gpu import _nvidia_libraries, build_gpu, gpu_problem
+from cu2cl.harness.reference.gpu_toolkit import Gpu, Toolkit, find_toolkit
 from cu2cl.harness.reference.model import NoReferenceError
 from cu2cl.project.discover import discover
 from cu2cl.project.options import read_options
@@ -169,6 +169,20 @@ def test_a_header_brings_in_its_library(build, toolkit):
         int main() { printf("%s", cublasGetStatusName(CUBLAS_STATUS_SUCCESS)); }
     """
     assert output(build({"a.cu": source})) == "CUBLAS_STATUS_SUCCESS"
+
+
+def test_libraries_are_linked_by_their_headers_or_as_needed(tmp_path):
+    for name in ("libcublas.so.13", "libnppig.so", "libcufftw.so", "libcudart.so"):
+        (tmp_path / name).touch()
+    words = _nvidia_libraries(Toolkit((), "", (13, 0), (), (tmp_path,)), {"nccl.h"})
+    names = [word.removeprefix(f"{tmp_path}/") for word in words[:5]]
+    assert names == ["-Wl,--as-needed", "libcublas.so.13", "-lnccl", "libnppig.so", "libcudart.so"]
+
+
+@pytest.mark.slow
+def test_the_dialect_is_raised_if_nvidias_headers_demand_it(build):
+    source = '#include <thrust/pair.h>\n#include <cstdio>\nint main() { printf("built"); }'
+    assert output(build({"a.cu": source}, std="c++14")) == "built"
 
 
 @pytest.mark.parametrize(

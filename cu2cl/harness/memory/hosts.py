@@ -17,7 +17,7 @@ from cu2cl.harness.memory.mismatches import Mismatch, beyond, earliest, mismatch
 from cu2cl.harness.memory.snapshots import Snapshot
 from cu2cl.harness.memory.steps import with_wrong_steps
 from cu2cl.harness.memory.variation import Steadiness
-from cu2cl.harness.running.trace import Launch
+from cu2cl.harness.running.trace import Launch, LibraryWork
 from cu2cl.harness.verdict import Difference
 
 _GROWTH = 100  # how much the host code or a kernel may magnify the rounding differences so far
@@ -29,7 +29,8 @@ _SPREAD = "earlier differences in rounding or order have spread"
 class HostCheck:
     """Takes launches in order, and follows how far the two runs have drifted apart."""
 
-    def __init__(self, judge: Judge, is_sized_by_device: bool) -> None:
+    def __init__(self, judge: Judge, is_sized_by_device: bool, libraries: LibraryWork) -> None:
+        self._libraries = libraries  # which count as part of the host code
         self._judge = judge
         self._findings = judge.findings
         self._is_sized_by_device = is_sized_by_device
@@ -56,7 +57,9 @@ class HostCheck:
         """`judged` are the columns in which the replay, if there was one, excused differences."""
         before, after = (own.in_layout_of(original, state) for state in (own.before, own.after))
         tolerance = self._judge.tolerance.at_least(_GROWTH * self._drift)
-        inputs = list(mismatches(original, original.before, before, tolerance))
+        widened = tolerance.after(self._libraries)
+        inputs = list(mismatches(original, original.before, before, widened))
+        tolerance = widened if inputs else tolerance
         found = list(mismatches(original, original.after, after, tolerance))
         if judged is None or beyond(inputs):
             found = [with_wrong_steps(original, before, m, tolerance) for m in found]

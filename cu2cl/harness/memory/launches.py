@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cu2cl.harness.findings import Findings, counted, listed
 from cu2cl.harness.memory import pinning
-from cu2cl.harness.memory.closures import check_closures
+from cu2cl.harness.memory.closures import check_closures, check_library_objects
 from cu2cl.harness.memory.hosts import HostCheck
 from cu2cl.harness.memory.kernels import Judge, KernelState, varies_by_itself
 from cu2cl.harness.memory.pairing import Counterparts, set_aside, short_name
@@ -24,6 +24,7 @@ from cu2cl.translation import Profile
 Profiles = Mapping[tuple[str, str], Profile]  # by the .cl file and the name there
 
 _PAST_THE_LIMIT = "raise --trace-limit or use a smaller problem"
+_LIBRARIES = "the work of libraries is compared only by what the program does with it"
 
 
 class LaunchCheck:
@@ -51,7 +52,9 @@ class LaunchCheck:
             findings,
             original.ptx if "NVIDIA" in _options(translated) else (),
         )
-        self.host = HostCheck(self._judge, is_sized_by_device)
+        work = translated.trace.libraries  # which also shows the calls that the original hides
+        self.libraries = work if work.is_any else self._theirs.libraries
+        self.host = HostCheck(self._judge, is_sized_by_device, self.libraries)
         self.has_faults = False
         self._is_on_cpu = original.kind == "cpu"
         self._kernels: dict[int, KernelState] = {}
@@ -63,9 +66,8 @@ class LaunchCheck:
     @property
     def is_rounded(self) -> bool:
         """Whether results may differ in their last bits."""
-        return self._judge.variation.is_rounded or not (
-            self.host.is_exact and self.host.is_complete
-        )
+        is_exact = self.host.is_exact and self.host.is_complete and not self.libraries.is_any
+        return self._judge.variation.is_rounded or not is_exact
 
     def run(self) -> None:
         with contextlib.closing(self._judge.replayer):
@@ -92,6 +94,8 @@ class LaunchCheck:
             original = Snapshot(self._theirs, launch, kernel.profile, hints)
             own = self._ours.find(original)
             check_closures(original, own)
+            if not self._is_on_cpu:
+                check_library_objects(original, own)
         except UnreadableError as error:
             text = f"{kernel.profile.original} was not compared, because {error}"
             self._findings.gap(text, launch.printed)
@@ -180,6 +184,10 @@ class LaunchCheck:
         findings, launches = self._findings, self._theirs.launches
         if self._theirs.has_unseen_graphs:
             findings.gap("the launches within graphs were not compared, as CUDA does not show them")
+        if self.libraries.last_from is not None:
+            findings.gap(_LIBRARIES, self.libraries.last_from)
+        elif self.libraries.is_any:
+            findings.note(_LIBRARIES)
         recorded = {launch.stub for launch in launches if launch.blocks is not None}
         unseen = [stub for stub in totals if stub not in recorded]
         self._leave_out(unseen, "no launch of {} was recorded; " + _PAST_THE_LIMIT)

@@ -8,7 +8,7 @@ import numpy as np
 from cu2cl.harness.memory.columns import Column, State, Values
 from cu2cl.harness.memory.snapshots import Snapshot, is_encoded
 from cu2cl.harness.running.runs import UNSET
-from cu2cl.harness.tolerance import Tolerance, close_as_floats, floor_of
+from cu2cl.harness.tolerance import Tolerance, close_as_floats, floor_of, peak_of
 
 GROSS_ERROR = 0.01
 _LEAST_ADDRESS = 1 << 32
@@ -120,6 +120,8 @@ def _compare(
 
     wanted, got = one[unequal].astype(np.float64), other[unequal].astype(np.float64)
     scale = np.maximum(np.abs(wanted), _floor(snapshot, column, expected))
+    if tolerance.peak_share:
+        scale = np.maximum(scale, tolerance.peak_share * _peak(snapshot, column, expected))
     relative = tolerance.relative(4 if snapshot.profile.widens_floats else one.itemsize)
     if fraction_bits := half_precision(snapshot, column):
         relative = tolerance.for_halves(fraction_bits)
@@ -145,5 +147,22 @@ def _floor(snapshot: Snapshot, column: Column, state: State) -> float:
     values, bits = column.values(state), column.bits(state)
     chosen = bits != column.bits(snapshot.before)
     if not chosen.any():
-        chosen = bits != int.from_bytes(bytes([UNSET]) * bits.itemsize)
+        chosen = _is_set(bits)
     return floor_of(values[chosen & (values != 0)])
+
+
+def _peak(snapshot: Snapshot, column: Column, state: State) -> float:
+    """That of a column, or of both where its elements may be complex numbers."""
+    alike = [
+        other
+        for other in snapshot.columns
+        if (other.part, other.start, other.leaf.dtype)
+        == (column.part, column.start, column.leaf.dtype)
+    ]
+    is_pair = len(alike) <= 2 and column.stride == 2 * column.values(state).itemsize
+    chosen = alike if is_pair else [column]
+    return max(peak_of(each.values(state)[_is_set(each.bits(state))]) for each in chosen)
+
+
+def _is_set(bits: Values) -> Values:
+    return np.asarray(bits != int.from_bytes(bytes([UNSET]) * bits.itemsize))

@@ -13,7 +13,8 @@ from cu2cl.harness.running.trace import Launch, Trace
 from cu2cl.harness.tolerance import Tolerance
 
 _MOST_CANDIDATES = 64
-_LAMBDA = re.compile(r"lambda|__nv_h?dl_wrapper_t")  # as GCC and nvcc spell its type
+# Types whose names differ: a lambda's, as GCC and nvcc spell it, and those of CUDA's libraries.
+_OWN_SPELLING = re.compile(r"lambda|__nv_h?dl_wrapper_t|\b(thrust|cub|cuda)::|\bcurandState")
 
 
 def short_name(signature: str) -> str:
@@ -38,8 +39,8 @@ def pair_kernels(original: Trace, other: Trace) -> dict[int, int]:
             for stub in dict.fromkeys(launch.stub for launch in original.launches):
                 name = key(original.signature(stub))
                 is_clear = candidates is launched or len(free[name]) == 1
-                # Only a lambda's type is spelled in each compiler's own way.
-                is_loose = key is _template_name and not _LAMBDA.search(original.signature(stub))
+                may_differ = _OWN_SPELLING.search(short_name(original.signature(stub)))
+                is_loose = key is _template_name and not may_differ
                 if stub not in paired and name and free[name] and is_clear and not is_loose:
                     paired[stub] = free[name].pop(0)
     return paired

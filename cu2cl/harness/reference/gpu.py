@@ -9,7 +9,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -35,7 +35,14 @@ _LIBRARIES = {  # by the header that declares them
     "cusolver_common.h": "cusolver",
     "cusparse.h": "cusparse",
     "nvrtc.h": "nvrtc",
+    "cudnn.h": "cudnn",
+    "cutensor.h": "cutensor",
+    "nccl.h": "nccl",
+    "nvjpeg.h": "nvjpeg",
 }
+# What a build may name with no header to show it, as for a library that was built beforehand.
+_IF_NEEDED = re.compile(r"lib(cublas(Lt)?|cufft|curand|cusolver|cusparse|npp[a-z]+|nvToolsExt)\.so")
+_NEEDS_CXX17 = re.compile(r"requires (at least )?C\+\+ ?17")  # Thrust and CUB, from CUDA 13
 _ERROR = re.compile(
     r"^.*(\berror( #[\w-]+)? *:|\bfatal *:|undefined reference|multiple definition|cannot find).*",
     re.MULTILINE,
@@ -62,8 +69,14 @@ def build_gpu(project: Project, jobs: int, *, arch: str | None = None) -> Refere
     project = interposable(legible(project))
     toolkit = find_toolkit()
     build = _Build(project, toolkit, arch or toolkit.architecture_for(find_gpu()), jobs)
-    with tempfile.TemporaryDirectory() as scratch:
-        inputs = build.inputs(Path(scratch))
+    try:
+        inputs = build.inputs()
+    except NoReferenceError as error:
+        if not _NEEDS_CXX17.search(error.log):
+            raise
+        project = project.with_units(_in_cxx17)
+        build = replace(build, project=project)
+        inputs = build.inputs()
     libraries = [
         *_tracking_flags(toolkit, jobs),
         *probe.link_flags(),
@@ -89,14 +102,15 @@ class _Build:
     def places(self, folder: Path) -> list[tuple[Unit, Path]]:
         return [(unit, folder / str(number)) for number, unit in enumerate(self.project.units)]
 
-    def inputs(self, folder: Path) -> list[tuple[str, bytes]]:
+    def inputs(self) -> list[tuple[str, bytes]]:
         """Every file that the compilers read, as they themselves list them."""
 
         def listed(place: tuple[Unit, Path]) -> list[str]:
             _run([*self._prepare(*place), "-M", "-MF", "unit.d"], place[1])
             return _prerequisites(os.fsdecode((place[1] / "unit.d").read_bytes()))
 
-        lists = _in_parallel(listed, self.places(folder), self.jobs)
+        with tempfile.TemporaryDirectory() as scratch:
+            lists = _in_parallel(listed, self.places(Path(scratch)), self.jobs)
         paths = sorted({Path(name) for names in lists for name in names})
         return [(str(path), path.read_bytes()) for path in paths if _is_outside(path)]
 
@@ -173,6 +187,10 @@ class _Build:
         return [*options, "--use_fast_math"] if unit.flags.fast_math else options
 
 
+def _in_cxx17(unit: Unit) -> Unit:
+    return replace(unit, flags=replace(unit.flags, std=max(unit.flags.std, "c++17")))
+
+
 def _write_cuda_files(unit: Unit, folder: Path, host_options: Sequence[str]) -> None:
     defines = "".join(f"#define {name} {value}\n\n" for name, value in unit.flags.defines)
     source = f"<{unit.path}>" if '"' in str(unit.path) else f'"{unit.path}"'
@@ -200,8 +218,10 @@ def _is_outside(path: Path) -> bool:
 
 def _nvidia_libraries(toolkit: Toolkit, headers: set[str]) -> list[str]:
     """The runtime is the shared one, so that the linker does not divert its calls to itself."""
-    names = sorted({library for header, library in _LIBRARIES.items() if header in headers})
-    words = [str(toolkit.library(name) or f"-l{name}") for name in [*names, "cudart"]]
+    names = {library for header, library in _LIBRARIES.items() if header in headers}
+    files = (path.name for folder in toolkit.library_dirs for path in folder.glob("lib*.so*"))
+    names.update(found[1] for found in map(_IF_NEEDED.match, files) if found)
+    words = [str(toolkit.library(name) or f"-l{name}") for name in [*sorted(names), "cudart"]]
     if "cuda.h" in headers:  # which most programs include without calling the driver
         ask = [*toolchain.CXX.require(), "-print-file-name=libcuda.so.1"]
         stubs = [folder / "stubs/libcuda.so" for folder in toolkit.library_dirs]

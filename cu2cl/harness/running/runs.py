@@ -5,6 +5,7 @@ import json
 import os
 import resource
 import signal
+import struct
 import subprocess
 import time
 from collections.abc import Mapping
@@ -15,7 +16,13 @@ from pathlib import Path
 
 from cu2cl.harness.reference.model import NATURAL, SCHEDULE_VARIABLE
 from cu2cl.harness.running.stand_ins import flatten
-from cu2cl.harness.running.trace import Trace, read_events, read_trace, symbols_of
+from cu2cl.harness.running.trace import (
+    Trace,
+    library_functions,
+    read_events,
+    read_trace,
+    symbols_of,
+)
 
 UNSET = 0x4B  # fills new memory: large as an integer, and large but finite as a float or a double
 _MOST_OUTPUT = 4 << 30  # bytes in one file, besides the trace
@@ -115,6 +122,8 @@ def most_pinned(program: Path) -> Pinned:
 def execute(program: Path, invocation: Invocation, conditions: Conditions, folder: Path) -> Run:
     folder.mkdir(parents=True)
     (folder / "stdin").write_bytes(invocation.stdin)
+    stubs = library_functions(program) if conditions.traced else []
+    (folder / "library_kernels").write_bytes(struct.pack(f"{len(stubs)}Q", *stubs))
     launcher = invocation.launcher
     command = [*launcher, str(program)] if launcher else [f"./{invocation.name}"]
     started = time.monotonic()
@@ -133,7 +142,8 @@ def execute(program: Path, invocation: Invocation, conditions: Conditions, folde
             stderr=stderr,
         )
     status = _wait(process, invocation)
-    (folder / "stdin").unlink()
+    for given in ("stdin", "library_kernels"):
+        (folder / given).unlink()
     flatten(folder)
     summary = {
         "status": status,

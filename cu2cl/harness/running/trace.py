@@ -20,6 +20,10 @@ Event = dict[str, Any]
 
 _UNNAMED_SCOPE = re.compile(r"(\(anonymous namespace\)|_INTERNAL_\w+|_GLOBAL__N_\w+)::|^::")
 _COMPILERS_SUFFIX = re.compile(r"\[abi:\w+\]| \[clone .*")
+# nm leaves a very long name mangled.
+_OF_LIBRARY = re.compile(
+    r"(void )?(\w+::)*(cub|thrust|cu2cl_parallel)::|_ZN(3cub|6thrust|14cu2cl_parallel)"
+)
 
 
 @dataclass(frozen=True)
@@ -78,6 +82,19 @@ class BuiltKernel:
 
 
 @dataclass
+class LibraryWork:
+    """What libraries did in a run. NVIDIA's and ours do it with other kernels and allocations."""
+
+    has_kernels: bool = False  # those of Thrust, CUB and the like, which `launches` leaves out
+    has_calls: bool = False  # of BLAS or FFT routines; only a translation shows these
+    last_from: int | None = None  # bytes printed before it, if no launch of the program's follows
+
+    @property
+    def is_any(self) -> bool:
+        return self.has_kernels or self.has_calls
+
+
+@dataclass
 class Trace:
     folder: Path
     symbols: Mapping[int, str]
@@ -85,6 +102,7 @@ class Trace:
     launches: list[Launch] = field(default_factory=list)
     counts: Counter[tuple[int, bool]] = field(default_factory=Counter)  # by stub and `in_graph`
     kernels: dict[int, BuiltKernel] = field(default_factory=dict)  # by stub
+    libraries: LibraryWork = field(default_factory=LibraryWork)
     devices: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)  # each path's stand-in within the folder
     preamble: int | None = None  # bytes printed before any launch, if that is known
@@ -132,11 +150,20 @@ def symbols_of(program: Path, events: Iterable[Event]) -> dict[int, str]:
             wanted.update(block.get("symbol") for block in event.get("blocks", ()))
     if not wanted - {None, 0}:
         return {}
-    listing = _symbol_listing(program, program.stat().st_ctime_ns)
-    rows = re.findall(r"^([0-9a-f]+) \w (.*)$", listing, re.MULTILINE)
+    rows = _symbol_rows(program)
     # The linker's own marks, such as __bss_start, share their addresses with real symbols.
     rows.sort(key=lambda row: (not row[1].startswith("_"), "." not in row[1]))
     return {int(at, 16): plain_name(name) for at, name in rows if int(at, 16) in wanted}
+
+
+def library_functions(program: Path) -> list[int]:
+    """The addresses of the functions of header libraries, among which are their kernels' stubs."""
+    return [int(at, 16) for at, name in _symbol_rows(program) if _OF_LIBRARY.match(name)]
+
+
+def _symbol_rows(program: Path) -> list[tuple[str, str]]:
+    listing = _symbol_listing(program, program.stat().st_ctime_ns)
+    return re.findall(r"^([0-9a-f]+) \w (.*)$", listing, re.MULTILINE)
 
 
 @lru_cache(maxsize=4)
@@ -148,20 +175,28 @@ def _symbol_listing(program: Path, _changed: int) -> str:
 def read_trace(folder: Path, symbols: Mapping[int, str]) -> Trace:
     trace = Trace(folder, symbols)
     modules: dict[str, Event] = {}
+    of_libraries = {stub for stub, name in symbols.items() if _OF_LIBRARY.match(name)}
     for event in read_events(folder):
-        match event["event"]:
+        kind, libraries = event["event"], trace.libraries
+        is_first = not (trace.launches or libraries.is_any)
+        if is_first and kind in ("no launch yet", "launch", "library call") and "printed" in event:
+            trace.preamble = int(event["printed"])
+        match kind:
             case "start":
                 trace.has_probe = True
+            case "launch" if event["stub"] in of_libraries:
+                libraries.has_kernels, libraries.last_from = True, int(event.get("printed", 0))
+            case "library call":
+                libraries.has_calls, libraries.last_from = True, int(event["printed"])
             case "launch":
                 launch = _launch(event, symbols)
-                if not trace.launches and "printed" in event:
-                    trace.preamble = launch.printed
                 trace.launches.append(launch)
                 trace.counts[launch.stub, launch.in_graph] = launch.ordinal
-            case "no launch yet" if not trace.launches:
-                trace.preamble = int(event["printed"])
-            case "after":
+                libraries.last_from = None
+            case "after" if libraries.last_from is None:  # an older probe sampled libraries too
                 _finish(trace.launches[-1], event)
+            case "count" if event["stub"] in of_libraries:
+                libraries.has_kernels = True
             case "count":
                 trace.counts[event["stub"], bool(event["in_graph"])] = event["launches"]
             case "module":

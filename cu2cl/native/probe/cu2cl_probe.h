@@ -101,6 +101,10 @@ __attribute__((weak)) void cu2cl_probe_device(const char *name);
 // Records that the launches of a graph ran unseen.
 __attribute__((weak)) void cu2cl_probe_unseen_graph(void);
 
+// Records a call of a library whose kernels are not shown, such as CLBlast. It takes its turn like
+// a launch.
+__attribute__((weak)) void cu2cl_probe_library_call(void);
+
 // Ends a reference run that cannot go on: prints the reason, records it and exits with status 3.
 __attribute__((weak, noreturn)) void cu2cl_probe_give_up(const char *reason);
 

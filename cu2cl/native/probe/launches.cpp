@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "events.h"
@@ -29,7 +31,20 @@ struct Stored {
     uint64_t offset, bytes;
 };
 
+// The harness, which reads the program's symbols, leaves their stubs' addresses in a file.
+std::set<uint64_t> readLibraryKernels() {
+    std::set<uint64_t> stubs;
+    int file = createInFolder("library_kernels");
+    for (uint64_t stub; read(file, &stub, sizeof stub) == sizeof stub;) stubs.insert(stub);
+    close(file);
+    return stubs;
+}
+
+enum class Work { Own, LibraryKernel, LibraryCall };
+
 struct Trace {
+    std::set<uint64_t> libraryKernels = readLibraryKernels();
+    Work last = Work::Own;
     int memory = createInFolder("memory.bin");
     uint64_t written = 0, spent = 0, launches = 0;
     std::map<std::pair<const void *, int>, uint64_t> counts;  // by stub, and whether in a graph
@@ -217,6 +232,11 @@ void runSampled(const Launch &launch, uint64_t ordinal, Reach &reach) {
     record(event("after").raw("blocks", list(reach.blocks, storeAfter)));
 }
 
+// Of a library's work, only the start of each stretch is listed.
+bool startsStretch(Work work) {
+    return std::exchange(trace().last, work) != work && trace().launches <= listedLaunches;
+}
+
 __attribute__((destructor(101))) void recordCounts() {
     if (!settings().traceLimit) return;
     for (auto &[kernel, count] : trace().counts) {
@@ -239,10 +259,22 @@ int cu2cl_probe_is_tracing(void) {
     return settings().traceLimit > 0;
 }
 
+void cu2cl_probe_library_call(void) {
+    if (cu2cl_probe_is_tracing() && startsStretch(Work::LibraryCall)) {
+        record(event("library call").number("printed", printedSoFar()));
+    }
+}
+
 void cu2cl_probe_run(const cu2cl_probe_launch *launch) {
     if (!settings().traceLimit) return launch->run(launch->context);
-    if (trace().launches++ == 0 && launch->device) cu2cl_probe_device(launch->device);
+    if (trace().counts.empty() && launch->device) cu2cl_probe_device(launch->device);
     uint64_t ordinal = ++trace().counts[{launch->stub, launch->inGraph != 0}];
+    if (trace().libraryKernels.count(linkAddress(launch->stub))) {
+        if (startsStretch(Work::LibraryKernel)) record(describe(*launch, ordinal));
+        return launch->run(launch->context);
+    }
+    trace().last = Work::Own;
+    ++trace().launches;
     if (uint64_t most = allowance(ordinal)) {
         Reach reach(*launch);
         if (reach.read(most)) return runSampled(*launch, ordinal, reach);

@@ -236,6 +236,7 @@ void Loans::giveBack() {
 }
 
 void withLoans(Stream &stream, const std::function<void(Loans &)> &work) {
+    if (cu2cl_probe_library_call) cu2cl_probe_library_call();
     SpareRandomState spare;  // libraries build their kernels when they first need them
     Loans loans(stream);
     try {
