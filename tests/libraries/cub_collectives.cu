@@ -1,5 +1,6 @@
 // CUB's collectives of blocks and warps. Each fills a row of `out`, which the host checks.
 #include <algorithm>
+#include <cub/block/block_shuffle.cuh>
 #include <cub/cub.cuh>
 #include <cuda/functional>
 #include <numeric>

@@ -3,6 +3,14 @@
 #ifndef CU2CL_CUB_H
 #define CU2CL_CUB_H
 
+// Programs count on CUB to include these.
+#include <cfloat>
+#include <chrono>
+#include <climits>
+#include <iostream>
+#include <memory>
+#include <string>
+
 // For kernels.
 #include "cu2cl_cub_blocks.h"
 #include "cu2cl_cub_iterators.h"

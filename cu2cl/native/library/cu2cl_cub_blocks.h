@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: 0BSD
 // BlockReduce, BlockScan and BlockHistogram.
 //
-// One thread works through each row of 32 values in shared memory. That takes two barriers, where
+// One thread works through each row of 32 values in shared memory. That takes a few barriers, where
 // shuffles would take a dozen on a device without warps. All algorithms keep the order of operands.
 #ifndef CU2CL_CUB_BLOCKS_H
 #define CU2CL_CUB_BLOCKS_H
@@ -35,17 +35,22 @@ template <int Threads> __device__ unsigned lanes_present(int rank) {
     return rank < Threads / 32 * 32 || Threads % 32 == 0 ? 0xffffffffu : (1u << Threads % 32) - 1;
 }
 
-// Combines the first `valid` of `Count` values in pairs, as a warp's shuffles would.
-template <int Count, class T, class Op> __device__ T fold_pairs(const T *values, int valid, Op op) {
+// Combines values in pairs, as a warp's shuffles would.
+template <int Count, class T, class Op> __device__ T fold_pairs(const T *values, Op op) {
     if constexpr (Count == 1) {
         return values[0];
     } else {
-        constexpr int half = Count / 2;
-        T total = detail::fold_pairs<half>(values, valid, op);
-        if (valid > half)
-            total = op(total, detail::fold_pairs<half>(values + half, valid - half, op));
-        return total;
+        T left = detail::fold_pairs<Count / 2>(values, op);
+        T right = detail::fold_pairs<Count / 2>(values + Count / 2, op);
+        return op(left, right);
     }
+}
+
+template <class T, class Op> __device__ T fold_pairs_in_place(T *values, int count, Op op) {
+    for (int by = 1; by < count; by *= 2) {
+        for (int i = 0; i + by < count; i += 2 * by) values[i] = op(values[i], values[i + by]);
+    }
+    return values[0];
 }
 #endif
 
@@ -76,18 +81,23 @@ public:
         int rank = Team::rank();
         if (valid > threads) valid = threads;
         if constexpr (lanes > 1) {
+            valid = among_present(valid);
             unsigned present = detail::lanes_present<threads>(rank);
             for (int by = 1; by < lanes; by *= 2) {
                 T above = detail::shuffle<detail::from_above>(present, input, by);
                 if (rank % lanes + by < lanes && rank + by < valid) input = op(input, above);
             }
+            if (rank % lanes == 0) storage.values[rank / lanes + rank / 32] = input;
+            __syncthreads();
+        } else {
+            storage.values[detail::padded(rank)] = input;
+            valid = among_present(valid);
         }
-        if (rank % lanes == 0) storage.values[rank / lanes + (rank >> 5)] = input;
-        __syncthreads();
         if (rank * 32 < valid) {
             T *row = &storage.values[rank * (columns + 1)];
-            int filled = valid == rows * 32 ? columns : (valid - rank * 32 + lanes - 1) / lanes;
-            input = detail::fold_pairs<columns>(row, filled, op);
+            int filled = (valid - rank * 32 + lanes - 1) / lanes;
+            if (filled >= columns) input = detail::fold_pairs<columns>(row, op);
+            else input = detail::fold_pairs_in_place(row, filled, op);
             row[columns] = input;
         }
         __syncthreads();
@@ -105,6 +115,13 @@ public:
     template <int Items> __device__ T Sum(T (&inputs)[Items]) { return Reduce(inputs, cub::Sum()); }
 
 private:
+    // A barrier. CUB wants all threads to call, but programs leave out those past the end of their
+    // data, and count on shared memory that happens to hold zeros.
+    static __device__ int among_present(int valid) {
+        int present = __syncthreads_count(1);
+        return present < valid ? present : valid;
+    }
+
     TempStorage &storage;
 #endif
 };
@@ -139,7 +156,8 @@ public:
     __device__ void ExclusiveSum(Input<Output> input, Output &output, Extra &extra) {
         if constexpr (std::is_same<Extra, T>::value)
             extra = scan<false>(input, output, cub::Sum(), T());
-        else scan<false>(input, output, cub::Sum(), Callback<Extra>{&extra});
+        else
+            scan<false>(input, output, cub::Sum(), Callback<Extra>{&extra});
     }
     template <class Output> __device__ void InclusiveSum(Input<Output> input, Output &output) {
         scan<true>(input, output, cub::Sum(), NullType());

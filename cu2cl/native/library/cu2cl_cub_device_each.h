@@ -90,8 +90,8 @@ template <class Left, class Right, class Less, class Put> struct Merge {
 
     __host__ __device__ void operator()(size_t i) const {
         bool is_left = i < left_count;
-        size_t own = is_left ? i : i - left_count, low = 0,
-               high = is_left ? right_count : left_count;
+        size_t own = is_left ? i : i - left_count;
+        size_t low = 0, high = is_left ? right_count : left_count;
         while (low < high) {
             size_t middle = (low + high) / 2;
             ValueOf<Left> a = left(is_left ? own : middle), b = right(is_left ? middle : own);

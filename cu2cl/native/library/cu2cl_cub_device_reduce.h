@@ -59,8 +59,8 @@ template <class Keys, class KeysOut, class Totals> struct EmitRun {
     mutable KeysOut keys;
     mutable Totals totals;
 
-    template <class T> __host__ __device__ void operator()(size_t run, size_t first,
-                                                           T total) const {
+    template <class T>
+    __host__ __device__ void operator()(size_t run, size_t first, T total) const {
         keys[run] = read(first);
         totals[run] = total;
     }

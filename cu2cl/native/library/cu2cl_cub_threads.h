@@ -159,8 +159,8 @@ __device__ void ThreadStore(Iterator place, T value) {
     }
 }
 
-template <class T, int Items, class Op> __device__ auto ThreadReduce(const T (&items)[Items],
-                                                                     Op op) {
+template <class T, int Items, class Op>
+__device__ auto ThreadReduce(const T (&items)[Items], Op op) {
     std::decay_t<decltype(op(items[0], items[0]))> total = items[0];
     for (int i = 1; i < Items; i++) total = op(total, items[i]);
     return total;

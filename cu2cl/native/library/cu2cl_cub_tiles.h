@@ -246,12 +246,12 @@ public:
     __device__ void StripedToBlocked(T (&items)[Items]) { StripedToBlocked(items, items); }
     __device__ void BlockedToWarpStriped(T (&items)[Items]) { BlockedToWarpStriped(items, items); }
     __device__ void WarpStripedToBlocked(T (&items)[Items]) { WarpStripedToBlocked(items, items); }
-    template <class Rank> __device__ void ScatterToBlocked(T (&items)[Items],
-                                                           Rank (&ranks)[Items]) {
+    template <class Rank>
+    __device__ void ScatterToBlocked(T (&items)[Items], Rank (&ranks)[Items]) {
         ScatterToBlocked(items, items, ranks);
     }
-    template <class Rank> __device__ void ScatterToStriped(T (&items)[Items],
-                                                           Rank (&ranks)[Items]) {
+    template <class Rank>
+    __device__ void ScatterToStriped(T (&items)[Items], Rank (&ranks)[Items]) {
         ScatterToStriped(items, items, ranks);
     }
     template <class Rank>

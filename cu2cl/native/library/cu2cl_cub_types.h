@@ -4,6 +4,8 @@
 #define CU2CL_CUB_TYPES_H
 #pragma GCC system_header
 
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -125,6 +127,14 @@ template <class T> struct NumericTraits {
     static __host__ __device__ constexpr T Max() { return std::numeric_limits<T>::max(); }
     static __host__ __device__ constexpr T Lowest() { return std::numeric_limits<T>::lowest(); }
 };
+template <> struct NumericTraits<__half> {
+    static __host__ __device__ __half Max() { return __ushort_as_half(0x7bff); }
+    static __host__ __device__ __half Lowest() { return __ushort_as_half(0xfbff); }
+};
+template <> struct NumericTraits<__nv_bfloat16> {
+    static __host__ __device__ __nv_bfloat16 Max() { return __ushort_as_bfloat16(0x7f7f); }
+    static __host__ __device__ __nv_bfloat16 Lowest() { return __ushort_as_bfloat16(0xff7f); }
+};
 template <class T> struct Traits : NumericTraits<std::remove_cv_t<T>> {};
 template <class T> struct FpLimits : NumericTraits<T> {};
 
@@ -219,10 +229,9 @@ template <> struct Word<2> { using type = unsigned short; };
 template <> struct Word<4> { using type = unsigned; };
 template <> struct Word<8> { using type = unsigned long long; };
 
-// Those of two bytes that are no C++ numbers are __half and __nv_bfloat16.
 template <class Key>
-constexpr bool is_radix_key = std::is_arithmetic<Key>::value ||
-                              (sizeof(Key) == 2 && std::is_constructible<float, Key>::value);
+constexpr bool is_radix_key = std::is_arithmetic<Key>::value || std::is_same<Key, __half>::value ||
+                              std::is_same<Key, __nv_bfloat16>::value;
 
 // The order of a radix sort: by a range of bits, with -0 as 0 and NaNs at the ends.
 template <class Key> struct RadixOrder {
