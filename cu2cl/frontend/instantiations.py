@@ -18,6 +18,7 @@ from cu2cl.tree.types import LIBRARIES
 
 K = CursorKind
 _REFERENCES = frozenset({K.DECL_REF_EXPR, K.MEMBER_REF_EXPR, K.CALL_EXPR})
+_OF_THE_DEVICE = (Role.KERNEL, Role.DEVICE)
 _WANTED = "cu2cl_wanted_"
 _PROBE = "cu2cl_probe_"
 
@@ -29,27 +30,30 @@ def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[tuple[Cur
     """
     roots = [c for item in items if item.role is not Role.DEVICE for c in item.cursors]
     roots += [m for c in roots if kind_of(c) in RECORDS for m in c.type.get_methods()]
-    pending: list[tuple[Cursor, Span | None]] = [(root, None) for root in reversed(roots)]
+    pending: list[tuple[Cursor, Span | None, bool]] = [(r, None, False) for r in reversed(roots)]
     own_templates = (c.spelling for c in roots if kind_of(c) is K.CLASS_TEMPLATE)
     wanted = [f"@{name}@" for name in LIBRARIES] + [f"@{name}>" for name in own_templates]
     seen = set()
     while pending:
-        caller, call = pending.pop()
+        caller, call, is_on_device = pending.pop()
+        is_on_device |= kind_of(caller) in FUNCTIONS and function_role(caller) in _OF_THE_DEVICE
         found = []
         for cursor in libclang.descendants(caller):
             target = cursor.referenced if kind_of(cursor) in _REFERENCES else None
             if target is None or kind_of(target) not in FUNCTIONS - {K.FUNCTION_TEMPLATE}:
                 continue
             target = target.get_definition() or target
-            if target.hash in seen:
+            if (target.hash, is_on_device) in seen:
                 continue
-            seen.add(target.hash)
+            seen.add((target.hash, is_on_device))
             is_own = parse.name_span(target) is not None
+            if is_on_device and not is_own:  # there a library's algorithm runs in the thread
+                continue
             place = None if is_own else parse.outer_span(cursor) or call
             if function_role(target) is Role.KERNEL:
                 yield from [(target, place)] if is_own or place else ()
             elif is_own or _may_launch(target, wanted):
-                found.append((target, place))
+                found.append((target, place, is_on_device))
         pending += reversed(found)
 
 

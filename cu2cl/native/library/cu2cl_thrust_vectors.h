@@ -19,9 +19,9 @@ template <class T, class System> struct ToConst<DirectPointer<T, System>> {
     typedef DirectPointer<const T, System> type;
 };
 
-template <class T, class Allocator> class vector_base {
-    template <class Iterator> using IfIterator = EnableIf<!std::is_integral<Iterator>::value>;
+template <class Iterator> using IfIterator = EnableIf<!std::is_arithmetic<Iterator>::value>;
 
+template <class T, class Allocator> class vector_base {
 public:
     typedef T value_type;
     typedef Allocator allocator_type;
@@ -38,29 +38,13 @@ public:
 
     // The others delegate to this one, so that the destructor runs if they throw.
     explicit vector_base(const Allocator &allocator) : allocator_(allocator) {}
-    vector_base() : vector_base(Allocator()) {}
-    explicit vector_base(size_t count, const Allocator &allocator = Allocator())
-        : vector_base(allocator) {
-        resize(count);
-    }
-    vector_base(size_t count, const T &value, const Allocator &allocator = Allocator())
-        : vector_base(allocator) {
-        resize(count, value);
-    }
-    template <class In, class = IfIterator<In>>
-    vector_base(In first, In last, const Allocator &allocator = Allocator())
-        : vector_base(allocator) {
+    template <class In>
+    vector_base(In first, In last, const Allocator &allocator) : vector_base(allocator) {
         append(first, last);
     }
-    vector_base(std::initializer_list<T> values, const Allocator &allocator = Allocator())
-        : vector_base(values.begin(), values.end(), allocator) {}
     vector_base(const vector_base &other)
         : vector_base(other.begin(), other.end(), other.allocator_) {}
     vector_base(vector_base &&other) noexcept : vector_base(other.allocator_) { swap(other); }
-    template <class... Others>
-    vector_base(const vector_base<Others...> &other) : vector_base(other.begin(), other.end()) {}
-    template <class... Others>
-    vector_base(const std::vector<Others...> &other) : vector_base(other.begin(), other.end()) {}
 
     ~vector_base() {
         clear();
@@ -74,15 +58,6 @@ public:
     vector_base &operator=(vector_base &&other) noexcept {
         vector_base(std::move(other)).swap(*this);
         return *this;
-    }
-    template <class... Others> vector_base &operator=(const vector_base<Others...> &other) {
-        return assign(other.begin(), other.end()), *this;
-    }
-    template <class... Others> vector_base &operator=(const std::vector<Others...> &other) {
-        return assign(other.begin(), other.end()), *this;
-    }
-    vector_base &operator=(std::initializer_list<T> values) {
-        return assign(values.begin(), values.end()), *this;
     }
 
     size_t size() const { return size_; }
@@ -172,7 +147,9 @@ public:
 
     iterator insert(const_iterator place, T value) { return insert(place, &value, &value + 1); }
     iterator insert(const_iterator place, size_t count, const T &value) {
-        return splice(place, place, vector_base(count, value, allocator_));
+        vector_base copies(allocator_);
+        copies.resize(count, value);
+        return splice(place, place, std::move(copies));
     }
     template <class In, class = IfIterator<In>>
     iterator insert(const_iterator place, In first, In last) {
@@ -274,7 +251,8 @@ template <class Left, class Right> bool have_equal_elements(const Left &a, const
         return thrust::equal(a.begin(), a.end(), b.begin());
     } else if constexpr (IsOnDevice<First>::value) {
         typedef typename Left::value_type T;
-        return detail::have_equal_elements(vector_base<T, std::allocator<T>>(a), b);
+        const vector_base<T, std::allocator<T>> fetched(a.begin(), a.end(), {});
+        return detail::have_equal_elements(fetched, b);
     } else {
         return detail::have_equal_elements(b, a);
     }
@@ -296,29 +274,47 @@ CU2CL_THRUST_EQUALITY(std::vector, vector_base)
 
 }  // namespace detail
 
-#define CU2CL_THRUST_VECTOR(name, DefaultAllocator)                                       \
-    template <class T, class Allocator = DefaultAllocator<T>>                             \
-    class name : public detail::vector_base<T, Allocator> {                               \
-        typedef detail::vector_base<T, Allocator> Base;                                   \
-                                                                                          \
-    public:                                                                               \
-        using Base::Base;                                                                 \
-        name() = default;                                                                 \
-        name(const Base &other) : Base(other) {}                                          \
-        template <class... Others> name &operator=(const std::vector<Others...> &other) { \
-            return Base::operator=(other), *this;                                         \
-        }                                                                                 \
-        template <class... Others>                                                        \
-        name &operator=(const detail::vector_base<Others...> &other) {                    \
-            return Base::operator=(other), *this;                                         \
-        }                                                                                 \
-        name &operator=(std::initializer_list<T> values) {                                \
-            return Base::operator=(values), *this;                                        \
-        }                                                                                 \
-    };                                                                                    \
-    template <class T, class Allocator>                                                   \
-    void swap(name<T, Allocator> &a, name<T, Allocator> &b) {                             \
-        a.swap(b);                                                                        \
+// The constructors are not inherited, since the translator could not see what those launch.
+#define CU2CL_THRUST_VECTOR(name, DefaultAllocator)                                             \
+    template <class T, class Allocator = DefaultAllocator<T>>                                   \
+    class name : public detail::vector_base<T, Allocator> {                                     \
+        typedef detail::vector_base<T, Allocator> Base;                                         \
+                                                                                                \
+    public:                                                                                     \
+        explicit name(const Allocator &allocator) : Base(allocator) {}                          \
+        name() : Base(Allocator()) {}                                                           \
+        explicit name(size_t count, const Allocator &allocator = Allocator())                   \
+            : Base(allocator) {                                                                 \
+            this->resize(count);                                                                \
+        }                                                                                       \
+        name(size_t count, const T &value, const Allocator &allocator = Allocator())            \
+            : Base(allocator) {                                                                 \
+            this->resize(count, value);                                                         \
+        }                                                                                       \
+        template <class In, class = detail::IfIterator<In>>                                     \
+        name(In first, In last, const Allocator &allocator = Allocator())                       \
+            : Base(first, last, allocator) {}                                                   \
+        name(std::initializer_list<T> values, const Allocator &allocator = Allocator())         \
+            : Base(values.begin(), values.end(), allocator) {}                                  \
+        template <class... Others>                                                              \
+        name(const detail::vector_base<Others...> &other) : name(other.begin(), other.end()) {} \
+        template <class... Others>                                                              \
+        name(const std::vector<Others...> &other) : name(other.begin(), other.end()) {}         \
+                                                                                                \
+        template <class... Others>                                                              \
+        name &operator=(const detail::vector_base<Others...> &other) {                          \
+            return this->assign(other.begin(), other.end()), *this;                             \
+        }                                                                                       \
+        template <class... Others> name &operator=(const std::vector<Others...> &other) {       \
+            return this->assign(other.begin(), other.end()), *this;                             \
+        }                                                                                       \
+        name &operator=(std::initializer_list<T> values) {                                      \
+            return this->assign(values.begin(), values.end()), *this;                           \
+        }                                                                                       \
+    };                                                                                          \
+    template <class T, class Allocator>                                                         \
+    void swap(name<T, Allocator> &a, name<T, Allocator> &b) {                                   \
+        a.swap(b);                                                                              \
     }
 CU2CL_THRUST_VECTOR(host_vector, std::allocator)
 CU2CL_THRUST_VECTOR(device_vector, device_allocator)
