@@ -74,6 +74,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "Cursor_getVarDeclInitializer": (Cursor, [Cursor]),
     "getCursorUnaryOperatorKind": (c_int, [Cursor]),
     "getFileLocation": (None, [SourceLocation, *_POSITION_OUTPUTS]),
+    "getSpellingLocation": (None, [SourceLocation, *_POSITION_OUTPUTS]),
     "getSkippedRanges": (POINTER(_RangeList), [TranslationUnit, cindex.File]),
     "disposeSourceRangeList": (None, [POINTER(_RangeList)]),
     "Cursor_isFunctionInlined": (c_uint, [Cursor]),
@@ -135,6 +136,13 @@ def position(location: SourceLocation) -> Position:
     """Where something was written: in a macro's argument if it was, else at the macro's use."""
     handle, offset = c_void_p(), c_uint()
     _function("getFileLocation")(location, byref(handle), None, None, byref(offset))
+    return Position(handle.value, offset.value)
+
+
+def spelling_position(location: SourceLocation) -> Position:
+    """Where the token itself stands, which may be in a macro's definition."""
+    handle, offset = c_void_p(), c_uint()
+    _function("getSpellingLocation")(location, byref(handle), None, None, byref(offset))
     return Position(handle.value, offset.value)
 
 

@@ -1,6 +1,6 @@
 """Reads statements and declarations into the tree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -151,7 +151,7 @@ class StatementReader:
         has_fold = any(token.text == "..." for token in header)
         node = Node(Kind.NOTHING) if has_fold else node
         if kind is K.FOR_STMT:
-            return self._for(parts, semicolons, node, has_fold)
+            return self._for(parts, _slots(parts[:-1], header, semicolons), node, has_fold)
         ahead = []
         with self._reading.textless(has_fold or self._reading.frame.is_textless):
             if semicolons:
@@ -180,14 +180,12 @@ class StatementReader:
             node, kind=Kind.LOOP, op="while", children=(NOTHING, condition, NOTHING, body)
         )
 
-    def _for(self, parts: list[Cursor], semicolons: list[int], node: Node, has_fold: bool) -> Node:
-        """An absent part leaves no trace among the children, so the semicolons place the rest."""
+    def _for(self, parts: list[Cursor], slots: list[int], node: Node, has_fold: bool) -> Node:
         header = [NOTHING, NOTHING, NOTHING]
-        for part in parts[:-1]:
+        for part, slot in zip(parts[:-1], slots, strict=True):
             if kind_of(part) is K.VAR_DECL:
                 message = "a declaration in a for loop's condition is not supported"
                 raise UntranslatableError(message, self._parse.span(part))
-            slot = sum(part.extent.start.offset > semicolon for semicolon in semicolons)
             with self._reading.textless(has_fold or self._reading.frame.is_textless):
                 header[slot] = self._expressions.read(part) if slot else self.read(part)
         return replace(node, kind=Kind.LOOP, op="for", children=(*header, self.read(parts[-1])))
@@ -212,11 +210,24 @@ def _header(code: Sequence[Token], first: int) -> tuple[Sequence[Token], bool]:
     return code[opening + 1 : partner(code, opening)], opening > first + 1
 
 
+def _slots(parts: Sequence[Cursor], header: Sequence[Token], semicolons: list[int]) -> list[int]:
+    """An absent part of a `for` leaves no trace among the children, so the text places the rest."""
+
+    def slots(offsets: Iterable[int]) -> list[int]:
+        return [sum(offset > semicolon for semicolon in semicolons) for offset in offsets]
+
+    filled = sorted(set(slots(token.start for token in header if token.start not in semicolons)))
+    # Parts that come out of a macro all start at its use. A macro may also stand for nothing.
+    return filled if len(filled) == len(parts) else slots(p.extent.start.offset for p in parts)
+
+
 def _foreign(statement: Cursor) -> tuple[Sequence[Token], bool]:
     """The same, for a statement in one of the system's headers."""
-    start = statement.extent.start
-    source = _system_header(start.file.name)
-    return _header(source.code, source.code_index(start.offset))
+    handle, offset = libclang.spelling_position(statement.extent.start)
+    source = _system_header(libclang.file_name(handle))
+    if macro := next((d for d in source.directives if d.start <= offset < d.end), None):
+        return _header([token for token in macro.operands if token.start >= offset], 0)
+    return _header(source.code, source.code_index(offset))
 
 
 def _is_unrolled(statement: Cursor) -> bool:
