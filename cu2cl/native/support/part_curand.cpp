@@ -43,15 +43,15 @@ ulong shaped_double(Job job, double normal) {
     return as_ulong(job.shape == LOG_NORMAL ? exp(value) : value);
 }
 
-uint poisson_quantile(Job job, double uniform) {
+uint poisson_quantile(Job job, double unit) {
     double mean = as_double(job.mean), mass = as_double(job.at_mode);
     double sum = as_double(job.up_to_mode);
     uint count = (uint)mean;
-    while (count > 0 && uniform <= sum - mass && mass > 1e-20) {
+    while (count > 0 && unit <= sum - mass && mass > 1e-20) {
         sum -= mass;
         mass *= count-- / mean;
     }
-    while (uniform > sum && mass > 1e-20) {
+    while (unit > sum && mass > 1e-20) {
         mass *= mean / ++count;
         sum += mass;
     }
@@ -137,16 +137,16 @@ ulong2 next_values(Job job, State *state) {
 #if DOUBLES
     if (job.shape == POISSON) return (ulong2)(poisson_quantile(job, centred(next_bits(state))), 0);
     if (job.is_wide) {
-        double uniform = next_double(state);
-        if (job.shape == UNIFORM) return (ulong2)(as_ulong(uniform), 0);
-        double radius = sqrt(-2.0 * log(uniform)), half_turns = 2.0 * next_double(state);
+        double unit = next_double(state);
+        if (job.shape == UNIFORM) return (ulong2)(as_ulong(unit), 0);
+        double radius = sqrt(-2.0 * log(unit)), half_turns = 2.0 * next_double(state);
         return (ulong2)(shaped_double(job, radius * sinpi(half_turns)),
                         shaped_double(job, radius * cospi(half_turns)));
     }
 #endif
-    float uniform = next_float(state);
-    if (job.shape == UNIFORM) return (ulong2)(as_uint(uniform), 0);
-    float radius = sqrt(-2.0f * log(uniform)), angle = 6.2831855f * next_float(state);
+    float unit = next_float(state);
+    if (job.shape == UNIFORM) return (ulong2)(as_uint(unit), 0);
+    float radius = sqrt(-2.0f * log(unit)), angle = 6.2831855f * next_float(state);
     return (ulong2)(shaped_float(job, radius * sin(angle)), shaped_float(job, radius * cos(angle)));
 }
 
