@@ -44,7 +44,7 @@ def declarations_in(type_: cindex.Type) -> Iterator[Cursor]:
     """The classes and enums that a type's name mentions."""
     type_ = type_.get_canonical()
     kind, declaration = type_.kind.name, type_.get_declaration()
-    if kind == "INVALID":
+    if kind in ("INVALID", "AUTO"):  # an `auto` that is not yet deduced is its own pointee
         return
     if kind == "FUNCTIONPROTO":
         parts = [type_.get_result(), *type_.argument_types()]

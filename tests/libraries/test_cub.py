@@ -4,6 +4,7 @@ import pytest
 
 OLDER = """\
 #include <cub/block/block_reduce.cuh>
+#include <cub/device/device_for.cuh>
 #include <cub/iterator/transform_input_iterator.cuh>
 struct Twice { __device__ int operator()(int x) const { return 2 * x; } };
 using Counter = cub::CountingInputIterator<int>;
@@ -17,10 +18,14 @@ __global__ void kernel(Evens evens, int count, int *out) {
     if (t < count) sum = Reduce(*storage).Sum(*(evens + t));
     if (t == 0) out[0] = highest, out[1] = sum;
 }
+template <class T> void add_one(T *items) {
+    cub::DeviceFor::ForEachN(items, 2, [] __device__(T &item) { return ++item; });
+}
 int main() {
     int *out;
     cudaMallocManaged(&out, 2 * sizeof(int));
     kernel<<<1, 96, sizeof(Reduce::TempStorage)>>>(Evens(Counter(0), Twice()) + 1, 40, out);
+    add_one(out);
     cudaDeviceSynchronize();
     std::cout << out[0] << ' ' << out[1];
 }
@@ -37,9 +42,9 @@ void total(size_t bytes) { cub::DeviceReduce::Product(nullptr, bytes); }
 
 
 @pytest.mark.slow
-def test_older_names_and_a_reduction_that_some_threads_skip(cuda):
+def test_older_names_a_skipped_reduction_and_a_lambda_in_a_template(cuda):
     result = cuda.run(OLDER)
-    assert (result.stdout, result.stderr) == (f"192 {40 * 41}", "")
+    assert (result.stdout, result.stderr) == (f"193 {40 * 41 + 1}", "")
 
 
 def test_each_missing_name_is_an_error_at_its_use(cuda):

@@ -65,7 +65,7 @@ inline bool is_query(void *memory, size_t &bytes) {
 
 // What an operator returns. The host cannot call a __device__ lambda, but its closure mostly tells.
 // If not, the type of the first argument is assumed; a wrong guess names a kernel that is not
-// there, which fails the build.
+// there, which ends the program with a message.
 template <class Op, class Assumed> typename Op::cu2cl_result declared_result(int);
 template <class Op, class Assumed> Assumed declared_result(long);
 template <class Op, class... Arguments>
