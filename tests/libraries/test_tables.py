@@ -57,6 +57,11 @@ def test_every_listed_name_is_declared(tmp_path, library):
     ]
 
 
+def test_the_macros_by_which_helpers_detect_a_library_are_defined(tmp_path):
+    headers = ["cublas_v2.h", "cufft.h", "curand.h"]
+    assert undeclared(tmp_path, headers, ["CUBLAS_API_H_", "_CUFFT_H_", "CURAND_H_"]) == []
+
+
 OWN_LIBRARY = {
     "system/lib.h": """\
 namespace lib {

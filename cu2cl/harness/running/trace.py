@@ -86,7 +86,7 @@ class LibraryWork:
     """What libraries did in a run. NVIDIA's and ours do it with other kernels and allocations."""
 
     has_kernels: bool = False  # those of Thrust, CUB and the like, which `launches` leaves out
-    has_calls: bool = False  # of BLAS or FFT routines; only a translation shows these
+    has_calls: bool = False  # of routines with hidden kernels; only a translation shows these
     last_from: int | None = None  # bytes printed before it, if no launch of the program's follows
 
     @property
