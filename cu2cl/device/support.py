@@ -64,7 +64,8 @@ def _check_static_tables(context: Context, tree: Node) -> None:
         for variable in node.children
         if variable.storage is Storage.AUTOMATIC
     }
-    statics |= {node.key for node in tree.walk() if node.op == TABLE}
+    # Nothing can be read from a constant such as thrust::seq.
+    statics |= {n.key for n in tree.walk() if n.op == TABLE and _has_data(context, n.type)}
     indexed = {n.only.only for n in tree.walk() if n.kind is Kind.INDEX and n.only.children}
     addressed = {part for n in tree.walk() if n.kind is Kind.ADDRESS for part in n.walk()}
     for node in tree.walk():
@@ -76,3 +77,10 @@ def _check_static_tables(context: Context, tree: Node) -> None:
         if node.kind is Kind.NAME and node.key in statics and escapes:
             message = f"the address of the static variable '{node.name}' may leave its function"
             raise UntranslatableError(message, node.span)
+
+
+def _has_data(context: Context, type_: Type) -> bool:
+    if not type_.is_record:
+        return True
+    record = context.program.records[type_.key]
+    return record.is_polymorphic or any(_has_data(context, f.type) for f in record.fields)

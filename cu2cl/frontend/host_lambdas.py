@@ -127,11 +127,10 @@ class HostLambdas:
         if span is None or is_callable(pattern) or not self._parse.has_library_kernels:
             return ""
         result = call_operator(pattern).result_type
-        if any(_is_hidden(each) or is_closure(each) for each in declarations_in(result)):
-            return ""
         spelling = libclang.host_spelling(result)
         if not _UNSETTLED.search(spelling):
-            return "" if spelling == "void" else spelling
+            is_hidden = any(_is_hidden(d) or is_closure(d) for d in declarations_in(result))
+            return "" if is_hidden or spelling == "void" else spelling
         source = self._parse.files[span.file].parsed
         code = source.code_in(span.start, span.end)
         arrow = next((i for i in top_level(code) if code[i].text == "->"), None)

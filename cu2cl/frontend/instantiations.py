@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence, Set
 from clang.cindex import Cursor, CursorKind
 
 from cu2cl.frontend import libclang
+from cu2cl.frontend.captures import call_operator
 from cu2cl.frontend.items import FUNCTIONS, RECORDS, Found, function_role
 from cu2cl.frontend.libclang import kind_of
 from cu2cl.frontend.parsing import Parse
@@ -18,7 +19,6 @@ from cu2cl.tree.types import LIBRARIES
 
 K = CursorKind
 _REFERENCES = frozenset({K.DECL_REF_EXPR, K.MEMBER_REF_EXPR, K.CALL_EXPR})
-_OF_THE_DEVICE = (Role.KERNEL, Role.DEVICE)
 _WANTED = "cu2cl_wanted_"
 _PROBE = "cu2cl_probe_"
 
@@ -35,10 +35,9 @@ def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[tuple[Cur
     wanted = [f"@{name}@" for name in LIBRARIES] + [f"@{name}>" for name in own_templates]
     seen = set()
     while pending:
-        caller, call, is_on_device = pending.pop()
-        is_on_device |= kind_of(caller) in FUNCTIONS and function_role(caller) in _OF_THE_DEVICE
+        caller, call, is_from_device = pending.pop()
         found = []
-        for cursor in libclang.descendants(caller):
+        for cursor, is_on_device in _sided_parts(caller, is_from_device=is_from_device):
             target = cursor.referenced if kind_of(cursor) in _REFERENCES else None
             if target is None or kind_of(target) not in FUNCTIONS - {K.FUNCTION_TEMPLATE}:
                 continue
@@ -55,6 +54,19 @@ def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[tuple[Cur
             elif is_own or _may_launch(target, wanted):
                 found.append((target, place, is_on_device))
         pending += reversed(found)
+
+
+def _sided_parts(caller: Cursor, *, is_from_device: bool) -> Iterator[tuple[Cursor, bool]]:
+    """Each cursor below a declaration, and whether only the device runs it."""
+    is_whole = is_from_device or (
+        kind_of(caller) in FUNCTIONS and function_role(caller) in (Role.KERNEL, Role.DEVICE)
+    )
+    in_lambdas: set[int] = set()
+    for cursor in libclang.descendants(caller):
+        is_lambda = not is_whole and kind_of(cursor) is K.LAMBDA_EXPR
+        if is_lambda and function_role(call_operator(cursor)) is Role.DEVICE:
+            in_lambdas.update(c.hash for c in libclang.descendants(libclang.children(cursor)[-1]))
+        yield cursor, is_whole or (bool(in_lambdas) and cursor.hash in in_lambdas)
 
 
 def _may_launch(function: Cursor, marks: Sequence[str]) -> bool:

@@ -15,8 +15,17 @@
 
 namespace cuda {
 namespace std {
+
 using namespace ::std;
-}
+
+// The standard library has this only since C++20.
+struct identity {
+    template <class T> __host__ __device__ constexpr T &&operator()(T &&value) const {
+        return static_cast<T &&>(value);
+    }
+};
+
+}  // namespace std
 
 template <class T = void> struct maximum {
     __host__ __device__ constexpr T operator()(const T &a, const T &b) const {

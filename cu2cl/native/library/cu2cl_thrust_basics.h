@@ -8,6 +8,9 @@
 
 // Programs count on Thrust to include most of these.
 #include <algorithm>
+#include <array>
+#include <cassert>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <functional>

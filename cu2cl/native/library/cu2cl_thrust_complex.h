@@ -6,7 +6,7 @@
 
 #include <cuda/std/complex>
 
-#include "cu2cl_thrust_basics.h"
+#include "cu2cl_thrust_functional.h"
 
 namespace cuda {
 namespace std {

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#include "cu2cl_thrust_tuple.h"
+#include "cu2cl_thrust_functional.h"
 
 #pragma push_macro("min")
 #pragma push_macro("max")

@@ -4,6 +4,7 @@
 #define CU2CL_THRUST_SHUFFLE_H
 #pragma GCC system_header
 
+#include "cu2cl_thrust_random.h"
 #include "cu2cl_thrust_transforms.h"
 
 namespace thrust {
