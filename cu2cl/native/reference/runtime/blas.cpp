@@ -2,45 +2,8 @@
 // cuBLAS as plain loops, in double precision.
 #include "blas.h"
 
-#include <cstring>
-
-#include "cu2cl_ref/small_floats.h"
-
 namespace cu2cl_ref::blas {
 namespace {
-
-template <class Value> Value &element(const Array &array, Size at) {
-    return static_cast<Value *>(const_cast<void *>(array.address))[at];
-}
-
-// Where a matrix's element is, or -1 if it is not stored.
-Size placeOf(const Array &array, const Form &form, Size order, Size i, Size j) {
-    const bool isUpper = form.uplo == CUBLAS_FILL_MODE_UPPER;
-    if (form.kind != cu2clBlasGeneral && (isUpper ? i > j : i < j)) return -1;
-    if (form.storage == cu2clBlasFull) return i + j * array.step;
-    if (form.storage == cu2clBlasPacked) {
-        return i + (isUpper ? j * (j + 1) : j * (2 * order - j - 1)) / 2;
-    }
-    if (i - j > form.below || j - i > form.above) return -1;
-    return form.above + i - j + j * array.step;
-}
-
-Number valueAt(const Array &array, const Form &form, Size order, Size i, Size j) {
-    const bool isHermitian = form.kind == cu2clBlasHermitian;
-    if (i == j && form.diag == CUBLAS_DIAG_UNIT) return 1;
-    if (const Size at = placeOf(array, form, order, i, j); at >= 0) {
-        return isHermitian && i == j ? load(array, at).real() : load(array, at);
-    }
-    const Size across = placeOf(array, form, order, j, i);
-    if (across < 0 || (!isHermitian && form.kind != cu2clBlasSymmetric)) return 0;
-    return isHermitian ? conj(load(array, across)) : load(array, across);
-}
-
-// A real factor leaves an infinite part on its own.
-Number times(Number a, Number b) {
-    if (!a.imag() && !b.imag()) return a.real() * b.real();
-    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
-}
 
 // In the host's pointer mode a scalar is read at the call, and otherwise when the work runs.
 class Factor {
@@ -179,116 +142,6 @@ cublasStatus_t onSide(cublasHandle_t h, Form form, cublasSideMode_t side, cublas
 
 }  // namespace
 
-Array memberOf(const Array &batch, Size member) {
-    Array one = batch;
-    const cudaDataType type = batch.type;
-    const Size bytes = type == CUDA_R_8I                           ? 1
-                       : type == CUDA_R_16F || type == CUDA_R_16BF ? 2
-                       : type == CUDA_R_32F || type == CUDA_R_32I  ? 4
-                       : type == CUDA_C_64F                        ? 16
-                                                                   : 8;
-    one.address = batch.isList ? element<const char *>(batch, member)
-                               : &element<const char>(batch, member * batch.stride * bytes);
-    return one;
-}
-
-Number load(const Array &array, Size at) {
-    switch (array.type) {
-    case CUDA_R_8I: return element<signed char>(array, at);
-    case CUDA_R_32I: return element<int>(array, at);
-    case CUDA_R_16F: return SmallFormat<10>::decode(element<unsigned short>(array, at));
-    case CUDA_R_16BF: return SmallFormat<7>::decode(element<unsigned short>(array, at));
-    case CUDA_R_32F: return element<float>(array, at);
-    case CUDA_R_64F: return element<double>(array, at);
-    case CUDA_C_32F: return element<std::complex<float>>(array, at);
-    case CUDA_C_64F: return element<Number>(array, at);
-    default: giveUp("its cuBLAS lacks the type " + std::to_string(array.type));
-    }
-}
-
-void store(const Array &array, Size at, Number value) {
-    const double real = value.real();
-    switch (array.type) {
-    case CUDA_R_32I: element<int>(array, at) = int(Size(real)); break;
-    case CUDA_R_64I: element<Size>(array, at) = Size(real); break;
-    case CUDA_R_16F: element<unsigned short>(array, at) = SmallFormat<10>::encode(real); break;
-    case CUDA_R_16BF: element<unsigned short>(array, at) = SmallFormat<7>::encode(real); break;
-    case CUDA_R_32F: element<float>(array, at) = float(real); break;
-    case CUDA_R_64F: element<double>(array, at) = real; break;
-    case CUDA_C_32F: element<std::complex<float>>(array, at) = value; break;
-    case CUDA_C_64F: element<Number>(array, at) = value; break;
-    default: giveUp("its cuBLAS lacks the type " + std::to_string(array.type));
-    }
-}
-
-Dense read(const Array &array, Size rows, Size columns, const Form &form) {
-    Dense matrix(rows, columns);
-    for (Size j = 0; j < columns; ++j) {
-        for (Size i = 0; i < rows; ++i) matrix(i, j) = valueAt(array, form, rows, i, j);
-    }
-    return matrix;
-}
-
-Dense read(const Array &array, cublasOperation_t op, Size rows, Size columns) {
-    return op == CUBLAS_OP_N ? read(array, rows, columns) : turned(read(array, columns, rows), op);
-}
-
-void write(const Array &array, const Dense &matrix, const Form &form) {
-    for (Size j = 0; j < matrix.columns; ++j) {
-        for (Size i = 0; i < matrix.rows; ++i) {
-            const Size at = placeOf(array, form, matrix.rows, i, j);
-            const bool isReal = i == j && form.kind == cu2clBlasHermitian;
-            if (at >= 0) store(array, at, isReal ? matrix(i, j).real() : matrix(i, j));
-        }
-    }
-}
-
-Dense turned(const Dense &matrix, cublasOperation_t op) {
-    if (op == CUBLAS_OP_N) return matrix;
-    Dense result(matrix.columns, matrix.rows);
-    for (Size j = 0; j < matrix.columns; ++j) {
-        for (Size i = 0; i < matrix.rows; ++i) {
-            result(j, i) = op == CUBLAS_OP_C ? conj(matrix(i, j)) : matrix(i, j);
-        }
-    }
-    return result;
-}
-
-Dense solved(const Dense &triangle, bool isUpper, Dense sides) {
-    const Size m = sides.rows;
-    for (Size j = 0; j < sides.columns; ++j) {
-        for (Size step = 0; step < m; ++step) {
-            const Size k = isUpper ? m - 1 - step : step;
-            sides(k, j) /= triangle(k, k);
-            for (Size i = isUpper ? 0 : k + 1; i < (isUpper ? k : m); ++i) {
-                sides(i, j) -= times(triangle(i, k), sides(k, j));
-            }
-        }
-    }
-    return sides;
-}
-
-bool fits(const Array &array, Size rows, Size columns, const Form &form) {
-    if (rows < 0 || columns < 0 || form.below < 0 || form.above < 0) return false;
-    if (form.storage == cu2clBlasBanded) return array.step > form.below + form.above;
-    return form.storage == cu2clBlasPacked || array.step >= std::max<Size>(rows, 1);
-}
-
-bool fits(const Array &array, cublasOperation_t op, Size rows, Size columns) {
-    if (op == CUBLAS_OP_N) return fits(array, rows, columns);
-    return op <= CUBLAS_OP_C && fits(array, columns, rows);
-}
-
-cublasStatus_t forEach(cublasHandle_t handle, bool isValid, Size batch,
-                       std::function<void(Size member)> work) {
-    if (!handle) return CUBLAS_STATUS_NOT_INITIALIZED;
-    if (!isValid || batch < 0) return CUBLAS_STATUS_INVALID_VALUE;
-    const auto all = [=](bool) {
-        for (Size member = 0; member < batch; ++member) work(member);
-    };
-    return submit(handle->stream, {all}) ? CUBLAS_STATUS_EXECUTION_FAILED : CUBLAS_STATUS_SUCCESS;
-}
-
 extern "C" {
 
 cublasStatus_t cu2clBlasTransfer(Size rows, Size columns, Size bytes, const void *from,
@@ -338,6 +191,37 @@ cublasStatus_t cu2clBlasRot(cublasHandle_t h, Size n, Array x, Array y, Array c,
         u = cosine() * old + sine() * v;
         v = cosine() * v - conj(sine()) * old;
     });
+}
+
+cublasStatus_t cu2clBlasRotm(cublasHandle_t h, Size n, Array x, Array y, const void *param) {
+    std::vector<Factor> p;
+    for (int i = 0; i < 5; ++i) p.emplace_back(h, memberOf(cu2clStrided(param, x.type, 1, 1), i));
+    return eachPair(h, n, x, y, true, [=](Number &u, Number &v) {
+        const Number flag = p[0](), old = u;
+        if (flag == -2.0) return;
+        u = (flag == 0.0 ? 1 : p[1]()) * old + (flag == 1.0 ? 1 : p[3]()) * v;
+        v = (flag == 1.0 ? -1 : p[2]()) * old + (flag == 0.0 ? 1 : p[4]()) * v;
+    });
+}
+
+cublasStatus_t cu2clBlasRotg(cublasHandle_t h, cudaDataType type, void *a, void *b, void *c,
+                             void *s) {
+    const cudaDataType real = type == CUDA_C_32F   ? CUDA_R_32F
+                              : type == CUDA_C_64F ? CUDA_R_64F
+                                                   : type;
+    const auto work = [=] {
+        const Number u = load(cu2clScalar(a, type), 0), v = load(cu2clScalar(b, type), 0);
+        const Number lead = type != real || abs(u) > abs(v) ? u : v;
+        const Number r = lead == 0.0 ? v : lead / abs(lead) * std::hypot(abs(u), abs(v));
+        const bool isLevel = r == 0.0 && type == real;
+        const Number cosine = r == 0.0 ? isLevel : u / r, sine = r == 0.0 ? !isLevel : conj(v / r);
+        const Number z = abs(u) > abs(v) || isLevel ? sine : cosine == 0.0 ? 1 : 1.0 / cosine;
+        store(cu2clScalar(a, type), 0, r);
+        if (type == real) store(cu2clScalar(b, type), 0, z);
+        store(cu2clScalar(c, real), 0, cosine);
+        store(cu2clScalar(s, type), 0, sine);
+    };
+    return awaited(h, once(h, true, work));
 }
 
 // ---- Matrices and vectors ----
