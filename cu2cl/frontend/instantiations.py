@@ -13,7 +13,7 @@ from cu2cl.frontend.preprocessing import Preprocessing
 from cu2cl.frontend.symbols import is_linkable
 from cu2cl.text.edits import Edit
 from cu2cl.text.source import Source, Span
-from cu2cl.text.tokens import Token, angle_partner, lex, partner, text_at
+from cu2cl.text.tokens import Token, angle_partner, lex, partner, text_at, words
 from cu2cl.tree.program import Role
 from cu2cl.tree.types import LIBRARIES
 
@@ -101,6 +101,8 @@ def probes(
     on_device = [i for i in items if i.is_template and i.role in (Role.DEVICE, Role.BOTH)]
     templates = kernels.union(*(item.names for item in on_device))
     edits = list(_resolved_in_lists(source.code, templates))
+    if kernels:
+        edits += _launchers_in_lists(parse, source.code, items, kernels, templates)
     if not kernels and all(item.is_nested for item in on_device):
         return edits
     spans = sorted(item.span for item in items if item.span.file == file and not item.is_nested)
@@ -154,6 +156,30 @@ def _resolved_in_lists(tokens: Sequence[Token], kernels: Set[str]) -> Iterator[E
             after = text_at(tokens, (angle_partner(tokens, index + 1) or index) + 1)
             if text_at(tokens, first - 1) in ("{", ",", "=") and after in (",", "}"):
                 yield Edit(tokens[first].start, tokens[first].start, "+")
+
+
+def _launchers_in_lists(
+    parse: Parse, tokens: Sequence[Token], items: Sequence[Found], kernels: Set[str], done: Set[str]
+) -> Iterator[Edit]:
+    """The same for a table of the host's templates, if they lead to a kernel template."""
+    on_host = [i for i in items if i.role is Role.HOST and i.is_function and i.is_template]
+    names = [libclang.name_of(item.cursors[-1]) for item in on_host]
+    if not any(_resolved_in_lists(tokens, set(names))):
+        return
+    texts = (parse.files[i.span.file].parsed.text[i.span.start : i.span.end] for i in on_host)
+    mentions = [(name, set(words(text))) for name, text in zip(names, texts, strict=True)]
+    leading = set(kernels)
+    while more := {name for name, used in mentions if used & leading} - leading:
+        leading |= more
+    edits = {edit.start: edit for edit in _resolved_in_lists(tokens, leading - done)}
+    brackets: list[str] = []
+    for token in tokens:
+        if token.start in edits and brackets[-1:] == ["{"]:  # an argument may need its own type
+            yield edits[token.start]
+        if token.text in ("{", "("):
+            brackets.append(token.text)
+        elif token.text in ("}", ")"):
+            del brackets[-1:]
 
 
 def _statements(

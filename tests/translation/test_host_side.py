@@ -149,6 +149,20 @@ int main() {
     assert _compile(cuda).returncode == 0
 
 
+def test_a_table_of_host_templates_brings_out_their_kernels(cuda):
+    table = """
+    template <int K> __global__ void put(int *out) { *out = K; }
+    template <int K> void launch() { put<K><<<1, 1>>>(cell()); }
+    template <int K> void twice() { launch<2 * K>(); }
+    int main() {
+        void (*const steps[])() = {launch<1>, &twice<1 + 2>};
+        for (auto step : steps) step(), show();
+    }
+    """
+    result = cuda.run(_SHOW + table)
+    assert (result.returncode, result.stdout) == (0, "1 6 "), result.stderr
+
+
 def _compile(cuda):
     return cuda.execute(["g++", "-fsyntax-only", "-Iout/cu2cl", "out/main.cpp"])
 
