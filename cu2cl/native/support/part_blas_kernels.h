@@ -37,7 +37,7 @@ typedef float2 Pair;
 typedef Pair T;
 T number(Real re, Real im) { return (T)(re, im); }
 Real real(T x) { return x.x; }
-Real imaginary(T x) { return x.y; }
+Real imag(T x) { return x.y; }
 T times(T a, T b) { return number(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); }
 T over(T a, T b) {
     if (b.y == 0) return a / b.x;
@@ -49,17 +49,17 @@ T over(T a, T b) {
 typedef Real T;
 T number(Real re, Real im) { return re; }
 Real real(T x) { return x; }
-Real imaginary(T x) { return 0; }
+Real imag(T x) { return 0; }
 T times(T a, T b) { return a * b; }
 T over(T a, T b) { return a / b; }
 #endif
 
-T conjugate(T x) { return number(real(x), -imaginary(x)); }
-bool isZero(T x) { return real(x) == 0 && imaginary(x) == 0; }
+T conjugate(T x) { return number(real(x), -imag(x)); }
+bool isZero(T x) { return real(x) == 0 && imag(x) == 0; }
 
 // A factor of 1 keeps every bit, and a real one keeps the two parts apart.
 T scaled(T factor, T x) {
-    if (imaginary(factor) != 0) return times(factor, x);
+    if (imag(factor) != 0) return times(factor, x);
     return real(factor) == 1 ? x : real(factor) * x;
 }
 
@@ -225,7 +225,7 @@ typedef struct {
     Real first, second, third;
 } Partial;
 
-Real size(T x) { return fabs(real(x)) + fabs(imaginary(x)); }
+Real size(T x) { return fabs(real(x)) + fabs(imag(x)); }
 
 void addSquare(Partial *sum, Real x) {
     if (fabs(x) > LARGE) sum->third += (x * DOWN) * (x * DOWN);
@@ -265,9 +265,9 @@ __kernel void reduce(int what, int isLast, long n, MATRIX(x), MATRIX(y), __globa
             T u = GET(x, i, 0);
             if (what <= DOTC) {
                 u = times(what == DOTC ? conjugate(u) : u, GET(y, i, 0));
-                one.first = real(u), one.second = imaginary(u);
+                one.first = real(u), one.second = imag(u);
             } else if (what == NRM2) {
-                addSquare(&one, real(u)), addSquare(&one, imaginary(u));
+                addSquare(&one, real(u)), addSquare(&one, imag(u));
             } else {
                 one.first = size(u), one.index = isnan(one.first) ? 0 : i + 1;
             }
@@ -380,11 +380,11 @@ __kernel void factorQr(int m, int n, int sides, MATRIX(a), MATRIX(tau), MATRIX(c
     for (int k = 0; k < min(m, n); ++k) {
         if (lane == 0) {
             T head = AT(a, k, k);
-            bool isDone = imaginary(head) == 0;
+            bool isDone = imag(head) == 0;
             Partial squares = {0, 0, 0, 0};
             for (int i = k; i < m; ++i) {
                 T x = AT(a, i, k);
-                addSquare(&squares, real(x)), addSquare(&squares, imaginary(x));
+                addSquare(&squares, real(x)), addSquare(&squares, imag(x));
                 isDone = isDone && (i == k || isZero(x));
             }
             T beta = number(-copysign(rootOf(squares), real(head)), 0);
