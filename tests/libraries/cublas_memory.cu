@@ -34,6 +34,11 @@ void kindsOfMemory(float *device) {
     useMatrix("device", device + 1);
     useMatrix("managed", managed);
     useMatrix("pinned", mapped);
+    alignas(4096) static float page[1024];
+    cudaHostRegister(page, sizeof page, cudaHostRegisterMapped);
+    cudaHostGetDevicePointer(&mapped, page, 0);
+    useMatrix("registered", mapped);
+    cudaHostUnregister(page);
     managed[0] = 100;
     float sum;
     cublasSasum(h, 3, managed, 1, &sum);
