@@ -15,8 +15,9 @@ from cu2cl.output.layout import Layout, identifier
 from cu2cl.output.library import included_by
 from cu2cl.output.plan import free_name
 from cu2cl.output.symbols import Symbols
+from cu2cl.packages import packages_for
 from cu2cl.project.model import Language, Unit
-from cu2cl.rules.model import Pass, RuleKind, RuleTable
+from cu2cl.rules.model import Pass, Rule, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, in_order, next_line
 from cu2cl.text.mapped import concatenated, credited, edited, written
 from cu2cl.text.source import Source, comment
@@ -42,7 +43,20 @@ class HostFiles:
 
     @property
     def libraries(self) -> set[str]:
-        return self._calls.libraries | {row.library for row in self._includes.rows if row.library}
+        rows = (row for row in self._includes.rows if row.library)
+        return self._calls.libraries | {row.library for row in rows if self._is_needed(row)}
+
+    def _is_needed(self, header: Rule) -> bool:
+        """A header that is only included is no reason to need a system package."""
+        if not packages_for([header.library]):
+            return True
+        rows = (row for row in self._rules.rules if row.feature == header.feature)
+        prefixes = tuple(prefix for row in rows for prefix in row.prefixes)
+        for source in self._sources.values():
+            named = {t.start for each in source.directives if each.header for t in each.operands}
+            if any(t.text.startswith(prefixes) and t.start not in named for t in lex(source.text)):
+                return True
+        return False
 
     def write(self, symbols: Symbols) -> list[TranslatedFile]:
         """A source that is compiled twice gets a second file only if it needs one."""

@@ -83,7 +83,7 @@ def test_the_old_interface_shares_its_status_between_c_and_cuda(cuda):
 
 
 def test_each_build_says_that_clblast_is_missing(cuda):
-    source = "#include <cublas_v2.h>\nint main() {}\n"
+    source = "#include <cublas_v2.h>\nint main() { return cublasCreate(0); }\n"
     assert cuda.translate(source).status == 0
     hidden = (
         "-DCMAKE_IGNORE_PREFIX_PATH='/usr;/usr/local;/' -DOpenCL_LIBRARY=. -DOpenCL_INCLUDE_DIR=."
@@ -95,8 +95,9 @@ def test_each_build_says_that_clblast_is_missing(cuda):
     assert "apt-get install libclblast-dev" in ran.stderr
 
 
-def test_other_outputs_do_not_need_clblast(cuda):
-    out = cuda.translate("#include <library_types.h>\nint main() { return CUDA_R_32F; }\n")
+def test_an_unused_header_does_not_need_clblast(cuda):
+    out = cuda.translate("#include <cublas_v2.h>\nint main() { return CUDA_R_32F; }\n")
     assert out.status == 0
     assert "clblast" not in (out.text("Makefile") + out.text("CMakeLists.txt")).lower()
     assert not list(out.out.glob("cu2cl/part_*"))
+    assert cuda.cu2cl("run", "main.cu").returncode == 0
