@@ -131,10 +131,12 @@ def test_explain_and_scan_know_the_names(cuda, monkeypatch):
 
 
 def test_a_use_that_fits_none_of_our_forms_is_not_called_a_syntax_error(cuda):
-    source = "#include <nvtx3/nvtx3.hpp>\nint main() {\n  nvtx3::end_range(1, 2);\n}\n"
-    reason = "too many arguments to function call, expected 1, have 2"
+    source = "#include <nvToolsExt.h>\nint main() {\n  nvtxRangeEnd(1, 2);\n}\n"
+    reason = (
+        "too many arguments to function call, expected single argument 'range', have 2 arguments"
+    )
     assert reported(cuda, source) == [
-        (3, "E201", f"this use of 'nvtx3::end_range' is not supported: {reason}")
+        (3, "E201", f"this use of 'nvtxRangeEnd' is not supported: {reason}")
     ]
     assert reported(cuda, source.replace("1, 2", "typo")) == [
         (3, "E104", "use of undeclared identifier 'typo'")

@@ -26,7 +26,7 @@ void sum(float *x, float *total, int count) {
     cudaMalloc(&scratch, bytes);
     cub::DeviceReduce::Sum(scratch, bytes, x, total, count);
 }
-int main(int argc, char **) {
+int main() {
     float *x, *total, last;
     cudaMalloc(&x, n * sizeof(float));
     cudaMalloc(&total, sizeof(float));
@@ -35,14 +35,14 @@ int main(int argc, char **) {
     share<<<1, 64>>>(x, total);
     sum(x + 64, total, 100);
     cudaMemcpy(&last, total, sizeof last, cudaMemcpyDeviceToHost);
-    if (argc == 1) printf("sum %f\\n", last);
+    printf("sum %f\\n", last);
 }
 """
 # One output serves every case, so that it is built once. Adding in turn is 1.7e-4 off.
 PLANTED = """\
 void sum(float *x, float *total, int count) {
     char plant = *getenv("PLANT");
-    if (plant == (count == n ? 'f' : 'l')) count -= count / 50;
+    if (plant == 'f' && count == n) count -= count / 50;
     if (plant == 'o') {
         static float values[n], in_turn;
         cu2clMemcpy(values, x, count * sizeof(float), cu2clMemcpyDeviceToHost);
@@ -67,22 +67,19 @@ def folder(tmp_path_factory):
 
 @pytest.mark.slow
 def test_only_the_programs_launches_are_paired_and_a_wrong_sum_is_caught(folder, monkeypatch):
-    def verify(plant, *arguments):
+    def verify(plant):
         monkeypatch.setenv("PLANT", plant)
         source, output = folder / "main.cu", folder / "out"
-        return cu2cl.verify(source, arguments, translated=output, reference="cpu")
+        return cu2cl.verify(source, translated=output, reference="cpu")
 
     # Like NVIDIA's library, this one has other launches, other memory and another order.
     other = verify("other")
     assert other.reason == "compared 1 line of output and 2 launches of 2 kernels"
     assert [kernel.name for kernel in other.kernels] == ["spread", "share"]
+    assert other.notes[0].startswith("the work of libraries is compared only")
 
     found = verify("first").differences[0]
     assert (found.kind, found.kernel, found.element) == ("input", "share", "total[0]")
-
-    unprinted = verify("last", "quietly")
-    assert unprinted.verdict is cu2cl.Verdict.UNCHECKED
-    assert unprinted.reason.startswith("the work of libraries is compared only")
 
 
 def test_nvidias_kernels_are_told_from_those_that_take_its_types(tmp_path):
@@ -92,6 +89,7 @@ def test_nvidias_kernels_are_told_from_those_that_take_its_types(tmp_path):
         3: "void thrust::cuda_cub::core::_kernel_agent<int>(int)",
         4: "_ZN6thrust23THRUST_300001_SM_900_NS8cuda_cub4core6detail13_kernel_agentIiEEvT_",
         5: "incub::mine(thrust::device_ptr<int>)",
+        6: "void cu2cl_parallel::run<Task>(Task, cu2cl_parallel::Division)",
     }
     shape = {"grid": [1] * 3, "block": [1] * 3, "shared": 0, "arguments": [], "name": None}
     launch = {"event": "launch", "ordinal": 1, "in_graph": 0, "thread": 0, **shape}
@@ -101,7 +99,7 @@ def test_nvidias_kernels_are_told_from_those_that_take_its_types(tmp_path):
     trace = read_trace(tmp_path, symbols)
     assert [launch.stub for launch in trace.launches] == [2, 5]
     assert trace.counts == {(2, False): 7, (5, False): 7}
-    assert (trace.libraries, trace.preamble) == (LibraryWork(has_kernels=True), 10)
+    assert (trace.libraries, trace.preamble) == (LibraryWork(True, last_from=60), 10)
 
 
 def test_a_transform_is_judged_by_its_peak():
