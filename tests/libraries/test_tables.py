@@ -132,9 +132,7 @@ def test_explain_and_scan_know_the_names(cuda, monkeypatch):
 
 def test_a_use_that_fits_none_of_our_forms_is_not_called_a_syntax_error(cuda):
     source = "#include <nvToolsExt.h>\nint main() {\n  nvtxRangeEnd(1, 2);\n}\n"
-    reason = (
-        "too many arguments to function call, expected single argument 'range', have 2 arguments"
-    )
+    reason = "no matching function for call to 'nvtxRangeEnd'"
     assert reported(cuda, source) == [
         (3, "E201", f"this use of 'nvtxRangeEnd' is not supported: {reason}")
     ]
