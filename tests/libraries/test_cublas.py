@@ -29,6 +29,29 @@ int main() {
 }
 """
 
+# CLBlast's kernel for large products is slow to build, so these stand-ins call every product large.
+LARGE_BATCH = """\
+#include <cublas_v2.h>
+#include <cstdio>
+extern "C" int CLBlastSgemmStridedBatched() { return -1; }
+extern "C" int CLBlastSGemmTempBufferSize(int, int, int, size_t, size_t, size_t, size_t offset,
+                                          size_t, size_t, size_t, size_t, size_t, void *,
+                                          size_t *bytes) {
+    return *bytes = offset ? 16 : 0, 0;
+}
+int main() {
+    cublasHandle_t h;
+    cublasCreate(&h);
+    float *x, one = 1;
+    cudaMallocManaged(&x, 6 * sizeof(float));
+    for (int i = 0; i < 6; ++i) x[i] = i + 1;
+    const int status = cublasSgemmStridedBatched(h, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, x + 1,
+                                                 1, 0, x, 1, 2, &one, x + 3, 1, 2, 2);
+    cudaDeviceSynchronize();
+    printf("%d: %g %g %g", status, x[3], x[4], x[5]);
+}
+"""
+
 LEGACY = {
     "app/main.c": """\
 #include <cublas.h>
@@ -74,6 +97,12 @@ def test_misuse_gets_a_status_and_a_bad_address_ends_in_failure(cuda):
     assert (result.returncode, result.stdout) == (1, "7 7 7 0 15 13 13 ")
     assert "memory that the device cannot reach" in result.stderr
     assert "overruns its allocation" in result.stderr
+
+
+@pytest.mark.slow
+def test_large_products_avoid_the_batched_kernel_that_ignores_offsets(cuda):
+    result = cuda.run(LARGE_BATCH)
+    assert (result.returncode, result.stdout) == (0, "0: 6 5 12"), result.stderr
 
 
 def test_the_old_interface_shares_its_status_between_c_and_cuda(cuda):

@@ -89,8 +89,8 @@ Storage requireStorage(const Job &job, const Matrix &matrix) {
     return *storage;
 }
 
-// With a buffer of ours, so that CLBlast does not allocate one for each call.
-void gemm(Job &job, Scalar alpha, const Matrix &a, const Matrix &b, Scalar beta, const Matrix &c) {
+// What CLBlast needs for its own copies of the operands. It makes none for a small product.
+size_t scratchBytes(Job &job, const Matrix &a, const Matrix &b, const Matrix &c) {
     const Storage sa = requireStorage(job, a), sb = requireStorage(job, b);
     const size_t m = c.rows, n = c.columns, k = a.columns, ldc = requireStorage(job, c).leading;
     size_t bytes = 0;
@@ -100,6 +100,20 @@ void gemm(Job &job, Scalar alpha, const Matrix &a, const Matrix &b, Scalar beta,
                     return function(byColumns, sa.op, sb.op, m, n, k, a.view.offset, sa.leading,
                                     b.view.offset, sb.leading, c.view.offset, ldc, queue, &bytes);
                 });
+    return bytes;
+}
+
+// Whether CLBlast takes its kernel for large products, which needs a copy of a matrix at an offset.
+bool isLargeProduct(Job &job, Matrix a, const Matrix &b, const Matrix &c) {
+    a.view.offset = 1;
+    return scratchBytes(job, a, b, c);
+}
+
+// With a buffer of ours, so that CLBlast does not allocate one for each call.
+void gemm(Job &job, Scalar alpha, const Matrix &a, const Matrix &b, Scalar beta, const Matrix &c) {
+    const Storage sa = requireStorage(job, a), sb = requireStorage(job, b);
+    const size_t m = c.rows, n = c.columns, k = a.columns, ldc = requireStorage(job, c).leading;
+    const size_t bytes = scratchBytes(job, a, b, c);
     cl_mem scratch = bytes ? job.loans.temporary(bytes) : nullptr;
     callClblast(job, alpha, beta, CLBlastSgemmWithTempBuffer, CLBlastDgemmWithTempBuffer,
                 CLBlastCgemmWithTempBuffer, CLBlastZgemmWithTempBuffer,
@@ -126,12 +140,13 @@ void gemmBatch(Job &job, Scalar alpha, const Matrix &a, const Matrix &b, Scalar 
 
 void multiplyPlain(Job &job, Scalar alpha, const Matrix &a, const Matrix &b, Scalar beta,
                    const Matrix &c) {
-    if (c.batch == 1) return gemm(job, alpha, a, b, beta, c);
-    constexpr Size most = 65535;  // a batch is a grid's third dimension
+    // A batch is a grid's third dimension. In one of large products, CLBlast can ignore offsets and
+    // strides, and each member fills the device anyway.
+    const Size most = c.batch == 1 || isLargeProduct(job, a, b, c) ? 1 : 65535;
     for (Size first = 0; first < c.batch; first += most) {
         const Size count = std::min(most, c.batch - first);
-        gemmBatch(job, alpha, a.members(first, count), b.members(first, count), beta,
-                  c.members(first, count));
+        (most == 1 ? gemm : gemmBatch)(job, alpha, a.members(first, count), b.members(first, count),
+                                       beta, c.members(first, count));
     }
 }
 
