@@ -18,6 +18,7 @@
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/iterator/discard_iterator.h>
 #include <thrust/iterator/permutation_iterator.h>
+#include <thrust/iterator/transform_input_output_iterator.h>
 #include <thrust/iterator/transform_iterator.h>
 #include <thrust/iterator/transform_output_iterator.h>
 #include <thrust/iterator/zip_iterator.h>
@@ -151,6 +152,9 @@ void transforms() {
     show("reverse_copy", out);
     thrust::copy_n(thrust::make_permutation_iterator(a.begin(), b.begin()), n, out.rbegin());
     show("copy_n", out);
+    auto doubled = thrust::make_transform_input_output_iterator(out.begin(), _1 * 2, _1 / 2);
+    thrust::transform(doubled, doubled + n, doubled, thrust::square<int>());
+    show("input and output", out);
     thrust::uninitialized_fill(ALL(out), 3);
     thrust::uninitialized_copy(a.begin(), a.begin() + 9, out.begin());
     show("uninitialized", out);

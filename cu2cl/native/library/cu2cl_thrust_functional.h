@@ -293,6 +293,12 @@ constexpr detail::Actor<detail::ArgumentTerm<0>> _1{};
 constexpr detail::Actor<detail::ArgumentTerm<1>> _2{};
 constexpr detail::Actor<detail::ArgumentTerm<2>> _3{};
 constexpr detail::Actor<detail::ArgumentTerm<3>> _4{};
+constexpr detail::Actor<detail::ArgumentTerm<4>> _5{};
+constexpr detail::Actor<detail::ArgumentTerm<5>> _6{};
+constexpr detail::Actor<detail::ArgumentTerm<6>> _7{};
+constexpr detail::Actor<detail::ArgumentTerm<7>> _8{};
+constexpr detail::Actor<detail::ArgumentTerm<8>> _9{};
+constexpr detail::Actor<detail::ArgumentTerm<9>> _10{};
 
 }  // namespace placeholders
 }  // namespace thrust

@@ -30,6 +30,30 @@ template <class Function, class View> struct MappedOutput {
     View view;
 };
 
+// Stands for an element that is read through one function and written through another.
+template <class Value, class Reading, class Writing, class Target> struct TransformingBoth {
+    __host__ __device__ operator Value() const {
+        const ValueBehind<Target> element = target;
+        return reading(element);
+    }
+    template <class T> __host__ __device__ void operator=(const T &value) {
+        target = writing(value);
+    }
+    __host__ __device__ void operator=(const TransformingBoth &other) {
+        target = writing(static_cast<Value>(other));
+    }
+    mutable Reading reading;
+    Writing writing;
+    Target target;
+};
+
+template <class Value, class... Rest> struct Referred<TransformingBoth<Value, Rest...>> {
+    typedef Value type;
+};
+
+template <class Reading, class Iterator>
+using ValueRead = Decay<ResultOf<Reading, const ValueOf<Iterator> &>>;
+
 // Stands for an element whose position and value go to a function.
 template <class Function> struct Tabulating {
     template <class T> __host__ __device__ void operator=(const T &value) {
@@ -161,6 +185,28 @@ private:
     Function function_;
 };
 
+template <class Reading, class Writing, class Iterator>
+class transform_input_output_iterator
+    : public iterator_adaptor<
+          transform_input_output_iterator<Reading, Writing, Iterator>, Iterator,
+          detail::ValueRead<Reading, Iterator>, use_default, use_default,
+          detail::TransformingBoth<detail::ValueRead<Reading, Iterator>, Reading, Writing,
+                                   detail::Dereferenced<Iterator>>> {
+public:
+    __host__ __device__ transform_input_output_iterator(const Iterator &base, Reading reading,
+                                                        Writing writing)
+        : transform_input_output_iterator::iterator_adaptor(base), reading_(reading),
+          writing_(writing) {}
+
+    __host__ __device__ typename transform_input_output_iterator::reference dereference() const {
+        return {reading_, writing_, *this->base()};
+    }
+
+private:
+    Reading reading_;
+    Writing writing_;
+};
+
 template <class Elements, class Map>
 class permutation_iterator
     : public iterator_adaptor<permutation_iterator<Elements, Map>, Map, detail::ValueOf<Elements>,
@@ -288,6 +334,11 @@ template <class Function, class Iterator>
 __host__ __device__ transform_output_iterator<Function, Iterator> make_transform_output_iterator(
     Iterator base, Function f) {
     return transform_output_iterator<Function, Iterator>(base, f);
+}
+template <class Reading, class Writing, class Iterator>
+__host__ __device__ transform_input_output_iterator<Reading, Writing, Iterator>
+make_transform_input_output_iterator(Iterator base, Reading reading, Writing writing) {
+    return {base, reading, writing};
 }
 template <class Elements, class Map>
 __host__ __device__ permutation_iterator<Elements, Map> make_permutation_iterator(Elements elements,
