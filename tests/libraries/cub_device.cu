@@ -63,6 +63,13 @@ int main() {
     check("partition", out, parted);
     check("its count", count, {int(middle - parted.begin())});
 
+    Items kept;
+    for (int x : parted) {
+        if (x > 11) kept.push_back(x);
+    }
+    RUN(DeviceSelect::If, out, out, count, COUNT, Above{11});
+    check("a selection that replaces its input", out, kept);
+
     Items bins(3);
     for (int x : items) {
         if (x >= -50 && x < 50) bins[x < -16 ? 0 : x < 17 ? 1 : 2]++;

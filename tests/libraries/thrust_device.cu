@@ -1,7 +1,9 @@
 // Thrust with the program's own functors, lambdas and iterators, and inside kernels.
+#include <algorithm>
 #include <cstdio>
 #include <thrust/binary_search.h>
 #include <thrust/complex.h>
+#include <thrust/copy.h>
 #include <thrust/device_free.h>
 #include <thrust/device_malloc.h>
 #include <thrust/device_vector.h>
@@ -171,12 +173,24 @@ void overwriting() {
                          [row](int i) { return (row * 7 + i * i) % 41; });
     });
     auto pairs = thrust::make_zip_iterator(keys.begin(), values.begin());
-    thrust::sort(pairs, pairs + n);
+    sort(thrust::device, pairs, pairs + n);  // found through its arguments
     thrust::stable_partition(pairs, pairs + n,
                              [] __device__(auto pair) -> bool { return thrust::get<1>(pair) % 3; });
     show("partitioned", values);
     thrust::exclusive_scan_by_key(ALL(keys), values.begin(), keys.begin(), 5);
     show("by key", keys);
+
+    // The predicate would give another answer if it were asked again.
+    thrust::device_vector<int> visits(n);
+    auto claim = [seen = visits.data().get()] __device__(thrust::tuple<int, int> pair) {
+        return atomicAdd(seen + thrust::get<1>(pair), 1) == 0 && thrust::get<1>(pair) % 100;
+    };
+    std::vector<int> expected(n);
+    thrust::copy(ALL(values), expected.begin());
+    expected.erase(std::remove_if(ALL(expected), [](int x) { return x % 100 == 0; }),
+                   expected.end());
+    values.resize(thrust::copy_if(pairs, pairs + n, pairs, claim) - pairs);
+    printf("claimed %zu %d\n", values.size(), values == expected);
 }
 
 int main() {

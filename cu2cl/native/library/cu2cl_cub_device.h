@@ -87,6 +87,31 @@ template <class Input> struct Read {
     __host__ __device__ ValueOf<Input> operator()(size_t i) const { return input[i]; }
 };
 
+// The array that a pointer or a device_ptr points to; null for any other iterator.
+template <class T> T *array_of(T *pointer, int) { return pointer; }
+template <class Pointer, class = typename Pointer::raw_pointer>
+typename Pointer::raw_pointer array_of(Pointer pointer, int) {
+    return pointer.get();
+}
+template <class Iterator> std::nullptr_t array_of(Iterator, long) { return nullptr; }
+
+// CUB forbids an output that is also the input, yet it works there and programs do it. Then `read`
+// is turned to a copy.
+template <class Input, class Output>
+cudaError_t set_apart(Read<Input> &read, Output output, size_t count, Scratch &scratch,
+                      cudaStream_t stream) {
+    auto items = detail::array_of(read.input, 0);
+    if constexpr (std::is_pointer<decltype(items)>::value) {
+        if (!items || (const void *)items != detail::array_of(output, 0)) return cudaSuccess;
+        ValueOf<Input> *copy = scratch.take<ValueOf<Input>>(count);
+        if (scratch.is_sizing()) return cudaSuccess;
+        read.input = Input(copy);
+        return parallel::copy(copy, items, count, stream);
+    } else {
+        return cudaSuccess;
+    }
+}
+
 template <class Input, class Op, class Result> struct ReadThrough {
     Read<Input> read;
     mutable Op op;
@@ -116,6 +141,11 @@ template <class ForKeys, class ForValues> struct Both {
     template <class A, class B, class C> __host__ __device__ void operator()(A a, B b, C c) const {
         for_keys(a, b, c);
         for_values(a, b, c);
+    }
+
+    cudaError_t set_apart(size_t count, Scratch &scratch, cudaStream_t stream) {
+        cudaError_t error = for_keys.set_apart(count, scratch, stream);
+        return error ? error : for_values.set_apart(count, scratch, stream);
     }
 };
 

@@ -178,10 +178,14 @@ struct DeviceReduce {
                                    CU2CL_CUB_STREAM) {
         using T = detail::ResultOf<Op, detail::ValueOf<Values>, detail::ValueOf<Values>>;
         return detail::with_memory(memory, bytes, stream, [&](detail::Scratch &scratch) {
+            detail::Read<Keys> read_key{keys};
+            detail::Read<Values> read_value{values};
+            cudaError_t error = detail::set_apart(read_key, keys_out, count, scratch, stream);
+            if (!error) error = detail::set_apart(read_value, totals, count, scratch, stream);
+            if (error) return error;
             return cu2cl_parallel::reduce_by_key<T>(
-                scratch, count, detail::IsHead<Keys, Equality>{{keys}, {}},
-                detail::Read<Values>{values}, op,
-                detail::EmitRun<Keys, KeysOut, Totals>{{keys}, keys_out, totals},
+                scratch, count, detail::IsHead<Keys, Equality>{read_key, {}}, read_value, op,
+                detail::EmitRun<Keys, KeysOut, Totals>{read_key, keys_out, totals},
                 cu2cl_parallel::writer(runs), stream);
         });
     }

@@ -16,6 +16,10 @@ template <class Input, class Output> struct EmitSelected {
     __host__ __device__ void operator()(size_t i, size_t before, bool is_kept) const {
         if (is_kept) output[before] = read(i);
     }
+
+    cudaError_t set_apart(size_t count, Scratch &scratch, cudaStream_t stream) {
+        return detail::set_apart(read, output, count, scratch, stream);
+    }
 };
 
 // The rejected items go backwards from the end.
@@ -27,13 +31,19 @@ template <class Input, class Output> struct EmitParted {
     __host__ __device__ void operator()(size_t i, size_t before, bool is_kept) const {
         output[is_kept ? before : count - 1 - (i - before)] = read(i);
     }
+
+    cudaError_t set_apart(size_t count, Scratch &scratch, cudaStream_t stream) {
+        return detail::set_apart(read, output, count, scratch, stream);
+    }
 };
 
 template <class Keep, class Emit, class Count>
 cudaError_t select(void *memory, size_t &bytes, size_t count, Keep keep, Emit emit, Count selected,
                    cudaStream_t stream) {
     return detail::with_memory(memory, bytes, stream, [&](Scratch &scratch) {
-        return parallel::select(scratch, count, keep, emit, parallel::writer(selected), stream);
+        Emit apart = emit;
+        if (cudaError_t error = apart.set_apart(count, scratch, stream)) return error;
+        return parallel::select(scratch, count, keep, apart, parallel::writer(selected), stream);
     });
 }
 
@@ -250,12 +260,14 @@ struct DeviceRunLengthEncode {
     template <class Input, class Output, class Lengths, class Runs>
     static cudaError_t Encode(void *memory, size_t &bytes, Input input, Output output,
                               Lengths lengths, Runs runs, size_t count, CU2CL_CUB_STREAM) {
-        detail::IsHead<Input, Equality> is_head{{input}, {}};
-        detail::EmitRun<Input, Output, Lengths> emit{{input}, output, lengths};
         return detail::with_memory(memory, bytes, stream, [&](detail::Scratch &scratch) {
-            return cu2cl_parallel::reduce_by_key<size_t>(scratch, count, is_head, detail::One(),
-                                                         Sum(), emit, cu2cl_parallel::writer(runs),
-                                                         stream);
+            detail::Read<Input> read{input};
+            if (cudaError_t error = detail::set_apart(read, output, count, scratch, stream))
+                return error;
+            return cu2cl_parallel::reduce_by_key<size_t>(
+                scratch, count, detail::IsHead<Input, Equality>{read, {}}, detail::One(), Sum(),
+                detail::EmitRun<Input, Output, Lengths>{read, output, lengths},
+                cu2cl_parallel::writer(runs), stream);
         });
     }
 

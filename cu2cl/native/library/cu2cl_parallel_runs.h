@@ -13,33 +13,46 @@ template <class Write> struct WriteZero {
     __host__ __device__ void operator()(size_t) const { write(0, (size_t)0); }
 };
 
+constexpr unsigned char unasked = 0, answered_no = 1, answered_yes = 2;
+
+// A scan reads twice, but a predicate may have effects, such as claiming a node with an atomic.
 template <class Keep> struct CountKept {
     mutable Keep keep;
-    __host__ __device__ size_t operator()(size_t i) const { return keep(i) ? 1 : 0; }
+    unsigned char *answers;
+
+    __host__ __device__ size_t operator()(size_t i) const {
+        unsigned char answer = answers[i];
+        if (answer == unasked) answers[i] = answer = keep(i) ? answered_yes : answered_no;
+        return answer == answered_yes ? 1 : 0;
+    }
 };
 
-template <class Keep, class Emit, class WriteCount> struct EmitKept {
+template <class Emit, class WriteCount> struct EmitKept {
     size_t count;
-    mutable Keep keep;
+    const unsigned char *answers;
     mutable Emit emit;
     mutable WriteCount write_count;
 
     __host__ __device__ void operator()(size_t i, size_t before) const {
-        bool is_kept = keep(i);
+        bool is_kept = answers[i] == answered_yes;
         emit(i, before, is_kept);
         if (i + 1 == count) write_count(0, before + is_kept);
     }
 };
 
 // Calls emit(i, how many are kept before i, whether i is) for each i, and write_count(0, how many
-// are kept). keep(i) is asked several times, so `emit` must not change its answers.
+// are kept). Each keep(i) is asked once, before anything is emitted.
 template <class Keep, class Emit, class WriteCount>
 cudaError_t select(Scratch &scratch, size_t count, Keep keep, Emit emit, WriteCount write_count,
                    cudaStream_t stream) {
-    if (count == 0 && !scratch.is_sizing())
-        return for_each_index(1, WriteZero<WriteCount>{write_count}, stream);
-    EmitKept<Keep, Emit, WriteCount> write{count, keep, emit, write_count};
-    return scan<size_t>(scratch, count, CountKept<Keep>{keep}, (size_t)0, Plus(), write, stream);
+    unsigned char *answers = scratch.take<unsigned char>(count);
+    if (!scratch.is_sizing()) {
+        if (count == 0) return for_each_index(1, WriteZero<WriteCount>{write_count}, stream);
+        if (cudaError_t error = cudaMemsetAsync(answers, unasked, count, stream)) return error;
+    }
+    EmitKept<Emit, WriteCount> write{count, answers, emit, write_count};
+    return scan<size_t>(scratch, count, CountKept<Keep>{keep, answers}, (size_t)0, Plus(), write,
+                        stream);
 }
 
 // Describes some neighbouring elements: how many runs begin among them, and the last of those.

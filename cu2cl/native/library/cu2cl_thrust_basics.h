@@ -135,6 +135,11 @@ using system::system_error;
 
 namespace detail {
 
+// For functions that a program's unqualified `sort(...)` or `view(...)` must not find. Lookup by a
+// call's arguments searches `detail`, but passes over its using-directives.
+namespace hidden {}
+using namespace hidden;
+
 // Throws if a runtime call failed. The exception takes the place of the runtime's last error.
 inline void check(cudaError_t status, const char *what) {
     if (status == cudaSuccess) return;

@@ -9,6 +9,7 @@
 
 namespace thrust {
 namespace detail {
+namespace hidden {
 
 // Whether bytes can be copied between a view and an array of T.
 template <class View, class T>
@@ -131,6 +132,7 @@ __host__ __device__ Out uninitialized_copy(Backend on, In first, In last, Out ou
     return detail::uninitialized_copy_n(on, first, thrust::distance(first, last), out);
 }
 
+}  // namespace hidden
 }  // namespace detail
 
 CU2CL_THRUST_ALGORITHM(uninitialized_fill)

@@ -78,9 +78,32 @@ private:
     T *first_;
 };
 
-template <class T> struct Moved {
-    DeviceArray<Decay<T>> copy;
-    Array<T> view;
+// Calls `visit` with the pointer of each array that a view goes through in order.
+template <class View> struct ArraysOf {
+    template <class Visit> static void each(View &, Visit) {}
+};
+template <class T> struct ArraysOf<Array<T>> {
+    template <class Visit> static void each(Array<T> &array, Visit visit) { visit(array.first); }
+};
+template <class Function, class View> struct ArraysOf<Mapped<Function, View>> {
+    template <class Visit> static void each(Mapped<Function, View> &mapped, Visit visit) {
+        ArraysOf<View>::each(mapped.view, visit);
+    }
+};
+template <class... Views> struct ArraysOf<Zipped<Views...>> {
+    template <class Visit> static void each(Zipped<Views...> &zipped, Visit visit) {
+        each(zipped, visit, IndexesFor<Views...>());
+    }
+    template <class Visit, size_t... indexes>
+    static void each(Zipped<Views...> &zipped, Visit visit, Indexes<indexes...>) {
+        (ArraysOf<Views>::each(detail::at<indexes>(zipped.views), visit), ...);
+    }
+};
+
+// A view, and the copies that it reads in the place of some of its arrays.
+template <class View> struct Moved {
+    View view;
+    std::vector<DeviceArray<char>> copies;
 };
 
 // 1 for an ascending and -1 for a descending order of numbers; 0 if a radix sort would not do.
@@ -218,16 +241,20 @@ public:
     }
 
     // Thrust forbids an output that overlaps the input, yet it works there and programs do it.
-    template <class In, class Out> Unmoved<In> apart(Index, In in, Out) const { return {in}; }
-    template <class T, class Other>
-    Moved<T> apart(Index count, Array<T> in, Array<Other> out) const {
-        const bool overlaps = uintptr_t(in.first) < uintptr_t(out.first + count) &&
-                              uintptr_t(out.first) < uintptr_t(in.first + count);
-        Moved<T> moved{DeviceArray<Decay<T>>(overlaps ? count : 0), in};
-        if (overlaps) {
-            moved.view.first = moved.copy.view().first;
-            copy_bytes(moved.copy.view().first, in.first, count * sizeof(T));
-        }
+    template <class In, class Out> Moved<In> apart(Index count, In in, Out out) const {
+        Moved<In> moved{in, {}};
+        ArraysOf<In>::each(moved.view, [&](auto *&read) {
+            bool overlaps = false;
+            ArraysOf<Out>::each(out, [&](auto *written) {
+                overlaps |= uintptr_t(read) < uintptr_t(written + count) &&
+                            uintptr_t(written) < uintptr_t(read + count);
+            });
+            if (!overlaps) return;
+            moved.copies.emplace_back(count * sizeof(*read));
+            char *const copy = moved.copies.back().view().first;
+            copy_bytes(copy, read, count * sizeof(*read));
+            read = reinterpret_cast<Decay<decltype(read)>>(copy);
+        });
         return moved;
     }
 
@@ -283,12 +310,15 @@ private:
     bool waits_;
 };
 
+namespace hidden {
+
 template <class Backend, class In, class Out>
 __host__ __device__ void assign(Backend on, Index count, const In &in, const Out &out) {
     if constexpr (Backend::is_parallel) on.assign(count, in, out);
     else on.for_each(count, detail::assigning(in, out));
 }
 
+}  // namespace hidden
 }  // namespace detail
 }  // namespace thrust
 

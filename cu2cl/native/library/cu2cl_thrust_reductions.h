@@ -8,6 +8,7 @@
 
 namespace thrust {
 namespace detail {
+namespace hidden {
 
 // The result of a functor whose operator() is no template, or else Default.
 template <class Function, class Default, class = void> struct FixedResult {
@@ -265,6 +266,7 @@ __host__ __device__ Out adjacent_difference(Backend on, In first, In last, Out o
     return thrust::next(out, count);
 }
 
+}  // namespace hidden
 }  // namespace detail
 
 CU2CL_THRUST_ALGORITHM(reduce)

@@ -8,6 +8,7 @@
 
 namespace thrust {
 namespace detail {
+namespace hidden {
 
 template <class In, class Out> struct EmitKept {
     __host__ __device__ void operator()(Index i, Index kept_before, bool is_kept) const {
@@ -46,8 +47,8 @@ __host__ __device__ EmitBoth<First, Second> both(const First &first, const Secon
     return {first, second};
 }
 
-// Moves the flagged elements to the front. The device goes through a copy, since the flags may be
-// computed from the very elements that are overwritten.
+// Moves the flagged elements to the front. The device goes through a copy, since one block may
+// overwrite what another has yet to move.
 template <class Backend, class Out, class Flags>
 __host__ __device__ Out compact(Backend on, Out first, Out last, const Flags &flags) {
     const Index count = thrust::distance(first, last);
@@ -66,8 +67,7 @@ __host__ __device__ Out copy_if(Backend on, In first, In last, Stencil stencil, 
                                 Predicate predicate) {
     const Index count = thrust::distance(first, last);
     const auto in = on.apart(count, detail::view(first), detail::view(out));
-    const auto tested = on.apart(count, detail::view(stencil), detail::view(out));
-    const Mapped<Predicate, ViewOf<Stencil>> flags{predicate, tested.view};
+    const auto flags = detail::mapped(predicate, stencil);
     return thrust::next(out, on.select(count, flags, detail::keeping(in.view, detail::view(out))));
 }
 template <class Backend, class In, class Out, class Predicate>
@@ -249,6 +249,7 @@ template <class... Arguments> __host__ __device__ void stable_sort_by_key(Argume
     detail::sort_by_key(arguments...);
 }
 
+}  // namespace hidden
 }  // namespace detail
 
 CU2CL_THRUST_ALGORITHM(copy_if)

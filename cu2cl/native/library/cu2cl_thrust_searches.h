@@ -8,6 +8,7 @@
 
 namespace thrust {
 namespace detail {
+namespace hidden {
 
 template <class Backend, class In, class Predicate>
 __host__ __device__ In find_if(Backend on, In first, In last, Predicate predicate) {
@@ -157,6 +158,7 @@ __host__ __device__ pair<In, In> equal_range(Backend on, In first, In last, T va
             detail::upper_bound(on, first, last, value, less)};
 }
 
+}  // namespace hidden
 }  // namespace detail
 
 CU2CL_THRUST_ALGORITHM(find)

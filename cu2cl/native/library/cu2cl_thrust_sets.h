@@ -10,6 +10,7 @@
 
 namespace thrust {
 namespace detail {
+namespace hidden {
 
 template <class Left, class Right, class Less> struct MergedOrder {
     // The element at a place: its position in the left range, or ~position in the right.
@@ -148,6 +149,7 @@ __host__ __device__ pair<Keys, Values> set_intersection_by_key(Backend on, Left 
                                           values);
 }
 
+}  // namespace hidden
 }  // namespace detail
 
 CU2CL_THRUST_ALGORITHM(merge)

@@ -9,6 +9,7 @@
 
 namespace thrust {
 namespace detail {
+namespace hidden {
 
 // A random order of `count` positions, any of which can be computed by itself. A Feistel network
 // permutes the next power of four, and is applied until the result is in range.
@@ -68,6 +69,7 @@ __host__ __device__ void shuffle(Backend on, Out first, RandomOrder order) {
     }
 }
 
+}  // namespace hidden
 }  // namespace detail
 
 CU2CL_THRUST_WITH_POLICY(shuffle)

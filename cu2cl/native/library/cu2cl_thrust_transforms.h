@@ -8,6 +8,7 @@
 
 namespace thrust {
 namespace detail {
+namespace hidden {
 
 template <class Function, class View> struct Visit {
     __host__ __device__ void operator()(Index i) const {
@@ -253,6 +254,7 @@ __host__ __device__ Out reverse_copy(Backend on, In first, In last, Out out) {
     return detail::write(on, count, Reversed<ViewOf<In>>{detail::view(first), count - 1}, out);
 }
 
+}  // namespace hidden
 }  // namespace detail
 
 CU2CL_THRUST_ALGORITHM(for_each)

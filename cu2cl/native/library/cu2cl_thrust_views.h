@@ -194,6 +194,8 @@ template <class T, class Container> struct Viewing<__gnu_cxx::__normal_iterator<
 
 template <class Iterator> using ViewOf = typename Viewing<Iterator>::type;
 
+namespace hidden {
+
 template <class Iterator> __host__ __device__ ViewOf<Iterator> view(const Iterator &first) {
     return Viewing<Iterator>::of(first);
 }
@@ -223,6 +225,7 @@ __host__ __device__ RunHeads<Equal, View> run_heads(const Equal &equal, const Vi
     return {equal, view};
 }
 
+}  // namespace hidden
 }  // namespace detail
 }  // namespace thrust
 
