@@ -32,7 +32,7 @@ int main(void) {
     cufftCreate(&half);
     printf("%d\n", cufftXtMakePlanMany(half, 1, &n, NULL, 1, 0, CUDA_C_16F, NULL, 1, 0, CUDA_C_16F,
                                        1, &bytes, CUDA_C_16F));
-    return cudaGetLastError();
+    printf("%d\n", cudaGetLastError());
 }
 """
 
@@ -49,8 +49,9 @@ def test_c_calls_it_without_shared_buffers_and_hears_of_what_cannot_run(cuda):
     cuda.write({"main.c": IN_C, "empty.cu": ""})
     for env in ({"CU2CL_MEMORY": "buffers"}, {"CU2CL_TEST_STAGING": "1"}):
         result = cuda.cu2cl("run", "main.c", "empty.cu", env=env)
-        assert result.returncode == 0, result.stdout + result.stderr
-        assert result.stdout.split() == ["-2.000", "-2.000", "6", "6", "2", "16"]
+        assert result.returncode == 1, result.stdout + result.stderr
+        assert "the results are wrong" in result.stderr
+        assert result.stdout.split() == ["-2.000", "-2.000", "6", "6", "2", "16", "0"]
         assert "the input of a cuFFT transform takes 144 bytes" in result.stderr
         assert "the output of a cuFFT transform takes 168 bytes" in result.stderr
         assert "half precision are not supported" in result.stderr

@@ -101,3 +101,10 @@ def test_a_program_that_uses_both_apis_and_c_verifies(cuda):
     result = cuda.cu2cl("verify", "app", seconds=600)
     assert result.returncode == 0, result.stdout + result.stderr
     assert "1 launch" in result.stdout.splitlines()[-1]
+
+
+def test_values_that_do_not_fit_their_allocation_end_in_failure(cuda):
+    main = "int main() { float *values; cudaMalloc(&values, 12); fill(values, 4); }\n"
+    result = cuda.run(FILL + main)
+    assert result.returncode == 1
+    assert "cuRAND was given an operand that overruns its allocation" in result.stderr

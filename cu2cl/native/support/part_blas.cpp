@@ -20,17 +20,9 @@ template <class Real> void setParts(void *to, const Scalar &scalar) {
     std::memcpy(to, parts, sizeof parts);
 }
 
-// CUDA would fault, or touch other memory, and the program may not check the status.
 BufferPlace borrowChecked(Loans &loans, const void *address, size_t bytes, Access access,
                           size_t unit) {
-    const AllocationPtr allocation = findAllocation(address);
-    if (!allocation) {
-        refuse(cu2clErrorInvalidValue, "cuBLAS was given memory that the device cannot reach");
-    }
-    if (bytes >
-        size_t(allocation->start + allocation->bytes - static_cast<const char *>(address))) {
-        refuse(cu2clErrorInvalidValue, "cuBLAS was given an operand that overruns its allocation");
-    }
+    requireReachable("cuBLAS", address, bytes);
     return loans.borrow(address, bytes, access, unit);
 }
 

@@ -238,6 +238,8 @@ template <class Real> cl_ulong bitsOf(Real value) {
     return bits;
 }
 
+size_t valueBytes(const Job &job) { return job.is_wide ? 8 : 4; }
+
 bool hasDoubleParameters(const Job &job) {
     return job.shape == Shape::Poisson || (job.is_wide && job.shape != Shape::Bits);
 }
@@ -270,7 +272,7 @@ void enqueueJob(const Job &job, Loans &loans) {
     const std::string options = "-DENGINE=" + std::to_string(int(job.engine)) +
                                 " -DDOUBLES=" + std::to_string(int(device.doubles));
     cl_kernel kernel = ownKernel(device, generatorSource, options, "generate");
-    const size_t bytes = job.is_wide ? 8 : 4;
+    const size_t bytes = valueBytes(job);
     const BufferPlace output = loans.borrow(job.output, job.count * bytes, Access::Write, bytes);
     const cl_uint size = is_quasi(job.engine) ? job.width : job.supply->lanes.size();
     setArguments(kernel, output.buffer, static_cast<cl_mem>(job.supply->on_device.get()), size,
@@ -280,21 +282,30 @@ void enqueueJob(const Job &job, Loans &loans) {
     enqueueOwn(loans.stream, kernel, is_quasi(job.engine) ? 131072 : size, group);
 }
 
+void submitJob(const Job &job, Stream &stream) {
+    if (!stream.device.doubles && (hasDoubleParameters(job) || job.engine == Engine::Mrg)) {
+        refuse(cu2clErrorNotSupported,
+               "cuRAND needs double precision, which " + stream.device.name + " lacks");
+    }
+    requireReachable("cuRAND", job.output, job.count * valueBytes(job));
+    if (!job.supply->on_device) job.supply->on_device = copyToDevice(*job.supply);
+    submit(stream, cu2clGraphNodeTypeKernel, [job](Stream &stream) {
+        withLoans(stream, [&](Loans &loans) { enqueueJob(job, loans); });
+    });
+}
+
 }  // namespace
 
 curandStatus_t fill_on_device(const Job &job, cu2clStream_t handle) {
-    bool lacksDoubles = false;
     const cu2clError_t error = api([&] {
-        StreamPtr stream = findStream(handle);
-        lacksDoubles =
-            !stream->device.doubles && (hasDoubleParameters(job) || job.engine == Engine::Mrg);
-        if (lacksDoubles) return;
-        if (!job.supply->on_device) job.supply->on_device = copyToDevice(*job.supply);
-        submit(*stream, cu2clGraphNodeTypeKernel, [job](Stream &stream) {
-            withLoans(stream, [&](Loans &loans) { enqueueJob(job, loans); });
-        });
+        try {
+            submitJob(job, *findStream(handle));
+        } catch (const Failure &failure) {
+            if (failure.isRefusal) noteRefusedLaunch();
+            throw;
+        }
     });
-    if (lacksDoubles) return CURAND_STATUS_DOUBLE_PRECISION_REQUIRED;
+    if (error == cu2clErrorNotSupported) return CURAND_STATUS_DOUBLE_PRECISION_REQUIRED;
     if (error == cu2clErrorMemoryAllocation) return CURAND_STATUS_ALLOCATION_FAILED;
     return error ? CURAND_STATUS_LAUNCH_FAILURE : CURAND_STATUS_SUCCESS;
 }

@@ -36,6 +36,7 @@ template <class Body> cufftResult call(Body body, cufftResult otherwise = CUFFT_
         } catch (cufftResult refusal) {
             result = refusal;
         } catch (const Failure &failure) {
+            if (failure.isRefusal) noteRefusedLaunch();
             result = failure.error == cu2clErrorMemoryAllocation ? CUFFT_ALLOC_FAILED
                      : failure.error == cu2clErrorNotSupported   ? CUFFT_NOT_SUPPORTED
                                                                  : otherwise;

@@ -235,6 +235,16 @@ void Loans::giveBack() {
     keepTemporaries();
 }
 
+void requireReachable(const std::string &library, const void *address, size_t bytes) {
+    const AllocationPtr allocation = findAllocation(address);
+    if (!allocation) {
+        refuse(cu2clErrorInvalidValue, library + " was given memory that the device cannot reach");
+    }
+    const size_t room = allocation->start + allocation->bytes - static_cast<const char *>(address);
+    if (bytes <= room) return;
+    refuse(cu2clErrorInvalidValue, library + " was given an operand that overruns its allocation");
+}
+
 void withLoans(Stream &stream, const std::function<void(Loans &)> &work) {
     if (cu2cl_probe_library_call) cu2cl_probe_library_call();
     SpareRandomState spare;  // libraries build their kernels when they first need them

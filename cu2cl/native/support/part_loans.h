@@ -42,6 +42,10 @@ private:
     Buffers temporaries_;
 };
 
+// Refuses memory that `borrow` would fail for, and says why. There CUDA would fault, or touch other
+// memory, and a program may not check the status.
+void requireReachable(const std::string &library, const void *address, size_t bytes);
+
 // Calls `work`, which puts commands into `loans.stream.queue`, and then gives the memory back.
 // It belongs in an operation for `submit`, which orders it and lets a graph capture it.
 void withLoans(Stream &stream, const std::function<void(Loans &)> &work);
