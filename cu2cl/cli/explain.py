@@ -60,7 +60,16 @@ def _matching(table: RuleTable, name: str) -> list[Rule]:
     rules += (r for r in in_libraries if r.name != name and f"::{name}::" in f"::{r.name}::")
     rules = [rule for rule in rules if rule.kind is not RuleKind.PTX]
     header = table.header(name.strip('<>"'))
-    return rules or ([header] if header else _instructions(table, name))
+    return rules or ([header] if header else _instructions(table, name) or _related(table, name))
+
+
+def _related(table: RuleTable, name: str) -> list[Rule]:
+    """The row for a cuBLAS routine spelled with _v2 or _64, or for an unsupported library."""
+    plain = name.removesuffix("_64").removesuffix("_v2")
+    if name.startswith("cublas") and (routine := table.find(RuleKind.NAME, plain)):
+        return [routine]
+    headers = (rule for rule in table.rules if name.startswith(rule.prefixes))
+    return [rule for rule in headers if rule.feature not in table.libraries][:1]
 
 
 def _instructions(table: RuleTable, name: str) -> list[Rule]:

@@ -17,6 +17,8 @@ from cu2cl.rules.model import RuleKind
         ("cudaMalloc()", ["cudaMalloc  ->  cu2clMalloc  [exact]"]),
         ("threadIdx", ["threadIdx.x  ->  ", "threadIdx.z  ->  "]),
         ("thrust/mr/new.h", ["thrust/  [unsupported]"]),
+        ("cublasSgemm_v2", ["cublasSgemm  stays as written"]),
+        ("cublasLtMatmul", ["cublasLt.h  [unsupported]", "CLBlast's GEMM"]),
     ],
 )
 def test_explains(capsys, name, expected):
