@@ -124,7 +124,10 @@ class HostLambdas:
     def _written_result(self, pattern: Cursor) -> str:
         """The result of a __device__ lambda, if a library may ask and host code can spell it."""
         span = self._parse.span(pattern)
-        if span is None or is_callable(pattern) or not self._parse.has_library_kernels:
+        if span is None or is_callable(pattern):
+            return ""
+        # A header must read the same in all sources, whichever of them use a library.
+        if span.file == 0 and not self._parse.has_library_kernels:
             return ""
         result = call_operator(pattern).result_type
         spelling = libclang.host_spelling(result)

@@ -61,3 +61,15 @@ def test_what_is_missing_or_misused_is_an_error_at_its_line(cuda):
     assert "'thrust::device_new' is not supported" in found[3]
     assert "thrust::sort" in found[4]
     assert "a lambda that is not marked __device__" in found[6]
+
+
+def test_a_header_with_a_lambda_serves_sources_with_and_without_thrust(cuda):
+    header = """\
+template <class F> __global__ void apply(F f, int *p) { *p = f(3); }
+static void square(int *p) { apply<<<1, 1>>>([] __device__(int i) { return i * i; }, p); }
+"""
+    files = {"shared.cuh": header, "other.cu": '#include "shared.cuh"\n'}
+    source = '#include <thrust/fill.h>\n#include "shared.cuh"\nint main() { square(nullptr); }\n'
+    cuda.write({"main.cu": source, **files})
+    result = cuda.cu2cl("translate", "main.cu", "other.cu", "-o", "out")
+    assert result.returncode == 0, result.stderr
