@@ -31,7 +31,9 @@ def test_program_prints_its_expected_output(cuda, folder):
 def test_program_verifies(cuda, folder):
     result = cuda.cu2cl("verify", folder)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert " launch" in result.stdout.splitlines()[-1]
+    # A library's launches are not compared, and a program may have no others.
+    has_kernels = any(b"__global__" in path.read_bytes() for path in folder.rglob("*.*"))
+    assert (" launch" if has_kernels else " of output") in result.stdout.splitlines()[-1]
 
 
 @pytest.mark.slow
