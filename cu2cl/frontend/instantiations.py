@@ -21,6 +21,7 @@ K = CursorKind
 _REFERENCES = frozenset({K.DECL_REF_EXPR, K.MEMBER_REF_EXPR, K.CALL_EXPR})
 _WANTED = "cu2cl_wanted_"
 _PROBE = "cu2cl_probe_"
+_CLOSURE = "@Sa"  # in a USR, a class with no name
 
 
 def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[tuple[Cursor, Span | None]]:
@@ -32,12 +33,16 @@ def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[tuple[Cur
     roots += [m for c in roots if kind_of(c) in RECORDS for m in c.type.get_methods()]
     pending: list[tuple[Cursor, Span | None, bool]] = [(r, None, False) for r in reversed(roots)]
     own_templates = (c.spelling for c in roots if kind_of(c) is K.CLASS_TEMPLATE)
-    wanted = [f"@{name}@" for name in LIBRARIES] + [f"@{name}>" for name in own_templates]
+    wanted = {f"@{name}@" for name in LIBRARIES} | {f"@{name}>" for name in own_templates}
+    wanted.update(f"@S@{c.spelling}" for c in roots if _is_generic_functor(c))
     seen = set()
     while pending:
         caller, call, is_from_device = pending.pop()
         found = []
-        for cursor, is_on_device in _sided_parts(caller, is_from_device=is_from_device):
+        parts = list(_sided_parts(caller, is_from_device=is_from_device))
+        if any(_is_generic_functor(c) for c, is_on_device in parts if not is_on_device):
+            wanted.add(_CLOSURE)
+        for cursor, is_on_device in parts:
             target = cursor.referenced if kind_of(cursor) in _REFERENCES else None
             if target is None or kind_of(target) not in FUNCTIONS - {K.FUNCTION_TEMPLATE}:
                 continue
@@ -69,7 +74,21 @@ def _sided_parts(caller: Cursor, *, is_from_device: bool) -> Iterator[tuple[Curs
         yield cursor, is_whole or (bool(in_lambdas) and cursor.hash in in_lambdas)
 
 
-def _may_launch(function: Cursor, marks: Sequence[str]) -> bool:
+def _is_generic_functor(cursor: Cursor) -> bool:
+    """Whether the only call of an instance may be in a system's function, such as `std::visit`."""
+    if kind_of(cursor) is K.LAMBDA_EXPR:
+        operators = [call_operator(cursor)]
+    elif kind_of(cursor) in RECORDS:
+        operators = [c for c in libclang.children(cursor) if c.spelling == "operator()"]
+    else:
+        return False
+    return any(
+        kind_of(each) is not K.CXX_METHOD and function_role(each) is not Role.DEVICE
+        for each in operators
+    )
+
+
+def _may_launch(function: Cursor, marks: Set[str]) -> bool:
     """Of a system's function: `std::make_unique<thrust::device_vector<int>>` may."""
     usr = function.get_usr()
     return any(mark in usr for mark in marks) or libclang.is_of_header_library(function)

@@ -149,18 +149,22 @@ int main() {
     assert _compile(cuda).returncode == 0
 
 
-def test_a_table_of_host_templates_brings_out_their_kernels(cuda):
+def test_host_templates_in_a_table_or_called_by_std_bring_out_their_kernels(cuda):
     table = """
+    #include <algorithm>
     template <int K> __global__ void put(int *out) { *out = K; }
     template <int K> void launch() { put<K><<<1, 1>>>(cell()); }
     template <int K> void twice() { launch<2 * K>(); }
+    struct Sized { template <class T> void operator()(T) const { launch<sizeof(T)>(), show(); } };
     int main() {
         void (*const steps[])() = {launch<1>, &twice<1 + 2>};
         for (auto step : steps) step(), show();
+        std::for_each(steps, steps + 1, Sized());
+        std::for_each(steps, steps + 1, [](auto step) { twice<sizeof step>(), show(); });
     }
     """
     result = cuda.run(_SHOW + table)
-    assert (result.returncode, result.stdout) == (0, "1 6 "), result.stderr
+    assert (result.returncode, result.stdout) == (0, "1 6 8 16 "), result.stderr
 
 
 def _compile(cuda):
