@@ -43,7 +43,10 @@ cl_int tryCopyOnDevice(Stream &stream, StagingSide to, StagingSide from, size_t 
                        cl_mem before = nullptr) {
     const bool inWords = (uintptr_t(to.pointer) | uintptr_t(from.pointer) | bytes) % 4 == 0;
     const cl_ulong count = inWords ? bytes / 4 : bytes;
-    const char *options = inWords ? "-DUNIT=uint" : "-DUNIT=uchar";
+    // NVIDIA's driver refuses a kernel whose argument was once an SVM pointer and is now a buffer,
+    // so each mix has a program of its own.
+    const std::string options = std::string(inWords ? "-DUNIT=uint" : "-DUNIT=uchar") +
+                                " -DMIX=" + std::to_string(2 * !to.buffer + !from.buffer);
     cl_kernel kernel = ownKernel(stream.device, stagingSource, options, before ? "merge" : "copy");
     cl_uint index = 0;
     for (const StagingSide &side : {to, from}) {
