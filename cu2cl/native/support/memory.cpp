@@ -2,6 +2,9 @@
 // Allocating device, managed and pinned memory, and the table that tells them apart by address.
 #include <unistd.h>
 
+#include <algorithm>
+#include <mutex>
+
 #include "cu2cl_nodes.h"
 
 namespace cu2cl_detail {
@@ -11,13 +14,59 @@ char *alignUp(char *address, size_t alignment) {
     return address + (alignment - uintptr_t(address) % alignment) % alignment;
 }
 
+// NVIDIA's driver takes a millisecond to allocate and free even a few bytes, which Thrust does in
+// every call. So the last few small blocks of device memory are kept for the next allocations.
+class SpareBlocks {
+public:
+    char *take(size_t bytes) {
+        std::lock_guard<std::mutex> lock(mutex_);
+        auto found = std::find_if(blocks_.begin(), blocks_.end(),
+                                  [&](const Block &each) { return each.bytes == bytes; });
+        if (found == blocks_.end()) return nullptr;
+        char *start = found->start;
+        blocks_.erase(found);
+        return start;
+    }
+
+    // Gives the block that is to be freed in its place, if any.
+    char *keep(char *start, size_t bytes) {
+        constexpr size_t mostBytes = 2 << 20, mostBlocks = 8;
+        if (bytes > mostBytes) return start;
+        std::lock_guard<std::mutex> lock(mutex_);
+        blocks_.push_back({start, bytes});
+        if (blocks_.size() <= mostBlocks) return nullptr;
+        char *oldest = blocks_.front().start;
+        blocks_.erase(blocks_.begin());
+        return oldest;
+    }
+
+private:
+    struct Block {
+        char *start;
+        size_t bytes;
+    };
+    std::mutex mutex_;
+    std::vector<Block> blocks_;
+};
+
+// Null where allocating is cheap, or for memory that the host can see.
+SpareBlocks *spareBlocksFor(const Allocation &allocation) {
+    static auto *spare = new SpareBlocks;
+    return allocation.kind == Memory::Device && !state().sharesAllMemory ? spare : nullptr;
+}
+
 // OpenCL promises less alignment than CUDA, so each block is larger than asked for. The spare bytes
 // also keep an allocation's end from being the start of the next.
 void allocateSvm(Allocation &allocation, cl_bitfield flags, size_t alignment) {
     size_t rounded = (allocation.bytes + alignment - 1) / alignment * alignment;
     allocation.blockBytes = rounded + alignment;
-    allocation.block = static_cast<char *>(
-        clSVMAlloc(state().context, CL_MEM_READ_WRITE | flags, allocation.blockBytes, 0));
+    if (SpareBlocks *spare = spareBlocksFor(allocation)) {
+        allocation.block = spare->take(allocation.blockBytes);
+    }
+    if (!allocation.block) {
+        allocation.block = static_cast<char *>(
+            clSVMAlloc(state().context, CL_MEM_READ_WRITE | flags, allocation.blockBytes, 0));
+    }
     if (allocation.block) allocation.start = alignUp(allocation.block, alignment);
 }
 
@@ -141,7 +190,10 @@ Allocation::~Allocation() {
         clFinish(service);
         clReleaseMemObject(buffer);
     } else if (block) {
-        clSVMFree(state().context, block);
+        SpareBlocks *spare = spareBlocksFor(*this);
+        if (char *freed = spare ? spare->keep(block, blockBytes) : block) {
+            clSVMFree(state().context, freed);
+        }
     }
 }
 
