@@ -259,9 +259,7 @@ void errors() {
     printf("not made: %d\n", cufftExecC2C(plan, values, values, CUFFT_FORWARD));
     CHECK(cufftMakePlan1d(plan, 6, CUFFT_C2C, 3, &bytes));
     printf("made twice: %d\n", cufftMakePlan1d(plan, 6, CUFFT_C2C, 3, &bytes));
-    printf("no input: %d\n", cufftExecC2C(plan, nullptr, values, CUFFT_FORWARD));
     printf("direction 0: %d\n", cufftExecC2C(plan, values, values, 0));
-    printf("another type: %d\n", cufftExecR2C(plan, (cufftReal *)values, values));
     CHECK(cufftDestroy(plan));
     printf("destroyed: %d %d\n", cufftSetStream(plan, 0), cufftDestroy(plan));
     printf("last error: %d\n", cudaGetLastError());

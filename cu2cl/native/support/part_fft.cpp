@@ -63,7 +63,8 @@ template <class Integer> struct Request {
         expect(isDouble || type == CUFFT_C2C || type == CUFFT_R2C || type == CUFFT_C2R,
                CUFFT_INVALID_TYPE);
         expect(n, CUFFT_INVALID_VALUE);
-        expect(rank >= 1 && rank <= 3 && batch >= 1, CUFFT_INVALID_SIZE);
+        expect(rank <= 3, CUFFT_INVALID_VALUE);
+        expect(rank >= 1 && batch >= 1, CUFFT_INVALID_SIZE);
         Problem problem{Kind::Complex, isDouble, {1, 1, 1, cl_ulong(batch)}, false, {}, {}};
         if (type == CUFFT_R2C || type == CUFFT_D2Z) problem.kind = Kind::FromReal;
         if (type == CUFFT_C2R || type == CUFFT_Z2D) problem.kind = Kind::ToReal;

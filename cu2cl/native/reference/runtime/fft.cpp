@@ -164,7 +164,8 @@ struct Request {
         plan.isMade = true;
         if (plan.isComplex() && type != CUFFT_C2C && type != CUFFT_Z2Z) error = CUFFT_INVALID_TYPE;
         else if (!n) error = CUFFT_INVALID_VALUE;
-        else if (rank < 1 || rank > 3 || batch < 1) error = CUFFT_INVALID_SIZE;
+        else if (rank > 3) error = CUFFT_INVALID_VALUE;
+        else if (rank < 1 || batch < 1) error = CUFFT_INVALID_SIZE;
         for (int axis = 0; !error && axis < rank; ++axis) {
             if ((plan.n[3 - rank + axis] = n[axis]) < 1) error = CUFFT_INVALID_SIZE;
         }
