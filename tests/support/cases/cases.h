@@ -24,6 +24,7 @@ constexpr auto up = cu2clMemcpyHostToDevice, down = cu2clMemcpyDeviceToHost;
 
 // False if the stand-in for a coarse-grained device has not given the memory to the host.
 bool hostOwns(const void *address);
+extern int svmAllocations;  // that the driver was asked for
 
 template <class T> T fetch(const T *address) {
     T value;

@@ -39,6 +39,8 @@ bool deviceOwns(const void *address) { return !blockOf(address) || !blockOf(addr
 
 }  // namespace
 
+int svmAllocations = 0;
+
 bool hostOwns(const void *address) {
     std::lock_guard<std::mutex> lock(mutex);
     Block *block = blockOf(address);
@@ -66,6 +68,7 @@ void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t bytes, cl_ui
     EXPECT(!is("coarse") || !(flags & CL_MEM_SVM_FINE_GRAIN_BUFFER));
     void *made = REAL(clSVMAlloc)(context, flags, bytes, alignment);
     std::lock_guard<std::mutex> lock(mutex);
+    ++svmAllocations;
     if (made) blocks[static_cast<char *>(made)] = {bytes, false, nullptr};
     return made;
 }
