@@ -79,8 +79,10 @@ def test_a_pointer_in_device_memory_is_refused_by_name(cuda):
 
 def test_the_library_builds_with_the_headers_of_opencl_1_2(cuda):
     texts = {path.name: path.read_text() for path in SUPPORT.glob("*.cpp")}
-    del texts["part_curand.cpp"]  # its headers are made by a translation
-    users = [name for name, text in texts.items() if re.search(r"\bcl[A-Z]", text)]
+    made = ("part_blas", "part_curand", "part_fft")  # their headers are made by a translation
+    users = [
+        n for n, text in texts.items() if re.search(r"\bcl[A-Z]", text) and not n.startswith(made)
+    ]
     cuda.write({"all.cpp": "".join(f'#include "{name}"\n' for name in users)})
     folders = ["-I", SUPPORT, "-I", SUPPORT.with_name("probe")]
     options = ["-std=c++17", "-fsyntax-only", "-DCL_TARGET_OPENCL_VERSION=120"]

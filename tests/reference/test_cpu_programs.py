@@ -35,7 +35,8 @@ def test_program_prints_its_expected_output(cuda, folder):
 
 def test_its_python_imports_nothing_of_the_translator():
     allowed = re.compile(
-        r"cu2cl\.(harness|native|cache|toolchain|project\.model|text\.tokens)(\.|$)"
+        r"cu2cl\.(harness|native|cache|toolchain|project\.model|text\.(tokens|reading|architecture)"
+        r"|rules\.(load\.load_rules|model\.RuleKind))(\.|$)"  # for the header libraries' names
     )
     package = REPOSITORY / "cu2cl/harness/reference"
     imported = set()
@@ -55,4 +56,5 @@ def test_its_cpp_includes_nothing_of_the_translator():
     flags = ["-std=c++17", "-MM", "-D__CUDACC__", f"-I{FOLDER}/include", f"-I{probe}"]
     listed = subprocess.check_output(["g++", *flags, *sources], text=True).split()
     files = {Path(os.path.normpath(word)) for word in listed if word.startswith("/")}
-    assert {path for path in files if not path.is_relative_to(FOLDER)} == {probe / "cu2cl_probe.h"}
+    others = {path.parent for path in files if not path.is_relative_to(FOLDER)}
+    assert others == {probe, FOLDER.parent / "library"}

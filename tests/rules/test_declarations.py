@@ -8,6 +8,7 @@ import pytest
 from clang import cindex
 
 from cu2cl.frontend.declarations import INCLUDE_DIR, PRELUDE, virtual_headers
+from cu2cl.native import is_header_library
 from cu2cl.rules.model import Grade, RuleKind, RuleTable
 
 from .opencl import LIBRARY_DIR
@@ -108,7 +109,10 @@ def test_assert_is_a_call(rules: RuleTable, flags: tuple[str, ...], calls: list[
 @pytest.mark.parametrize("flags", ["-x c -std=c99", "-x c++", "-std=c++11", "-std=c++20"])
 def test_every_supported_header_and_runtime_name_is_declared(rules: RuleTable, flags: str) -> None:
     rows = [rule for rule in rules.rules if rule.grade is not Grade.UNSUPPORTED]
-    source = "".join(f"#include <{r.name}>\n" for r in rows if r.kind is RuleKind.HEADER)
+    headers = [rule for rule in rows if rule.kind is RuleKind.HEADER]
+    if flags in ("-x c -std=c99", "-std=c++11"):  # the header libraries' templates are C++14
+        headers = [rule for rule in headers if not is_header_library(rule.replacement)]
+    source = "".join(f"#include <{rule.name}>\n" for rule in headers)
     source += """#include <assert.h>
         __host__ __device__ int twice(int x) { assert(x); return 2 * x; }
         int main(void) { void *p; return cudaMalloc(&p, CUDART_VERSION) != cudaSuccess; }"""

@@ -1,6 +1,6 @@
 """Builds an original for the CPU: with the host's compiler, against `native/reference`.
 
-This is the oracle for translations, so it shares nothing with the translator but the lexer.
+This is the oracle for translations, so it shares no rewriting with the translator.
 """
 
 import os

@@ -59,7 +59,11 @@ template <class Task> cudaError_t launch(Task task, Division division, cudaStrea
 #ifdef __CUDACC__
     run<Task><<<division.blocks(), block_threads, 0, stream>>>(task, division);
 #else
+#ifdef CU2CL_KERNELS_H
     cu2clLaunch(division.blocks(), block_threads, 0, stream), run<Task>(task, division);
+#else
+    return cudaErrorInvalidDeviceFunction;  // an original's C++ source has no kernels
+#endif
 #endif
     return cudaPeekAtLastError();
 }
