@@ -31,7 +31,7 @@ def git_url(cuda):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("package", [wheel, git_url])
+@pytest.mark.parametrize("package", [wheel, pytest.param(git_url, marks=pytest.mark.exhaustive)])
 def test_installed_cu2cl_runs_a_program(cuda, package):
     leave_out = shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__", "build", "dist")
     shutil.copytree(REPOSITORY, cuda.folder / "copy", ignore=leave_out)

@@ -27,7 +27,14 @@ def test_program_prints_its_expected_output(cuda, folder):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("folder", ACCEPTANCE, ids=lambda path: f"{path.parent.name}/{path.name}")
+@pytest.mark.parametrize(
+    "folder",
+    [
+        pytest.param(path, marks=[pytest.mark.exhaustive] * bool(index % 6))
+        for index, path in enumerate(ACCEPTANCE)
+    ],
+    ids=lambda path: f"{path.parent.name}/{path.name}",
+)
 def test_program_verifies(cuda, folder):
     result = cuda.cu2cl("verify", folder)
     assert result.returncode == 0, result.stdout + result.stderr
@@ -37,6 +44,7 @@ def test_program_verifies(cuda, folder):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_every_sample_matches_in_a_suite(cuda):
     result = cuda.cu2cl("suite", SAMPLES, "--check", "reference", seconds=900)
     assert result.returncode == 0, result.stdout + result.stderr
@@ -55,7 +63,7 @@ def test_sample_takes_a_size(cuda, name, size):
 @pytest.mark.parametrize(
     ("build", "program"),
     [
-        ("make -j2 -C moved", "moved/hotspot"),
+        ("make -j2 -C moved LIBRARY_FLAGS=-O0", "moved/hotspot"),
         ("cmake -S moved -B build && cmake --build build -j2", "build/hotspot"),
     ],
     ids=["make", "cmake"],

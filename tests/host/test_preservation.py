@@ -113,7 +113,14 @@ def contents(folder: Path) -> dict[Path, bytes]:
     return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
 
 
-@pytest.mark.parametrize("folder", PROGRAMS, ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "folder",
+    [
+        pytest.param(path, marks=[pytest.mark.slow, pytest.mark.exhaustive] * bool(index % 3))
+        for index, path in enumerate(PROGRAMS)
+    ],
+    ids=lambda path: path.name,
+)
 def test_comments_and_lines_survive_and_the_bytes_repeat(cuda, folder):
     shutil.copytree(folder, cuda.folder / "elsewhere" / folder.name)
     for seed, source in [("1", folder), ("2", f"elsewhere/{folder.name}")]:
