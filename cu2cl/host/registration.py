@@ -66,8 +66,7 @@ def _has_stub(kernel: Function) -> bool:
     return kernel.item.head is not None or kernel.is_library_kernel
 
 
-def is_of_library(statement: str) -> bool:
-    """Whether it registers a kernel of the header libraries."""
+def registers_library_kernel(statement: str) -> bool:
     return "cu2cl_parallel::run<" in statement
 
 

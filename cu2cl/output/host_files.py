@@ -1,13 +1,15 @@
 """Writes the host files: each original, with only the lines changed that must be."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from textwrap import dedent
 
 from cu2cl.diagnostics import Code, Diagnostic, Location, Severity
 from cu2cl.host.calls import CallRewriter
 from cu2cl.host.frame import module_block, variables_block, with_prelude
-from cu2cl.host.registration import is_of_library
+from cu2cl.host.registration import registers_library_kernel
 from cu2cl.output.halves import INSTANCES, HostFile, UnitHalves
 from cu2cl.output.header_libraries import host_copies
 from cu2cl.output.includes import Includes
@@ -52,11 +54,18 @@ class HostFiles:
             return True
         rows = (row for row in self._rules.rules if row.feature == header.feature)
         prefixes = tuple(prefix for row in rows for prefix in row.prefixes)
-        for source in self._sources.values():
-            named = {t.start for each in source.directives if each.header for t in each.operands}
-            if any(t.text.startswith(prefixes) and t.start not in named for t in lex(source.text)):
-                return True
-        return False
+        return any(word.startswith(prefixes) for word in self._words - self._header_words)
+
+    @cached_property
+    def _words(self) -> Counter[str]:
+        """How often the sources have each token."""
+        return Counter(t.text for source in self._sources.values() for t in lex(source.text))
+
+    @cached_property
+    def _header_words(self) -> Counter[str]:
+        """How many of those are in the names of included files."""
+        includes = (d for source in self._sources.values() for d in source.directives if d.header)
+        return Counter(token.text for directive in includes for token in directive.operands)
 
     def write(self, symbols: Symbols) -> list[TranslatedFile]:
         """A source that is compiled twice gets a second file only if it needs one."""
@@ -96,14 +105,13 @@ class HostFiles:
     def _parts_for_names(self) -> set[str]:
         """A library's header may declare more than its own row brings in."""
         features = {row.feature for row in self._includes.rows} & self._rules.libraries
-        sources = self._sources.values() if features else ()
-        words = {token.text for source in sources for token in lex(source.text)}
+        words = self._words if features else ()
         rows = filter(None, (self._rules.find(RuleKind.NAME, word) for word in words))
         return {row.library for row in rows if row.library and row.feature in features}
 
     def _without_library_kernels(self, path: Path, lines: Sequence[str]) -> list[str]:
         """Their long names go into a file of their own, which the block includes."""
-        moved = [dedent(line) for line in lines if is_of_library(line)]
+        moved = [dedent(line) for line in lines if registers_library_kernel(line)]
         if not moved:
             return list(lines)
         text = self._calls.rewrite(Source(path, "\n".join([_INSTANCES_NOTE, *moved, ""])))
@@ -111,8 +119,8 @@ class HostFiles:
         taken = [name.removesuffix(".h") for name, each in self.headers.items() if each != content]
         name = free_name(f"{INSTANCES}_{identifier(path.stem)}".lower(), taken, "_") + ".h"
         self.headers[name] = content
-        first = next(index for index, line in enumerate(lines) if is_of_library(line))
-        rest = (line for line in lines[first:] if not is_of_library(line))
+        first = next(index for index, line in enumerate(lines) if registers_library_kernel(line))
+        rest = (line for line in lines[first:] if not registers_library_kernel(line))
         return [*lines[:first], f'#include "{name}"', *rest]
 
     def _with_blocks(self, text: str, source: Source, lines: Sequence[str]) -> str:
