@@ -1,57 +1,35 @@
-"""Times sorting, reducing, scanning, SGEMM and an FFT beside NVIDIA's libraries, on one GPU.
+"""Times sorting, reducing, scanning, SGEMM and an FFT beside NVIDIA's libraries, on one GPU."""
 
-python benchmarks/libraries.py FOLDER [--shrink STEPS]
-
-FOLDER gets libraries.cu as nvcc builds it, `cuda`, and as cu2cl does, `opencl/libraries`. Either is
-built only if it is missing. CU2CL_DEVICE chooses the OpenCL device.
-"""
-
-import argparse
 import subprocess
-import sys
 from pathlib import Path
-from statistics import median
+
+from benchmarks import pair
+from benchmarks.ratios import LeftOut, Row, Table
+from benchmarks.request import Request
 
 SOURCE = Path(__file__).with_suffix(".cu")
+SMALL_STEPS = 5  # each quarters the data
 
 
-def built(folder: Path) -> tuple[Path, Path]:
-    original, translation = folder / "cuda", folder / "opencl" / SOURCE.stem
-    folder.mkdir(parents=True, exist_ok=True)
-    if not original.exists():
-        options = ["-O3", "-std=c++17", "-arch=native", "-lcublas", "-lcufft"]
-        subprocess.run(["nvcc", SOURCE, "-o", original, *options], check=True)
-    if not translation.exists():
-        out = translation.parent
-        subprocess.run([sys.executable, "-m", "cu2cl", "translate", SOURCE, "-o", out], check=True)
-        subprocess.run(["make", "--silent", "-j8", "-C", out], check=True)
-    return original, translation
+def measure(request: Request) -> list[Table]:
+    """CUB, Thrust, cuBLAS and cuFFT calls, beside NVIDIA's own"""
+    pair.require_gpu()
+    original = pair.original(SOURCE, request, ["-lcublas", "-lcufft"])
+    translation = pair.translation(SOURCE, request)
+    if request.build_only:
+        return []
+    steps = SMALL_STEPS if request.small else 0
+    theirs, ours = _times(original, steps), _times(translation, steps)
+    rows = [Row(f"`{name}`", ours[name], theirs[name]) for name in theirs if name in ours]
+    reason = "one of the programs stopped before it"
+    missing = [LeftOut(name, reason, is_fault=True) for name in theirs.keys() ^ ours.keys()]
+    if not theirs:
+        missing.append(LeftOut(SOURCE.name, "the CUDA program measured nothing", is_fault=True))
+    return [Table("Library calls", "µs", "OpenCL", "CUDA", rows, missing)]
 
 
-def times(program: Path, shrink: int) -> dict[str, list[float]]:
+def _times(program: Path, steps: int) -> dict[str, list[float]]:
     """Microseconds for one call, in each batch. A program stops at its first wrong result."""
-    output = subprocess.run([program, str(shrink)], stdout=subprocess.PIPE, text=True, check=False)
+    output = subprocess.run([program, str(steps)], stdout=subprocess.PIPE, text=True, check=False)
     rows = (line.split("\t") for line in output.stdout.splitlines())
     return {name: list(map(float, batches)) for name, *batches in rows if batches}
-
-
-def summary(batches: list[float]) -> str:
-    return f"{median(batches):,.0f} ({min(batches):,.0f} to {max(batches):,.0f})"
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--shrink", type=int, default=0, help="each step quarters the data")
-    arguments = parser.parse_args()
-    theirs, ours = (times(each, arguments.shrink) for each in built(arguments.folder.resolve()))
-    print("| Call | CUDA, µs | OpenCL, µs | Ratio |\n|---|--:|--:|--:|")
-    for name in (name for name in theirs if name in ours):
-        ratio = median(ours[name]) / median(theirs[name])
-        print(f"| `{name}` | {summary(theirs[name])} | {summary(ours[name])} | {ratio:.2f} |")
-    if not theirs or theirs.keys() != ours.keys():
-        sys.exit("One of the programs did not finish.")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,0 +1,1 @@
+"""Measures cu2cl and its programs beside CUDA. `python -m benchmarks --help` lists the parts."""
