@@ -9,10 +9,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks import libraries
+from benchmarks.kernels import compare as kernels
 from benchmarks.ratios import Table, markdown
 from benchmarks.request import ROOT, Request, UnavailableError
 
 PARTS: dict[str, Callable[[Request], list[Table]]] = {
+    "kernels": kernels.measure,
     "libraries": libraries.measure,
 }
 
@@ -33,6 +35,7 @@ def parse() -> argparse.Namespace:
     add("--runs", type=int, default=5, help="how often each side is measured; default: 5")
     add("-j", "--jobs", type=int, default=os.cpu_count(), help="builds at a time")
     add("--small", action="store_true", help="small sizes, for a trial or a CPU device")
+    add("--portable", action="store_true", help="also time kernels without NVIDIA-only code")
     add("--build-only", action="store_true", help="fill --work, and measure nothing")
     add("--json", type=Path, metavar="FILE", help="also write every measurement there")
     arguments = parser.parse_args()
@@ -53,6 +56,7 @@ def request_for(part: str, arguments: argparse.Namespace) -> Request:
         runs=arguments.runs,
         jobs=arguments.jobs,
         small=arguments.small,
+        portable=arguments.portable,
         build_only=arguments.build_only,
     )
 

@@ -15,6 +15,7 @@ class Request:
     runs: int
     jobs: int
     small: bool  # small sizes, to try a part or to run it on a CPU
+    portable: bool  # whether kernels are also timed without their NVIDIA-only code
     build_only: bool
 
 

@@ -15,10 +15,16 @@ namespace {
 
 constexpr cl_ulong warpScratchBytes = 9 * 1024;  // of cu2cl_warps_t, in warp_portable.cl
 
+// CU2CL_PORTABLE=1 makes an NVIDIA GPU run the code that other devices get.
+bool usesPtx() {
+    const char *portable = std::getenv("CU2CL_PORTABLE");
+    return state().nvidia && !(portable && std::string(portable) == "1");
+}
+
 // What the device library needs to choose how it does warp operations.
 std::string warpOptions(const Device &device) {
     constexpr cl_device_info nvidiaMajor = 0x4000, nvidiaMinor = 0x4001, subGroupSizes = 0x4108;
-    if (state().nvidia) {
+    if (usesPtx()) {
         cl_uint major = deviceInfo<cl_uint>(device.id, nvidiaMajor);
         return " -DCU2CL_NVIDIA_SM=" +
                std::to_string(10 * major + deviceInfo<cl_uint>(device.id, nvidiaMinor));
@@ -36,7 +42,7 @@ std::string warpOptions(const Device &device) {
 
 std::string buildOptions(const Module &module, const Device &device) {
     std::string options = "-w -cl-std=CL1.2";
-    if (state().nvidia) options += " -DCU2CL_NVIDIA=1";
+    if (usesPtx()) options += " -DCU2CL_NVIDIA=1";
     options += warpOptions(device);
     if (!state().svm) options += " -cl-kernel-arg-info";  // for `withBufferEntry`
     // Optimising hides some faults from Oclgrind, and gives it code that it crashes on.
@@ -77,9 +83,10 @@ std::string withFileNames(std::string log, const Source &source) {
 
 // What the kernel needs and the device lacks, with CUDA's nearest error.
 std::pair<cu2clError_t, std::string> obstacle(const Kernel &kernel, const Device &device) {
-    if (!kernel.onlyOnNvidia.empty() && !state().nvidia) {
-        return {cu2clErrorInvalidPtx,
-                "an NVIDIA GPU, which " + device.name + " is not:\n" + kernel.onlyOnNvidia};
+    if (!kernel.onlyOnNvidia.empty() && !usesPtx()) {
+        std::string need = state().nvidia ? "PTX, which CU2CL_PORTABLE rules out"
+                                          : "an NVIDIA GPU, which " + device.name + " is not";
+        return {cu2clErrorInvalidPtx, need + ":\n" + kernel.onlyOnNvidia};
     }
     if (kernel.doubles && !device.doubles) {
         return {cu2clErrorNoKernelImageForDevice,
@@ -228,7 +235,7 @@ BuiltKernel &build(Kernel &kernel, Device &device) {
     cl_ulong local = 0;
     clGetKernelWorkGroupInfo(built.kernel, device.id, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local,
                              &local, nullptr);
-    if (kernel.warps && !state().nvidia) built.warpScratch = std::min(local, warpScratchBytes);
+    if (kernel.warps && !usesPtx()) built.warpScratch = std::min(local, warpScratchBytes);
     built.staticShared = local - built.warpScratch;
     return built;
 }

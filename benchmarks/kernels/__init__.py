@@ -1,0 +1,1 @@
+"""Times the kernels of whole programs, as CUDA and as translated, on one NVIDIA GPU."""

@@ -1,0 +1,69 @@
+"""Finds the programs that a benchmark is given, and builds each with nvcc and through cu2cl."""
+
+import shlex
+import shutil
+from pathlib import Path
+
+from benchmarks.request import Request
+from cu2cl.diagnostics import Severity
+from cu2cl.harness.reference.gpu import build_gpu
+from cu2cl.harness.reference.model import NoReferenceError
+from cu2cl.harness.suite.model import Program, Settings
+from cu2cl.harness.suite.plan import Selection, plan_suite
+from cu2cl.output.cache import BuildError, built_program
+from cu2cl.output.tree import assemble
+from cu2cl.project.builds.find import build_files
+from cu2cl.project.discover import find_project
+from cu2cl.project.model import Project
+from cu2cl.project.selection import the_program
+from cu2cl.project.translate import translate_with_rules
+
+
+class NotBuiltError(Exception):
+    """Holds the first error."""
+
+
+def find_programs(request: Request, default: Path) -> tuple[Program, ...]:
+    return plan_suite(request.programs or default, Settings(), Selection(request.only)).programs
+
+
+def project_of(program: Program) -> Project:
+    """Raises `InputError`."""
+    settings = program.settings
+    read_build = settings.read_build is not False
+    by_main = read_build and program.main_source and build_files(program.folder)
+    project = find_project(
+        program.folder if by_main else program.paths,
+        include_dirs=settings.include_dirs,
+        defines=settings.defines,
+        std=settings.std,
+        nvcc_flags=shlex.join(settings.nvcc_flags),
+        target=settings.target or (str(program.main_source) if by_main else None),
+        compile_commands=None,
+        build_flags=shlex.join(settings.build_flags),
+        read_build=read_build,
+        jobs=1,
+    )
+    return the_program(project)
+
+
+def build_original(project: Project) -> Path:
+    """nvcc optimises device code at its highest level by default, here for the GPU at hand."""
+    try:
+        return build_gpu(project, jobs=1).program
+    except NoReferenceError as error:
+        raise NotBuiltError(error.reason) from None
+
+
+def build_translation(program: Program, project: Project, folder: Path) -> Path:
+    translation = translate_with_rules(project, program.settings.rules, jobs=1)
+    for diagnostic in translation.diagnostics:
+        if diagnostic.code.severity is Severity.ERROR:
+            raise NotBuiltError(f"it is not translated: {diagnostic.headline}")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with built_program(assemble(project, translation), jobs=1) as executable:
+            return Path(shutil.copy(executable, folder / "opencl"))
+    except BuildError as error:
+        first = next((line for line in error.log.splitlines() if "error" in line), "")
+        raise NotBuiltError(f"its translation does not build: {first}") from None
