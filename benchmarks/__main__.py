@@ -8,14 +8,14 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import libraries
-from benchmarks.kernels import compare as kernels
+from benchmarks import benchmarks, from, kernels, libraries, translator
 from benchmarks.ratios import Table, markdown
 from benchmarks.request import ROOT, Request, UnavailableError
 
 PARTS: dict[str, Callable[[Request], list[Table]]] = {
     "kernels": kernels.measure,
     "libraries": libraries.measure,
+    "translator": translator.measure,
 }
 
 
