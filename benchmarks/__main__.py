@@ -8,7 +8,8 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import benchmarks, from, kernels, libraries, translator
+from benchmarks import libraries, translator
+from benchmarks.kernels import compare as kernels
 from benchmarks.ratios import Table, markdown
 from benchmarks.request import ROOT, Request, UnavailableError
 
