@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import libraries, translator
+from benchmarks import libraries, runtime, translator
 from benchmarks.kernels import compare as kernels
 from benchmarks.ratios import Table, markdown
 from benchmarks.request import ROOT, Request, UnavailableError
@@ -16,6 +16,7 @@ from benchmarks.request import ROOT, Request, UnavailableError
 PARTS: dict[str, Callable[[Request], list[Table]]] = {
     "kernels": kernels.measure,
     "libraries": libraries.measure,
+    "runtime": runtime.measure,
     "translator": translator.measure,
 }
 
