@@ -113,6 +113,8 @@ def _shared_cache(session_folder: Path) -> Iterator[None]:
         patch.setenv(
             "CU2CL_CACHE_DIR", os.environ.get("CU2CL_CACHE_DIR", str(session_folder / "cache"))
         )
+        # Most programs here run once, and keeping their kernels would only take time.
+        patch.setenv("CU2CL_KERNEL_CACHE_MB", os.environ.get("CU2CL_KERNEL_CACHE_MB", "0"))
         yield
 
 

@@ -3,7 +3,7 @@
 #ifndef CU2CL_MODULES_H
 #define CU2CL_MODULES_H
 
-#include "cu2cl_internal.h"
+#include "cu2cl_binaries.h"
 #include "cu2cl_sources.h"
 
 namespace cu2cl_detail {
@@ -82,7 +82,8 @@ void buildModule(Module &module, Device &device);
 // Refuses a kernel that needs what the device lacks. Ends the program if it cannot run otherwise.
 BuiltKernel &build(Kernel &kernel, Device &device);
 Program *tryBuild(Kernel &kernel, Device &device);  // null where `build` would refuse or stop
-Program compile(const Module &module, const Device &device, const std::string &text);
+Program compile(const Module &module, const Device &device, const std::string &text,
+                BuildTime when = BuildTime::Running);
 cl_kernel createKernel(const Program &program, const Kernel &kernel, const Device &device);
 
 // NVIDIA only: the same kernel, taking its pointers as plain 8-byte values.

@@ -10,6 +10,8 @@
 #include <array>
 #include <tuple>
 
+#include "cu2cl_binaries.h"
+
 namespace cu2cl_detail {
 namespace {
 
@@ -272,10 +274,10 @@ cl_kernel ownKernel(Device &device, const char *source, const std::string &optio
     cl_int status;
     if (!built.program) {
         SpareRandomState spare;
-        built.program = clCreateProgramWithSource(state().context, 1, &source, nullptr, &status);
-        check(status, "reading the library's kernels");
-        const std::string flags = "-cl-std=CL1.2 -w " + options;
-        if (clBuildProgram(built.program, 1, &device.id, flags.c_str(), nullptr, nullptr)) {
+        BuildResult made = buildProgram(device, source, "-cl-std=CL1.2 -w " + options);
+        built.program = made.program;
+        if (!made.program) check(made.status, "reading the library's kernels");
+        if (made.status != CL_SUCCESS) {
             stop("the library's kernel %s does not build on %s:\n%s", name, device.name.c_str(),
                  textInfo(clGetProgramBuildInfo, built.program, device.id, CL_PROGRAM_BUILD_LOG)
                      .c_str());

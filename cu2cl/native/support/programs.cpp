@@ -118,7 +118,7 @@ Program &programOf(Module &module, Device &device) {
         made.failure = "with kernel " + kernel.name;
         return made;
     }
-    return made = compile(module, device, sourceFor(module, device));
+    return made = compile(module, device, sourceFor(module, device), BuildTime::Loading);
 }
 
 // One kernel that the device cannot build does not take the others with it.
@@ -129,25 +129,6 @@ Program &programOf(Kernel &kernel, Device &device) {
     if (alone.program) return alone;
     std::string text = withKernelAlone(sourceFor(*kernel.module, device), kernel.name);
     return alone = compile(*kernel.module, device, text);
-}
-
-// The program's binary for the device, which on NVIDIA is PTX text.
-std::string binaryOf(cl_program program, const Device &device) {
-    size_t count = state().devices.size();
-    std::vector<size_t> sizes(count);
-    check(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof(size_t), sizes.data(),
-                           nullptr),
-          "reading a program");
-    std::vector<std::string> binaries(count);
-    std::vector<char *> places(count);
-    for (size_t i = 0; i < count; ++i) {
-        binaries[i].resize(sizes[i]);
-        places[i] = binaries[i].data();
-    }
-    check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof(char *), places.data(),
-                           nullptr),
-          "reading a program");
-    return binaries[device.index];
 }
 
 // Turns each `.param .u64 .ptr .global .align 4 name` into `.param .u64 name`.
@@ -170,19 +151,17 @@ void buildModule(Module &module, Device &device) {
     }
 }
 
-Program compile(const Module &module, const Device &device, const std::string &text) {
+Program compile(const Module &module, const Device &device, const std::string &text,
+                BuildTime when) {
     SpareRandomState forCompiler;
+    auto [program, status] = buildProgram(device, text, buildOptions(module, device), when);
+    if (!program) check(status, "creating a program");
     Program made;
-    Source source = {module.source.path, text.c_str(), module.source.fastMath};
+    made.program = program;
     made.text = text;
-    cl_int status;
-    made.program = clCreateProgramWithSource(state().context, 1, &source.text, nullptr, &status);
-    check(status, "creating a program");
-    status = clBuildProgram(made.program, 1, &device.id, buildOptions(module, device).c_str(),
-                            nullptr, nullptr);
     if (status != CL_SUCCESS) {
-        std::string log =
-            textInfo(clGetProgramBuildInfo, made.program, device.id, CL_PROGRAM_BUILD_LOG);
+        Source source = {module.source.path, text.c_str(), module.source.fastMath};
+        std::string log = textInfo(clGetProgramBuildInfo, program, device.id, CL_PROGRAM_BUILD_LOG);
         made.failure =
             "(OpenCL error " + std::to_string(status) + "):\n" + withFileNames(log, source);
     }
@@ -251,12 +230,8 @@ cl_kernel addressKernel(Kernel &kernel, Device &device) {
     if (!program.takingAddresses) {
         SpareRandomState forCompiler;
         std::string ptx = withoutPointerMarks(binaryOf(program.program, device));
-        size_t bytes = ptx.size();
-        auto *binary = reinterpret_cast<const unsigned char *>(ptx.data());
-        program.takingAddresses = clCreateProgramWithBinary(state().context, 1, &device.id, &bytes,
-                                                            &binary, nullptr, &status);
-        check(status, doing);
-        check(clBuildProgram(program.takingAddresses, 1, &device.id, "", nullptr, nullptr), doing);
+        program.takingAddresses = programFrom(ptx, device, "");
+        if (!program.takingAddresses) check(CL_INVALID_BINARY, doing);
     }
     built.takingAddresses = clCreateKernel(program.takingAddresses, kernel.name.c_str(), &status);
     check(status, doing);
