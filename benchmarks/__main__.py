@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import libraries, runtime, translator
+from benchmarks import libraries, rivals, runtime, translator
 from benchmarks.kernels import compare as kernels
 from benchmarks.ratios import Table, markdown
 from benchmarks.request import ROOT, Request, UnavailableError
@@ -17,6 +17,7 @@ PARTS: dict[str, Callable[[Request], list[Table]]] = {
     "kernels": kernels.measure,
     "libraries": libraries.measure,
     "runtime": runtime.measure,
+    "rivals": rivals.measure,
     "translator": translator.measure,
 }
 
@@ -33,6 +34,7 @@ def parse() -> argparse.Namespace:
     add("parts", nargs="*", metavar="PART", help="default: all that the machine can run")
     add("--programs", type=Path, help="a folder of programs or a suite file; default: the samples")
     add("--only", action="append", default=[], metavar="PATTERN", help="the programs to take")
+    add("--rivals", type=Path, metavar="FILE", help="pairs of programs: see benchmarks/rivals.py")
     add("--work", type=Path, default=ROOT / "build" / "benchmarks", help="where builds are kept")
     add("--runs", type=int, default=5, help="how often each side is measured; default: 5")
     add("-j", "--jobs", type=int, default=os.cpu_count(), help="builds at a time")
@@ -54,6 +56,7 @@ def request_for(part: str, arguments: argparse.Namespace) -> Request:
     return Request(
         work=work,
         programs=arguments.programs and arguments.programs.resolve(),
+        rivals=arguments.rivals and arguments.rivals.resolve(),
         only=tuple(arguments.only),
         runs=arguments.runs,
         jobs=arguments.jobs,

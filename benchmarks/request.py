@@ -12,6 +12,7 @@ class Request:
     work: Path  # the part's own folder; what is built there is used again
     programs: Path | None  # a folder of programs or a suite file, in place of the part's own
     only: tuple[str, ...]  # patterns for the names of those programs
+    rivals: Path | None  # a file that pairs translations with hand-written OpenCL programs
     runs: int
     jobs: int
     small: bool  # small sizes, to try a part or to run it on a CPU
