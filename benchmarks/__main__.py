@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import libraries, rivals, runtime, translator
+from benchmarks import libraries, rivals, runtime, start, translator
 from benchmarks.kernels import compare as kernels
 from benchmarks.ratios import Table, markdown
 from benchmarks.request import ROOT, Request, UnavailableError
@@ -18,6 +18,7 @@ PARTS: dict[str, Callable[[Request], list[Table]]] = {
     "libraries": libraries.measure,
     "runtime": runtime.measure,
     "rivals": rivals.measure,
+    "start": start.measure,
     "translator": translator.measure,
 }
 
