@@ -59,7 +59,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, size_t 
     return status;
 }
 
-static char text[4096];
+static char text[4096] = "__kernel void put(__global int *to) { *to = 7; }";
 extern "C" const cu2cl_detail::Source put_cl = {"put.cl", text, 0};
 
 void put(int *to) { cu2clEnqueue(put, to); }
@@ -68,6 +68,7 @@ CU2CL_MODULE(put_cl) { cu2cl_module.addKernel("put", put); }
 
 int main(int, char **arguments) {
     snprintf(text, sizeof text, "%s", arguments[1]);
+    if (getenv("CU2CL_START")) printf("main ");
     int count = 0;
     cu2clGetDeviceCount(&count);
     for (int device = 0; device < count; ++device) {

@@ -124,3 +124,7 @@ def test_the_entries_that_were_used_longest_ago_make_room(run, tmp_path):
     run(DRIVER="newer", CU2CL_KERNEL_CACHE_MB="1")
     assert [(used.parent / name).exists() for name in names] == [True, False, True]
     assert used.exists()
+
+
+def test_an_early_start_builds_before_main(run):
+    assert [run(CU2CL_START="early"), run(CU2CL_START="")] == ["source main 7;", "main binary 7;"]

@@ -56,6 +56,7 @@ def test_the_environment_chooses_devices(cases, wish, count):
     ("env", "message"),
     [
         ({"CU2CL_DEVICE": "abacus"}, "no usable device matches CU2CL_DEVICE=abacus. There are:"),
+        ({"CU2CL_START": "late"}, "CU2CL_START is 'late', but can only be 'early'"),
         ({"CU2CL_MEMORY": "tape"}, "CU2CL_MEMORY is 'tape', but can only be 'buffers'"),
     ],
 )

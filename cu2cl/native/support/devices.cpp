@@ -145,6 +145,17 @@ __attribute__((constructor(101))) void watchMainThread() {
     } watch;
 }
 
+// For a program that starts a timer before its first call. It is not the default, since a program
+// may fork, choose its device or print its usage first. Modules have registered by now.
+__attribute__((constructor(102))) void startEarly() {
+    const char *wish = std::getenv("CU2CL_START");
+    if (!wish || !*wish) return;
+    if (std::strcmp(wish, "early") != 0) {
+        stop("CU2CL_START is '%s', but can only be 'early' or empty", wish);
+    }
+    api([] { currentDevice(); });
+}
+
 // This runs after the program's own destructors and exit handlers, which may still check or print.
 __attribute__((destructor(101))) void watchExit() { stopIfRefusalWasMissed(); }
 

@@ -208,6 +208,9 @@ void loadModules(Device &device) {
         for (auto &[name, variable] : module.variables) {
             if (!variable->holdsAddresses) storageOf(*variable, device);
         }
+        for (const Kernel &kernel : module.kernels) {
+            if (kernel.log) logBuffer(device);
+        }
     }
 }
 

@@ -36,6 +36,14 @@ CASE(prints_too_much) {
     OK(cu2clDeviceSynchronize());
 }
 
+CASE(the_log_is_ready_before_the_first_launch) {
+    OK(cu2clFree(nullptr));
+    const int before = svmAllocations;
+    cu2clLaunch(2, 3), expect(6);
+    OK(cu2clDeviceSynchronize());
+    EXPECT(svmAllocations == before);
+}
+
 CASE(asserts) {
     int *d = zeros(1);
     cu2clLaunch(2, 3), expect(6);
