@@ -5,6 +5,7 @@
 // written under another name and then renamed, so there are no locks.
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -153,7 +154,9 @@ std::optional<std::string> readCache(const std::string &key) {
 
 bool writeCache(const std::string &key, const std::string &value) {
     const std::string path = entryPath(key), entry = entryFor(key, value);
-    if (entry.size() > cacheLimit()) return false;
+    rlimit fileSize{};  // a write beyond it would end the program
+    getrlimit(RLIMIT_FSIZE, &fileSize);
+    if (entry.size() > cacheLimit() || entry.size() > fileSize.rlim_cur) return false;
     std::string draft = path + ".XXXXXX";
     OpenFile file(mkostemp(draft.data(), O_CLOEXEC));
     if (file.descriptor < 0) return false;
