@@ -94,6 +94,7 @@ def _library(plan: BuildPlan) -> Iterator[str]:
     yield _call("add_library", "cu2cl_support", kind, *plan.library_sources)
     name = ["OUTPUT_NAME", "cu2cl"] if plan.support_kind else []
     yield _call("set_target_properties", "cu2cl_support", "PROPERTIES", "CXX_STANDARD", 17, *name)
+    yield "target_compile_options(cu2cl_support PRIVATE -O2)  # launches stay quick in any build\n"
     yield f"target_include_directories(cu2cl_support INTERFACE {LIBRARY_FOLDER})\n"
     yield "target_link_libraries(cu2cl_support PUBLIC OpenCL::OpenCL Threads::Threads m)\n"
     for package in plan.packages:

@@ -70,6 +70,13 @@ def test_cmake_gives_later_macros_to_host_and_kernels(cuda, made):
     assert cmake(cuda, *debug) == "42 host 2, kernel --root . -DM=1 -DN=2\n"
 
 
+def test_cmake_optimises_the_support_library_in_a_debug_build(cuda, made):
+    answer = "#ifdef __OPTIMIZE__\nint cu2clAnswer() { return 42; }\n#endif\n"
+    (cuda.folder / "native/support/runtime.cpp").write_text(answer)
+    made.write(flags=N_IS_4)
+    assert cmake(cuda, "-DCMAKE_BUILD_TYPE=Debug").startswith("42 ")
+
+
 @both
 def test_a_macro_inside_the_compiler_variable_reaches_the_kernels(cuda, made, build):
     made.write()
