@@ -41,9 +41,9 @@ struct Side {
             clRetainMemObject(buffer = allocation->deviceBuffer);
             return;
         }
-        origin[0] = range.address - allocation->block;
-        buffer = clCreateBuffer(state().context, CL_MEM_USE_HOST_PTR, allocation->blockBytes,
-                                allocation->block, nullptr);
+        origin[0] = range.address - allocation->svm->start;
+        buffer = clCreateBuffer(state().context, CL_MEM_USE_HOST_PTR, allocation->svm->bytes,
+                                allocation->svm->start, nullptr);
         usable = buffer != nullptr;
     }
     ~Side() {
@@ -75,13 +75,18 @@ inline bool tryRectangle(Stream &stream, const Side &to, const Side &from, cu2cl
                               to.origin, region, b.row, b.slice, a.row, a.slice);
 }
 
+inline bool shareBlock(const Range &one, const Range &other) {
+    const AllocationPtr &a = one.allocation, &b = other.allocation;
+    return a == b || (a && b && a->svm && a->svm == b->svm);
+}
+
 inline void copyBox(Stream &stream, const Range &to, Layout toLayout, const Range &from,
                     Layout fromLayout, cu2clExtent box) {
     if (toLayout.isDense(box) && fromLayout.isDense(box)) {
         return enqueueCopy(stream, to.address, from.address, to.bytes);
     }
-    // Two buffer objects over one allocation would be undefined.
-    if (box.height * box.depth > fewRows && to.allocation != from.allocation &&
+    // Two buffer objects over one block would be undefined.
+    if (box.height * box.depth > fewRows && !shareBlock(to, from) &&
         tryRectangle(stream, Side(to, toLayout), Side(from, fromLayout), box)) {
         return;
     }

@@ -174,6 +174,7 @@ struct Stream {
     cl_command_queue queue;
     Event last;             // of the latest command that has an event
     bool unmarked = false;  // there are later ones
+    bool logging = false;   // one of those may write to the log
     Event followedByDefault, followedDefault;  // spare the default stream's ordering repeated waits
     CapturePoint captured;
     std::map<int, cu2clStreamAttrValue> attributes;
@@ -239,6 +240,19 @@ PoolPtr currentPool(const Device &device);
 
 using Advice = std::map<size_t, int>;  // a value, by the page from which it holds
 
+// What one call of clSVMAlloc gave.
+struct Block {
+    Block(char *start, size_t bytes) : start(start), bytes(bytes) {}
+    ~Block();
+    Block(const Block &) = delete;
+
+    char *const start;
+    const size_t bytes;
+    cl_mem alias = nullptr;  // a buffer over it, for libraries that take only buffers
+};
+
+using BlockPtr = std::shared_ptr<Block>;
+
 struct Allocation {
     Allocation(Memory kind, size_t bytes, int device) : kind(kind), bytes(bytes), device(device) {}
     ~Allocation();
@@ -258,10 +272,10 @@ struct Allocation {
     std::map<std::pair<int, int>, Advice> advice;  // by cu2clMemRangeAttribute and device
 
     // What lies behind it: an SVM block, a mapped buffer, a device buffer, or the program's memory.
-    char *block = nullptr;
-    size_t blockBytes = 0;
+    BlockPtr svm;
+    size_t pieceBytes = 0;  // what it takes of the block, if it shares that with others
     cl_mem buffer = nullptr, deviceBuffer = nullptr;
-    cl_mem alias = nullptr;  // a buffer over the SVM block, for libraries that take only buffers
+    char *mapping = nullptr;  // of `buffer`
 
     // Managed memory in coarse-grained SVM, which belongs to one side at a time.
     bool migrates = false, mapped = false, guarded = false;
@@ -282,7 +296,10 @@ struct Allocation {
 
 using AllocationPtr = std::shared_ptr<Allocation>;
 
-AllocationPtr allocate(Memory kind, size_t bytes, Device &device);  // not yet listed
+enum class Placing { Alone, Anywhere };  // whether it may share an SVM block
+
+// The result is not yet listed.
+AllocationPtr allocate(Memory kind, size_t bytes, Device &device, Placing = Placing::Alone);
 void enlist(const AllocationPtr &allocation);
 void delist(const Allocation &allocation);
 
@@ -290,6 +307,13 @@ void delist(const Allocation &allocation);
 // since a kernel may be given that.
 AllocationPtr findAllocation(const void *address);
 AllocationPtr findNear(const void *address);
+
+// ---- blocks.cpp ----
+
+void allocateSvm(Allocation &allocation, cl_bitfield flags, size_t alignment, Placing placing);
+void releaseSvm(Allocation &allocation);
+void clearForReuse(const Allocation &allocation);  // once no work uses it
+void dropSpareBlocks(const Device &device);
 
 // ---- buffers.cpp ----
 
@@ -448,6 +472,9 @@ struct State {
 
     std::map<const char *, AllocationPtr> allocations;  // by start
     std::vector<AllocationPtr> migrating;               // those of them that migrate
+    std::map<Allocation *, AllocationPtr> twinned;      // those that have a twin
+    std::map<void *, size_t> blocks;                    // their SVM blocks, with how many in each
+    uint64_t blocksVersion = 1;                         // rises when those or a log change
     std::map<const char *, Allocation *> buffers;       // all with a device buffer, listed or not
 
     std::vector<Module *> modules;

@@ -40,6 +40,8 @@ struct BuiltKernel {
     size_t staticShared = 0;  // the original's, as near as can be told
     size_t warpScratch = 0;   // the local memory that its warp operations add
     BufferEntry takingBuffers;
+    uint64_t listed[2] = {};  // the `blocksVersion` that `kernel` and `takingAddresses` know
+    bool handedOut = false;   // the program may tell it of others
     size_t dynamicSharedLimit = defaultSharedBytes;
     bool optedIn = false;  // until then, static shared memory counts against the limit
     int carveout = cu2clSharedmemCarveoutDefault;
@@ -119,7 +121,7 @@ struct Arguments {
     }
 };
 
-// The allocations that one launch can reach.
+// The allocations that a launch can reach. With SVM, only those that migrate or have a twin.
 using Reach = std::map<Allocation *, AllocationPtr>;
 
 // ---- bindings.cpp ----

@@ -257,6 +257,7 @@ void reset(Device &device) {
     device.settings = {};
     device.failure = cu2clSuccess;
     dropFinished();
+    dropSpareBlocks(device);
     restoreVariables(device);
 }
 

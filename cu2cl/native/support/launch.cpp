@@ -18,48 +18,47 @@ constexpr unsigned maxNesting = 32;
 thread_local Configuration configurations[maxNesting];
 thread_local unsigned nesting = 0;
 
-// Notes what a pointer among the arguments reaches, and gives it the device's form of the address.
-void followPointer(Arguments &arguments, size_t offset, Reach &reach) {
-    char *pointer = arguments.pointerAt(offset);
-    AllocationPtr allocation = findNear(pointer);
-    if (!allocation) return;
-    if (AllocationPtr original = allocation->original.lock()) {
-        allocation = original;
-    } else {
-        pointer = deviceAddress(allocation, pointer);
-        std::memcpy(&arguments.bytes[offset], &pointer, sizeof pointer);
-    }
-    reach[allocation.get()] = allocation;
-}
-
-Reach findReach(const Kernel &kernel, Arguments &arguments) {
+// What a launch's pointers lead to, with SVM.
+struct Targets {
     Reach reach;
+    bool hasNull = false, hasForeign = false;  // among the parameters; foreign is not SVM
+};
+
+// Calls `visit` with the offset of each word that may be a pointer, and whether it surely is one.
+template <class Visit>
+void forEachPointer(const Kernel &kernel, const Arguments &arguments, Visit visit) {
     for (auto [parameter, offset] : arguments.list) {
         // In a struct, a word that is an address within an allocation is taken for a pointer.
         bool mayHoldPointers = kernel.indirect && parameter.alignment >= alignof(void *);
         if (!parameter.isPointer && !mayHoldPointers) continue;
         for (size_t at = 0; at < parameter.bytes; at += sizeof(void *)) {
-            followPointer(arguments, offset + at, reach);
+            visit(offset + at, parameter.isPointer);
         }
     }
-    if (!kernel.indirect) return reach;
-    for (auto &[start, allocation] : state().allocations) {
-        if (!allocation->needsTwin || allocation->twin) reach[allocation.get()] = allocation;
-    }
-    return reach;
 }
 
-bool isSvm(const Allocation &allocation) { return allocation.block && !allocation.buffer; }
-
-// Whether the driver would refuse one of the pointers. See `addressKernel`.
-bool needsAddresses(const Kernel &kernel, const Arguments &arguments) {
-    if (!state().nvidia || kernel.packed) return false;
-    for (auto [parameter, offset] : arguments.list) {
-        if (!parameter.isPointer || !arguments.pointerAt(offset)) continue;
-        AllocationPtr allocation = findNear(arguments.pointerAt(offset));
-        if (!allocation || !isSvm(*allocation)) return true;
-    }
-    return false;
+// It also gives each pointer among the arguments the device's form of the address.
+Targets findTargets(const Kernel &kernel, Arguments &arguments) {
+    Targets targets;
+    forEachPointer(kernel, arguments, [&](size_t offset, bool isParameter) {
+        char *pointer = arguments.pointerAt(offset);
+        AllocationPtr allocation = findNear(pointer);
+        if (isParameter && !(allocation && (allocation->svm || allocation->needsTwin))) {
+            (pointer ? targets.hasForeign : targets.hasNull) = true;
+        }
+        if (!allocation) return;
+        if (AllocationPtr original = allocation->original.lock()) {
+            targets.reach[original.get()] = original;
+        } else if (allocation->migrates || allocation->needsTwin) {
+            pointer = deviceAddress(allocation, pointer);
+            std::memcpy(&arguments.bytes[offset], &pointer, sizeof pointer);
+            targets.reach[allocation.get()] = allocation;
+        }
+    });
+    if (!kernel.indirect) return targets;
+    for (const AllocationPtr &each : state().migrating) targets.reach[each.get()] = each;
+    targets.reach.insert(state().twinned.begin(), state().twinned.end());
+    return targets;
 }
 
 // Sets a kernel's arguments, one after another.
@@ -96,12 +95,17 @@ private:
 };
 
 // Tells the driver of the memory that the kernel reaches by other means than pointer arguments.
-void declareReach(cl_kernel target, const Reach &reach, Device &device, bool withLog) {
-    std::vector<void *> blocks{device.scratch->block};  // the list may not be empty
-    if (withLog) blocks.push_back(logBuffer(device).block);
-    for (auto &[allocation, owner] : reach) {
-        const Allocation &used = allocation->twin ? *allocation->twin : *allocation;
-        if (isSvm(used)) blocks.push_back(used.block);
+void declareBlocks(cl_kernel target, const Kernel &kernel, const Arguments &arguments,
+                   Device &device) {
+    std::vector<void *> blocks{device.scratch->svm->start};  // the list may not be empty
+    if (kernel.log) blocks.push_back(logBuffer(device).svm->start);
+    if (!kernel.indirect) {
+        forEachPointer(kernel, arguments, [&](size_t offset, bool) {
+            AllocationPtr allocation = findNear(arguments.pointerAt(offset));
+            if (allocation && allocation->svm) blocks.push_back(allocation->svm->start);
+        });
+    } else if (!state().sharesAllMemory) {
+        for (auto [start, allocations] : state().blocks) blocks.push_back(start);
     }
     check(clSetKernelExecInfo(target, CL_KERNEL_EXEC_INFO_SVM_PTRS, blocks.size() * sizeof(void *),
                               blocks.data()),
@@ -168,9 +172,10 @@ cl_int enqueueWithBuffers(Stream &stream, Kernel &kernel, const Configuration &l
 }
 
 cl_int setAndEnqueue(Stream &stream, Kernel &kernel, const Configuration &launch,
-                     Arguments &arguments, const Reach &reach, bool addresses) {
+                     Arguments &arguments, bool addresses) {
     Device &device = stream.device;
-    cl_kernel target = addresses ? addressKernel(kernel, device) : build(kernel, device).kernel;
+    BuiltKernel &built = build(kernel, device);
+    cl_kernel target = addresses ? addressKernel(kernel, device) : built.kernel;
     ArgumentSetter set(kernel, target, addresses);
     std::shared_ptr<_cl_mem> packed;
     if (kernel.packed) {
@@ -186,21 +191,27 @@ cl_int setAndEnqueue(Stream &stream, Kernel &kernel, const Configuration &launch
         }
     }
     setServices(set, kernel, device, launch);
-    if (kernel.indirect || kernel.packed || addresses) {
-        declareReach(target, reach, device, kernel.log);
+    uint64_t &listed = built.listed[addresses];  // a kernel keeps its list from launch to launch
+    if (kernel.indirect ? listed != state().blocksVersion || built.handedOut
+                        : kernel.packed || addresses) {
+        declareBlocks(target, kernel, arguments, device);
+        listed = state().blocksVersion;
     }
     return enqueueGrid(stream, target, launch);
 }
 
+// NVIDIA's driver refuses a foreign pointer, and at times a null one. See `addressKernel`.
 cl_int enqueueWithSvm(Stream &stream, Kernel &kernel, const Configuration &launch,
-                      Arguments &arguments, const Reach &reach) {
-    bool addresses = needsAddresses(kernel, arguments);
-    cl_int status = setAndEnqueue(stream, kernel, launch, arguments, reach, addresses);
-    if (status == CL_INVALID_KERNEL_ARGS && state().nvidia && !addresses && !kernel.packed) {
-        // NVIDIA's driver can refuse a null pointer, whether it is given as SVM or as a buffer.
-        status = setAndEnqueue(stream, kernel, launch, arguments, reach, true);
+                      Arguments &arguments, const Targets &targets) {
+    const bool isChecked = state().nvidia && !kernel.packed;
+    const bool expectsRefusal =
+        isChecked &&
+        (targets.hasForeign || (targets.hasNull && build(kernel, stream.device).takingAddresses));
+    if (!expectsRefusal) {
+        cl_int status = setAndEnqueue(stream, kernel, launch, arguments, false);
+        if (status != CL_INVALID_KERNEL_ARGS || !isChecked) return status;
     }
-    return status;
+    return setAndEnqueue(stream, kernel, launch, arguments, true);
 }
 
 // A kernel's own limit on the block can be lower than the device's, and only a launch shows it.
@@ -217,9 +228,11 @@ void checkLaunch(cl_int status, Kernel &kernel, Device &device, const Configurat
     check(status, ("launching " + what).c_str());
 }
 
-void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments arguments) {
+// This changes the arguments.
+void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments &arguments) {
     const bool svm = state().svm;
-    Reach reach = svm ? findReach(kernel, arguments) : Reach();
+    Targets targets = svm ? findTargets(kernel, arguments) : Targets();
+    Reach &reach = targets.reach;
     Bindings bindings = svm ? Bindings() : findBindings(kernel, arguments, reach);
     std::vector<Operation> afterwards;
     for (auto &[allocation, owner] : reach) {
@@ -227,13 +240,17 @@ void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments 
         if (allocation->twin) afterwards.push_back(lendTwin(owner, stream));
     }
 
-    checkLaunch(svm ? enqueueWithSvm(stream, kernel, launch, arguments, reach)
+    checkLaunch(svm ? enqueueWithSvm(stream, kernel, launch, arguments, targets)
                     : enqueueWithBuffers(stream, kernel, launch, arguments, bindings),
                 kernel, stream.device, launch);
 
+    stream.logging |= kernel.log;
     for (auto &[allocation, owner] : reach) noteUse(*allocation, stream);
-    if (kernel.log) remember(stream.device.log.writers, stream.end());
     for (const Operation &operation : afterwards) operation(stream);
+}
+
+void runCopy(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments arguments) {
+    run(stream, kernel, launch, arguments);
 }
 
 void runObserved(Stream &stream, Kernel &kernel, const Configuration &launch,
@@ -249,7 +266,7 @@ void runObserved(Stream &stream, Kernel &kernel, const Configuration &launch,
     shown.arguments = own.data();
     shown.argumentCount = own.size();
     shown.inGraph = inGraph;
-    observe(kernel, stream.device, shown, [&] { run(stream, kernel, launch, arguments); });
+    observe(kernel, stream.device, shown, [&] { runCopy(stream, kernel, launch, arguments); });
 }
 
 // CUDA's own objections are errors for the program to handle. The device's are also printed.
@@ -285,8 +302,11 @@ void checkConfiguration(Kernel &kernel, Device &device, const Configuration &lau
     }
 }
 
-Arguments collect(Kernel &kernel, Device &device, const void *const *values) {
-    Arguments arguments;
+// `arguments` gives only its storage, so that a launch allocates nothing.
+Arguments collect(Kernel &kernel, Device &device, const void *const *values, Arguments arguments) {
+    arguments.list.clear();
+    arguments.bytes.clear();
+    arguments.alignment = 1;
     require(values || kernel.parameters.empty());
     for (const Parameter &parameter : kernel.parameters) arguments.add(parameter, *values++);
     for (const std::string &name : kernel.variables) {
@@ -324,12 +344,13 @@ void describeNode(Work &work, const void *stub, const Configuration &launch,
 
 void launchKernel(const void *stub, const Configuration &launch, const void *const *values) {
     require(stub, cu2clErrorInvalidDeviceFunction);
-    if (!state().kernels.count(stub)) {
+    auto found = state().kernels.find(stub);
+    if (found == state().kernels.end()) {
         stop("the kernel at %p cannot run, because no CU2CL_MODULE block adds it. A template may "
              "have gained an instance since it was translated.",
              stub);
     }
-    Kernel &kernel = findKernel(stub);
+    Kernel &kernel = *found->second;
     StreamPtr stream = findStream(launch.stream);
     require(&stream->device == &currentDevice(), cu2clErrorInvalidResourceHandle);
     try {
@@ -338,11 +359,18 @@ void launchKernel(const void *stub, const Configuration &launch, const void *con
         if (auto &capture = stream->captured.capture) invalidate(*capture, failure.error);
         throw;
     }
-    Arguments arguments = collect(kernel, stream->device, values);
+    static Arguments &spare = *new Arguments;
+    Arguments arguments = collect(kernel, stream->device, values, std::move(spare));
     bool inGraph = bool(stream->captured.capture);
+    if (!inGraph && !isObserved()) {  // as `submit` would, but with no copies
+        orderWithDefault(*stream);
+        run(*stream, kernel, launch, arguments);
+        spare = std::move(arguments);
+        return;
+    }
     Work *work = submit(*stream, cu2clGraphNodeTypeKernel, [=, &kernel](Stream &stream) {
         if (isObserved()) return runObserved(stream, kernel, launch, arguments, inGraph);
-        run(stream, kernel, launch, arguments);
+        runCopy(stream, kernel, launch, arguments);
     });
     if (work) describeNode(*work, stub, launch, arguments);
 }

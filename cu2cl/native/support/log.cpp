@@ -157,6 +157,7 @@ Allocation &logBuffer(Device &device) {
         fillNow(device, buffer->start, {0}, bytes);
         writeHeader(device, *buffer);
         device.log.buffer = buffer;
+        ++state().blocksVersion;
     }
     return *device.log.buffer;
 }
@@ -165,6 +166,9 @@ Allocation &logBuffer(Device &device) {
 // buffer is emptied only once they have all finished.
 void printLog(Device &device) {
     Log &log = device.log;
+    for (auto &[id, stream] : state().streams) {
+        if (stream->logging && &stream->device == &device) stream->end();
+    }
     if (log.writers.empty()) return;
     bool idle = true;
     for (const Event &writer : log.writers) idle = idle && writer.done();

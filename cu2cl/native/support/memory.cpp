@@ -2,9 +2,6 @@
 // Allocating device, managed and pinned memory, and the table that tells them apart by address.
 #include <unistd.h>
 
-#include <algorithm>
-#include <mutex>
-
 #include "cu2cl_nodes.h"
 
 namespace cu2cl_detail {
@@ -14,93 +11,38 @@ char *alignUp(char *address, size_t alignment) {
     return address + (alignment - uintptr_t(address) % alignment) % alignment;
 }
 
-// NVIDIA's driver takes a millisecond to allocate and free even a few bytes, which Thrust does in
-// every call. So the last few small blocks of device memory are kept for the next allocations.
-class SpareBlocks {
-public:
-    char *take(size_t bytes) {
-        std::lock_guard<std::mutex> lock(mutex_);
-        auto found = std::find_if(blocks_.begin(), blocks_.end(),
-                                  [&](const Block &each) { return each.bytes == bytes; });
-        if (found == blocks_.end()) return nullptr;
-        char *start = found->start;
-        blocks_.erase(found);
-        return start;
-    }
-
-    // Gives the block that is to be freed in its place, if any.
-    char *keep(char *start, size_t bytes) {
-        constexpr size_t mostBytes = 2 << 20, mostBlocks = 8;
-        if (bytes > mostBytes) return start;
-        std::lock_guard<std::mutex> lock(mutex_);
-        blocks_.push_back({start, bytes});
-        if (blocks_.size() <= mostBlocks) return nullptr;
-        char *oldest = blocks_.front().start;
-        blocks_.erase(blocks_.begin());
-        return oldest;
-    }
-
-private:
-    struct Block {
-        char *start;
-        size_t bytes;
-    };
-    std::mutex mutex_;
-    std::vector<Block> blocks_;
-};
-
-// Null where allocating is cheap, or for memory that the host can see.
-SpareBlocks *spareBlocksFor(const Allocation &allocation) {
-    static auto *spare = new SpareBlocks;
-    return allocation.kind == Memory::Device && !state().sharesAllMemory ? spare : nullptr;
-}
-
-// OpenCL promises less alignment than CUDA, so each block is larger than asked for. The spare bytes
-// also keep an allocation's end from being the start of the next.
-void allocateSvm(Allocation &allocation, cl_bitfield flags, size_t alignment) {
-    size_t rounded = (allocation.bytes + alignment - 1) / alignment * alignment;
-    allocation.blockBytes = rounded + alignment;
-    if (SpareBlocks *spare = spareBlocksFor(allocation)) {
-        allocation.block = spare->take(allocation.blockBytes);
-    }
-    if (!allocation.block) {
-        allocation.block = static_cast<char *>(
-            clSVMAlloc(state().context, CL_MEM_READ_WRITE | flags, allocation.blockBytes, 0));
-    }
-    if (allocation.block) allocation.start = alignUp(allocation.block, alignment);
-}
-
 // A buffer that stays mapped is how OpenCL drivers hand out page-locked memory.
 void allocatePinnedBuffer(Allocation &allocation, Device &device) {
     size_t bytes = allocation.bytes + allocationAlignment;
     allocation.buffer =
         clCreateBuffer(state().context, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, nullptr);
     if (!allocation.buffer) return;
-    allocation.block = static_cast<char *>(
+    allocation.mapping = static_cast<char *>(
         clEnqueueMapBuffer(device.service->queue, allocation.buffer, CL_TRUE,
                            CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, nullptr, nullptr, nullptr));
-    if (allocation.block) allocation.start = alignUp(allocation.block, allocationAlignment);
+    if (allocation.mapping) allocation.start = alignUp(allocation.mapping, allocationAlignment);
     // NVIDIA's kernels reach such memory by its host address, as they do under CUDA.
     allocation.needsTwin = !state().nvidia || !state().svm;
 }
 
 void allocateMigrating(Allocation &allocation, Device &device) {
-    allocateSvm(allocation, 0, size_t(sysconf(_SC_PAGESIZE)));  // whole pages can be guarded
+    const size_t page = size_t(sysconf(_SC_PAGESIZE));  // whole pages can be guarded
+    allocateSvm(allocation, 0, page, Placing::Alone);
     if (!allocation.start) return;
     check(clEnqueueSVMMap(device.service->queue, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                          allocation.block, allocation.blockBytes, 0, nullptr, nullptr),
+                          allocation.svm->start, allocation.svm->bytes, 0, nullptr, nullptr),
           "mapping managed memory");
     allocation.migrates = allocation.mapped = true;
 }
 
-AllocationPtr tryAllocate(Memory kind, size_t bytes, Device &device) {
+AllocationPtr tryAllocate(Memory kind, size_t bytes, Device &device, Placing placing) {
     auto allocation = std::make_shared<Allocation>(kind, bytes, device.index);
     if (kind == Memory::Device && !state().svm) {
         allocateBuffer(*allocation, device);
     } else if (kind == Memory::Device) {
-        allocateSvm(*allocation, 0, allocationAlignment);
+        allocateSvm(*allocation, 0, allocationAlignment, placing);
     } else if (state().fineGrained) {
-        allocateSvm(*allocation, CL_MEM_SVM_FINE_GRAIN_BUFFER, allocationAlignment);
+        allocateSvm(*allocation, CL_MEM_SVM_FINE_GRAIN_BUFFER, allocationAlignment, placing);
     } else if (kind == Memory::Managed && state().svm) {
         allocateMigrating(*allocation, device);
     } else {
@@ -115,7 +57,7 @@ AllocationPtr allocateFor(void **pointer, Memory kind, size_t bytes, Device &dev
     *pointer = nullptr;
     if (!bytes) return nullptr;
     dropFinished();
-    AllocationPtr allocation = allocate(kind, bytes, device);
+    AllocationPtr allocation = allocate(kind, bytes, device, Placing::Anywhere);
     allocation->pool = pool;
     enlist(allocation);
     fillForProbe(*allocation, device);
@@ -169,6 +111,7 @@ void freeNow(const AllocationPtr &allocation) {
     work.push_back(allocation->moved);
     delist(*allocation);
     synchronize(findDevice(allocation->device), work);
+    clearForReuse(*allocation);
 }
 
 AllocationPtr findHost(const void *pointer) {
@@ -181,23 +124,19 @@ AllocationPtr findHost(const void *pointer) {
 
 Allocation::~Allocation() {
     releaseGuard(*this);
-    if (alias) clReleaseMemObject(alias);
     cl_command_queue service = state().devices[device].service->queue;
     if (deviceBuffer) {
         releaseBuffer(*this);
     } else if (buffer) {
-        if (block) clEnqueueUnmapMemObject(service, buffer, block, 0, nullptr, nullptr);
+        if (mapping) clEnqueueUnmapMemObject(service, buffer, mapping, 0, nullptr, nullptr);
         clFinish(service);
         clReleaseMemObject(buffer);
-    } else if (block) {
-        SpareBlocks *spare = spareBlocksFor(*this);
-        if (char *freed = spare ? spare->keep(block, blockBytes) : block) {
-            clSVMFree(state().context, freed);
-        }
+    } else if (svm) {
+        releaseSvm(*this);
     }
 }
 
-AllocationPtr allocate(Memory kind, size_t bytes, Device &device) {
+AllocationPtr allocate(Memory kind, size_t bytes, Device &device, Placing placing) {
     size_t taken = kind == Memory::Device ? device.allocatedBytes : 0;
     bool fits = bytes <= device.globalBytes && taken <= device.globalBytes - bytes;
     constexpr size_t beyondAnyGpu = size_t(1) << 38;
@@ -205,7 +144,7 @@ AllocationPtr allocate(Memory kind, size_t bytes, Device &device) {
         stop("%s has only %zu bytes of memory", device.name.c_str(), device.globalBytes);
     }
     require(fits, cu2clErrorMemoryAllocation);
-    AllocationPtr allocation = tryAllocate(kind, bytes, device);
+    AllocationPtr allocation = tryAllocate(kind, bytes, device, placing);
     if (allocation) return allocation;
     auto largest = deviceInfo<cl_ulong>(device.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     if (bytes + allocationAlignment > largest) {
@@ -236,6 +175,10 @@ void enlist(const AllocationPtr &allocation) {
     State &all = state();
     if (!all.allocations.emplace(allocation->start, allocation).second) return;
     if (allocation->migrates) all.migrating.push_back(allocation);
+    if (AllocationPtr original = allocation->original.lock()) {
+        all.twinned[original.get()] = original;
+    }
+    if (allocation->svm && ++all.blocks[allocation->svm->start] == 1) ++all.blocksVersion;
     if (allocation->kind == Memory::Device) {
         all.devices[allocation->device].allocatedBytes += allocation->bytes;
     }
@@ -256,6 +199,11 @@ void delist(const Allocation &allocation) {
     alive->launched = false;
     if (allocation.pool) allocation.pool->used -= allocation.bytes;
     if (allocation.twin) delist(*allocation.twin);
+    all.twinned.erase(alive.get());
+    if (allocation.svm && --all.blocks[allocation.svm->start] == 0) {
+        all.blocks.erase(allocation.svm->start);
+        ++all.blocksVersion;
+    }
     if (allocation.kind == Memory::Device) {
         all.devices[allocation.device].allocatedBytes -= allocation.bytes;
     }

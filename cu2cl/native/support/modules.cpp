@@ -265,6 +265,10 @@ const void *cu2cl_symbol_or_name(const char *const *variable) {
 
 cl_kernel cu2clGetOpenCLKernel(const void *stub) {
     cl_kernel kernel = nullptr;
-    api([&] { kernel = build(findKernel(stub), currentDevice()).kernel; });
+    api([&] {
+        BuiltKernel &built = build(findKernel(stub), currentDevice());
+        built.handedOut = true;
+        kernel = built.kernel;
+    });
     return kernel;
 }

@@ -69,9 +69,9 @@ void copyOnDevice(Stream &stream, StagingSide to, StagingSide from, size_t bytes
     check(tryCopyOnDevice(stream, to, from, bytes, before), "staging memory");
 }
 
-cl_mem createAlias(const Allocation &allocation) {
-    return clCreateBuffer(state().context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
-                          allocation.blockBytes, allocation.block, nullptr);
+cl_mem createAlias(const Block &block) {
+    return clCreateBuffer(state().context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, block.bytes,
+                          block.start, nullptr);
 }
 
 // Writes through each view and reads through the other, twice, since a driver that only copies
@@ -85,28 +85,28 @@ bool tryAlias(Device &device) {
     auto write = [&](const AllocationPtr &allocation, cl_uint value) {
         Words words;
         words.fill(value);
-        copyNow(device, allocation->block, words.data(), bytes);
+        copyNow(device, allocation->svm->start, words.data(), bytes);
     };
     auto holds = [&](const AllocationPtr &allocation, cl_uint value) {
         Words words{};
-        copyNow(device, words.data(), allocation->block, bytes);
+        copyNow(device, words.data(), allocation->svm->start, bytes);
         return std::count(words.begin(), words.end(), value) == long(words.size());
     };
     // A kernel writes, so that a copy that the driver keeps on the host is out of date.
     auto writeOnDevice = [&](StagingSide to, cl_uint value) {
         write(other, value);
-        const cl_int status = tryCopyOnDevice(stream, to, {other->block, nullptr}, bytes);
+        const cl_int status = tryCopyOnDevice(stream, to, {other->svm->start, nullptr}, bytes);
         write(other, 0);
         return status == CL_SUCCESS;
     };
-    if (!writeOnDevice({memory->block, nullptr}, 1)) return false;
-    memory->alias = createAlias(*memory);
-    if (!memory->alias) return false;
-    const StagingSide alias{nullptr, memory->alias};
+    if (!writeOnDevice({memory->svm->start, nullptr}, 1)) return false;
+    memory->svm->alias = createAlias(*memory->svm);
+    if (!memory->svm->alias) return false;
+    const StagingSide alias{nullptr, memory->svm->alias};
     for (cl_uint value : {1, 3}) {
-        if (tryCopyOnDevice(stream, {other->block, nullptr}, alias, bytes) ||
+        if (tryCopyOnDevice(stream, {other->svm->start, nullptr}, alias, bytes) ||
             !holds(other, value) || !writeOnDevice(alias, value + 1) || !holds(memory, value + 1) ||
-            !writeOnDevice({memory->block, nullptr}, value + 2)) {
+            !writeOnDevice({memory->svm->start, nullptr}, value + 2)) {
             return false;
         }
     }
@@ -124,9 +124,10 @@ BufferPlace placeWithoutCopy(const char *address, Device &device) {
     if (!state().svm) return findBuffer(address);
     Allocation &allocation = *findAllocation(address);
     // Memory that migrates is mapped and guarded by its address, which a buffer would not follow.
-    if (!allocation.block || allocation.buffer || allocation.migrates) return {};
-    if (!allocation.alias && aliasesWork(device)) allocation.alias = createAlias(allocation);
-    return {allocation.alias, size_t(address - allocation.block)};
+    if (!allocation.svm || allocation.migrates) return {};
+    Block &block = *allocation.svm;
+    if (!block.alias && aliasesWork(device)) block.alias = createAlias(block);
+    return {block.alias, size_t(address - block.start)};
 }
 
 }  // namespace
@@ -147,7 +148,7 @@ char *Loans::claim(const void *address, size_t bytes) {
 cl_mem Loans::stage(char *address, size_t bytes, Access access) {
     const Allocation &allocation = *findAllocation(address);
     const BufferPlace place = findBuffer(address);
-    const bool isSvm = allocation.block && !allocation.buffer;
+    const bool isSvm = bool(allocation.svm);
     cl_mem copy = temporary(bytes);
     if (place.buffer) {
         check(stream.tryEnqueue(clEnqueueCopyBuffer, place.buffer, copy, place.offset, 0, bytes),

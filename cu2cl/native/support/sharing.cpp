@@ -53,8 +53,8 @@ void moveToHost(Allocation &allocation, Stream &stream) {
     if (allocation.mapped) return;
     for (const Event &use : allocation.uses) stream.follow(use);
     allocation.uses.clear();
-    check(stream.tryEnqueue(clEnqueueSVMMap, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, allocation.block,
-                            allocation.blockBytes),
+    check(stream.tryEnqueue(clEnqueueSVMMap, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE,
+                            allocation.svm->start, allocation.svm->bytes),
           "mapping managed memory");
     allocation.moved = stream.end();
     allocation.mapped = true;
@@ -83,7 +83,7 @@ void moveToDevice(Allocation &allocation, Stream &stream) {
     guard(allocation);
     stream.follow(allocation.moved);
     if (!allocation.mapped) return;
-    check(stream.tryEnqueue(clEnqueueSVMUnmap, allocation.block), "unmapping managed memory");
+    check(stream.tryEnqueue(clEnqueueSVMUnmap, allocation.svm->start), "unmapping managed memory");
     allocation.moved = stream.end();
     allocation.mapped = false;
 }

@@ -150,7 +150,8 @@ Stream::~Stream() { clReleaseCommandQueue(queue); }
 
 void Stream::append(cl_event event) {
     last = Event(event, id, device.index);
-    unmarked = false;
+    if (logging) remember(device.log.writers, last);
+    unmarked = logging = false;
     clFlush(queue);  // CUDA starts work at once, and other queues may wait for it
 }
 

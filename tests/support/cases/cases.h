@@ -24,7 +24,10 @@ constexpr auto up = cu2clMemcpyHostToDevice, down = cu2clMemcpyDeviceToHost;
 
 // False if the stand-in for a coarse-grained device has not given the memory to the host.
 bool hostOwns(const void *address);
-extern int svmAllocations;  // that the driver was asked for
+bool isCoarse();
+bool wasListed(const void *address);  // for the latest launch, where the device needs that
+size_t svmBytes();                    // that the driver has given out
+extern int svmAllocations, svmLists;  // calls of clSVMAlloc and clSetKernelExecInfo
 
 template <class T> T fetch(const T *address) {
     T value;

@@ -18,18 +18,6 @@ CASE(allocations_are_aligned_and_counted) {
     }
 }
 
-CASE(small_freed_blocks_serve_again_on_a_coarse_device) {
-    char *first, *second, *third;
-    OK(cu2clMalloc(&first, 1000));
-    OK(cu2clFree(first));
-    const int before = svmAllocations;
-    OK(cu2clMalloc(&second, 1000));
-    OK(cu2clMalloc(&third, 1000));
-    EXPECT(second != third);
-    const char *standIn = getenv("STAND_IN");
-    EXPECT(!standIn || strcmp(standIn, "coarse") || svmAllocations == before + 1);
-}
-
 CASE(bad_memory_calls_give_cudas_errors) {
     char *d, *pinned, h[64] = {};
     void *other = h;

@@ -28,6 +28,9 @@ std::mutex mutex;
 std::map<const char *, Block> blocks __attribute__((init_priority(150)));
 std::map<cl_kernel, std::map<size_t, const void *>> arguments __attribute__((init_priority(150)));
 
+std::map<cl_kernel, std::vector<void *>> lists __attribute__((init_priority(150)));
+cl_kernel lastLaunched;
+
 Block *blockOf(const void *address) {
     auto next = blocks.upper_bound(static_cast<const char *>(address));
     if (next == blocks.begin()) return nullptr;
@@ -39,7 +42,24 @@ bool deviceOwns(const void *address) { return !blockOf(address) || !blockOf(addr
 
 }  // namespace
 
-int svmAllocations = 0;
+int svmAllocations = 0, svmLists = 0;
+
+bool isCoarse() { return is("coarse"); }
+
+size_t svmBytes() {
+    std::lock_guard<std::mutex> lock(mutex);
+    size_t bytes = 0;
+    for (auto &[start, block] : blocks) bytes += block.bytes;
+    return bytes;
+}
+
+bool wasListed(const void *address) {
+    std::lock_guard<std::mutex> lock(mutex);
+    for (void *listed : lists[lastLaunched]) {
+        if (blockOf(listed) == blockOf(address)) return true;
+    }
+    return !is("coarse");
+}
 
 bool hostOwns(const void *address) {
     std::lock_guard<std::mutex> lock(mutex);
@@ -120,9 +140,9 @@ cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *add
 cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info what, size_t bytes,
                            const void *list) {
     std::lock_guard<std::mutex> lock(mutex);
-    for (size_t i = 0; i < bytes / sizeof(void *); ++i) {
-        EXPECT(blockOf(arguments[kernel][1000 + i] = static_cast<void *const *>(list)[i]));
-    }
+    auto *first = static_cast<void *const *>(list);
+    lists[kernel].assign(first, first + bytes / sizeof(void *));
+    ++svmLists;
     return REAL(clSetKernelExecInfo)(kernel, what, bytes, list);
 }
 
@@ -133,6 +153,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         std::lock_guard<std::mutex> lock(mutex);
         for (auto [index, address] : arguments[kernel]) EXPECT(deviceOwns(address));
         arguments.erase(kernel);
+        for (void *listed : lists[kernel]) EXPECT(blockOf(listed) && deviceOwns(listed));
+        lastLaunched = kernel;
     }
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, axes, offset, global, local, count, waits,
                                         event);

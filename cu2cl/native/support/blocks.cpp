@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: 0BSD
+// The SVM blocks behind allocations.
+//
+// NVIDIA's driver takes a millisecond to make and free even a small block, and a launch costs more
+// for each block that it can reach. So freed blocks of device memory are kept for a while, and a
+// program with many allocations gets pieces of a few large blocks, the slabs.
+#include <algorithm>
+#include <set>
+
+#include "cu2cl_internal.h"
+
+namespace cu2cl_detail {
+namespace {
+
+constexpr size_t largePage = 2 << 20, slabBytes = 32 << 20;
+constexpr size_t fewBlocks = 32;  // in use, before there are slabs
+constexpr size_t mostSpares = 64;
+
+size_t roundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+// Few sizes, so that a freed block fits again.
+size_t usualSize(size_t bytes) {
+    size_t unit = 4096;
+    while (unit < bytes && unit < largePage) unit *= 2;
+    return roundUp(bytes, unit);
+}
+
+BlockPtr createBlock(cl_bitfield flags, size_t bytes) {
+    void *start = clSVMAlloc(state().context, CL_MEM_READ_WRITE | flags, bytes, 0);
+    return start ? std::make_shared<Block>(static_cast<char *>(start), bytes) : nullptr;
+}
+
+// Whole blocks of one device's memory.
+class Blocks {
+public:
+    explicit Blocks(const Device &device) : device_(device) {}
+
+    size_t inUse() const { return inUse_; }
+    bool wouldKeep(const Block &block) const { return block.bytes <= mostSpareBytes(); }
+
+    BlockPtr take(size_t bytes) {
+        BlockPtr block = takeSpare(usualSize(bytes));
+        if (!block) {
+            makeRoom(bytes);
+            block = createBlock(0, usualSize(bytes));
+        }
+        if (!block) {
+            dropSpares();
+            block = createBlock(0, bytes);
+        }
+        inUse_ += bool(block);
+        return block;
+    }
+
+    void giveBack(BlockPtr block) {
+        --inUse_;
+        if (!wouldKeep(*block)) return;
+        spareBytes_ += block->bytes;
+        spares_.insert(spares_.begin(), std::move(block));
+        while (spares_.size() > mostSpares || spareBytes_ > mostSpareBytes()) dropOldest();
+    }
+
+    // A driver may find that memory is short only when a block is first used.
+    void makeRoom(size_t bytes) {
+        if (device_.allocatedBytes + bytes > device_.globalBytes / 2) dropSpares();
+    }
+
+    void dropSpares() {
+        while (!spares_.empty()) dropOldest();
+    }
+
+private:
+    size_t mostSpareBytes() const { return device_.globalBytes / 16; }
+
+    BlockPtr takeSpare(size_t bytes) {
+        auto found = std::find_if(spares_.begin(), spares_.end(), [&](const BlockPtr &each) {
+            return each->bytes >= bytes && each->bytes - bytes <= bytes / 8;
+        });
+        if (found == spares_.end()) return nullptr;
+        BlockPtr block = std::move(*found);
+        spares_.erase(found);
+        spareBytes_ -= block->bytes;
+        return block;
+    }
+
+    void dropOldest() {
+        spareBytes_ -= spares_.back()->bytes;
+        spares_.pop_back();
+    }
+
+    const Device &device_;
+    std::vector<BlockPtr> spares_;  // the latest first
+    size_t spareBytes_ = 0, inUse_ = 0;
+};
+
+struct Piece {
+    BlockPtr block;
+    char *start = nullptr;
+    size_t bytes = 0;
+};
+
+char *alignedStart(const Block &block, size_t alignment) {
+    return block.start + (alignment - uintptr_t(block.start) % alignment) % alignment;
+}
+
+Piece allOf(const BlockPtr &slab) {
+    return {slab, alignedStart(*slab, allocationAlignment), slab->bytes - allocationAlignment};
+}
+
+// Cuts each piece from the smallest gap that holds it, and joins gaps that meet.
+class Slabs {
+public:
+    Piece take(size_t bytes, Blocks &blocks) {
+        if (bySize_.lower_bound({bytes, nullptr}) == bySize_.end()) {
+            BlockPtr slab = blocks.take(slabBytes);
+            if (!slab) return {};
+            add(allOf(slab));
+        }
+        Piece gap = remove(bySize_.lower_bound({bytes, nullptr})->second);
+        if (gap.bytes > bytes) add({gap.block, gap.start + bytes, gap.bytes - bytes});
+        return {gap.block, gap.start, bytes};
+    }
+
+    void giveBack(Piece piece, Blocks &blocks) {
+        char *end = piece.start + piece.bytes;
+        if (gaps_.count(end) && gaps_[end].block == piece.block) piece.bytes += remove(end).bytes;
+        if (auto next = gaps_.lower_bound(piece.start); next != gaps_.begin()) {
+            const Piece &before = std::prev(next)->second;
+            if (before.block == piece.block && before.start + before.bytes == piece.start) {
+                piece.start = before.start;
+                piece.bytes += remove(piece.start).bytes;
+            }
+        }
+        if (piece.bytes < allOf(piece.block).bytes) return add(piece);
+        blocks.giveBack(std::move(piece.block));
+    }
+
+private:
+    void add(const Piece &gap) {
+        gaps_[gap.start] = gap;
+        bySize_.insert({gap.bytes, gap.start});
+    }
+
+    Piece remove(char *start) {
+        Piece gap = std::move(gaps_.extract(start).mapped());
+        bySize_.erase({gap.bytes, start});
+        return gap;
+    }
+
+    std::map<char *, Piece> gaps_;
+    std::set<std::pair<size_t, char *>> bySize_;
+};
+
+struct Heap {
+    explicit Heap(const Device &device) : blocks(device) {}
+
+    Blocks blocks;
+    Slabs slabs;
+};
+
+Heap &heapOf(int device) {
+    static auto &heaps = *new std::map<int, Heap>;
+    return heaps.try_emplace(device, state().devices[device]).first->second;
+}
+
+// Not where allocating is cheap, nor for memory that the host can see.
+bool usesHeap(const Allocation &allocation) {
+    return allocation.kind == Memory::Device && !state().sharesAllMemory;
+}
+
+}  // namespace
+
+Block::~Block() {
+    if (alias) clReleaseMemObject(alias);
+    clSVMFree(state().context, start);
+}
+
+// OpenCL promises less alignment than CUDA, so each block is larger than asked for. The spare bytes
+// also keep an allocation's end from being the start of the next.
+void allocateSvm(Allocation &allocation, cl_bitfield flags, size_t alignment, Placing placing) {
+    const size_t bytes = roundUp(allocation.bytes, alignment) + alignment;
+    Heap *heap = usesHeap(allocation) ? &heapOf(allocation.device) : nullptr;
+    if (heap && placing == Placing::Anywhere && allocation.bytes <= largePage &&
+        heap->blocks.inUse() >= fewBlocks) {
+        Piece piece = heap->slabs.take(bytes, heap->blocks);
+        allocation.svm = std::move(piece.block);
+        allocation.start = piece.start;
+        allocation.pieceBytes = piece.bytes;
+    }
+    if (allocation.svm) return;
+    if (!heap) heapOf(allocation.device).blocks.makeRoom(bytes);
+    allocation.svm = heap ? heap->blocks.take(bytes) : createBlock(flags, bytes);
+    if (allocation.svm) allocation.start = alignedStart(*allocation.svm, alignment);
+}
+
+void releaseSvm(Allocation &allocation) {
+    if (!usesHeap(allocation)) return;
+    Locked locked;
+    Heap &heap = heapOf(allocation.device);
+    if (!allocation.pieceBytes) return heap.blocks.giveBack(std::move(allocation.svm));
+    heap.slabs.giveBack({std::move(allocation.svm), allocation.start, allocation.pieceBytes},
+                        heap.blocks);
+}
+
+// CUDA does not promise zeros, but a large allocation has them, and some programs count on that.
+void clearForReuse(const Allocation &allocation) {
+    if (!allocation.svm || !usesHeap(allocation) || allocation.bytes <= largePage) return;
+    if (!heapOf(allocation.device).blocks.wouldKeep(*allocation.svm)) return;
+    fillNow(state().devices[allocation.device], allocation.start, {0},
+            roundUp(allocation.bytes, allocationAlignment));
+}
+
+void dropSpareBlocks(const Device &device) { heapOf(device.index).blocks.dropSpares(); }
+
+}  // namespace cu2cl_detail
