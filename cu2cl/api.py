@@ -8,13 +8,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from cu2cl.defaults import TIMEOUT, TRACE_LIMIT
 from cu2cl.diagnostics import Code, Diagnostic, InputError, exit_status
 from cu2cl.harness.verdict import Stage, VerifyResult
 
 StrPath = str | os.PathLike[str]
-
-TIMEOUT = 600.0
-TRACE_LIMIT = 512 << 20
 
 
 @dataclass(frozen=True)

@@ -2,16 +2,14 @@
 
 import argparse
 import contextlib
-import difflib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from cu2cl import __version__
-from cu2cl.api import TIMEOUT, TRACE_LIMIT
 from cu2cl.cli.paths import as_path
 from cu2cl.cli.suite_arguments import add_suite_options
-from cu2cl.diagnostics import Code, Diagnostic, InputError
+from cu2cl.defaults import TIMEOUT, TRACE_LIMIT
 from cu2cl.harness.suite import limits
 
 _SUMMARIES = {
@@ -31,6 +29,8 @@ _SOURCE_SUFFIXES = (".cu", ".cuh", ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        from cu2cl.diagnostics import Code, Diagnostic, InputError  # --help does without them
+
         advice = f"Run `{self.prog} --help` for the usage."
         raise InputError(Diagnostic(Code.USAGE, message, advice=advice))
 
@@ -42,6 +42,8 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
     if name not in commands:
         if name.startswith("-"):
             top.parse_args([name])
+        import difflib
+
         close = difflib.get_close_matches(name, commands, n=1)
         hint = f"did you mean {close[0]}?" if close else f"choose from {', '.join(commands)}"
         top.error(f"'{name}' is not a command; {hint}")

@@ -2,37 +2,35 @@
 
 import atexit
 import gc
-import importlib
 import os
 import signal
 import sys
-import traceback
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from cu2cl.cli.arguments import parse_arguments
-from cu2cl.cli.report import Report
-from cu2cl.cli.tool_arguments import parse_tool_arguments
-from cu2cl.diagnostics import Code, Diagnostic, InputError
+from cu2cl.cli.bytecode import keep_bytecode
 
-_Parse = Callable[[Sequence[str]], Namespace]
 _OBJECTS_PER_COLLECTION = 50_000  # most of what a command makes lives until it ends
 
 
 def tool() -> int:
     """The command `cu2cl-tool`."""
-    return main(parse=parse_tool_arguments)
+    return main(is_tool=True)
 
 
-def main(argv: Sequence[str] | None = None, parse: _Parse = parse_arguments) -> int:
+def main(argv: Sequence[str] | None = None, *, is_tool: bool = False) -> int:
+    keep_bytecode()
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
     atexit.register(gc.freeze)  # spares the last collection
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # it was closed before we started
             setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     try:
-        status = _run(sys.argv[1:] if argv is None else argv, parse)
+        try:
+            status = _run(sys.argv[1:] if argv is None else argv, is_tool)
+        except SystemExit as done:  # as for --help and --version
+            status = int(done.code or 0)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
@@ -44,27 +42,24 @@ def main(argv: Sequence[str] | None = None, parse: _Parse = parse_arguments) -> 
     return status
 
 
-def _run(argv: Sequence[str], parse: _Parse) -> int:
-    report = Report()
+def _run(argv: Sequence[str], is_tool: bool) -> int:
+    """Each step imports what it needs: `--help` needs little, and bytecode is kept by now."""
     try:
-        arguments = parse(argv)
-        report = Report(arguments.command, arguments.json)
-        importlib.import_module(f"cu2cl.cli.{arguments.command}").execute(arguments, report)
-    except SystemExit as done:  # --help and --version
-        return int(done.code or 0)
-    except InputError as error:
-        report.add(*error.diagnostics)
-    except BrokenPipeError:
-        raise
+        arguments = _parse(argv, is_tool)
     except Exception as error:
-        if os.environ.get("CU2CL_TRACEBACK"):
-            raise
-        report.add(_internal(error))
-    report.save()
-    return report.status
+        from cu2cl.cli.command import fail
+
+        return fail(error)
+    from cu2cl.cli.command import execute
+
+    return execute(arguments)
 
 
-def _internal(error: Exception) -> Diagnostic:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    place = f"{Path(frame.filename).name}, line {frame.lineno}"
-    return Diagnostic(Code.INTERNAL, f"a fault in cu2cl: {type(error).__name__}: {error} ({place})")
+def _parse(argv: Sequence[str], is_tool: bool) -> Namespace:
+    if is_tool:
+        from cu2cl.cli.tool_arguments import parse_tool_arguments
+
+        return parse_tool_arguments(argv)
+    from cu2cl.cli.arguments import parse_arguments
+
+    return parse_arguments(argv)

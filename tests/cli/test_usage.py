@@ -2,8 +2,10 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +20,28 @@ def test_help_loads_nothing_heavy(cuda):
     assert (result.returncode, result.stdout.split()[:3]) == (0, ["usage:", "cu2cl", "run"])
     loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
     assert not loaded & {"clang", "rich", "pyopencl", "cu2cl.pipeline", "cu2cl.rules.load"}
+    assert not loaded & {"dataclasses", "cu2cl.api", "cu2cl.diagnostics"}
+
+
+def test_bytecode_is_kept_in_the_cache_if_python_may_not_write_it(cuda):
+    copy = cuda.folder / "cu2cl"
+    leave_out = shutil.ignore_patterns("__pycache__", "native")
+    shutil.copytree(Path(doctor.__file__).parents[1], copy, ignore=leave_out)
+    env = {"CU2CL_CACHE_DIR": str(cuda.folder / "cache"), "PYTHONPATH": str(cuda.folder)}
+
+    def usage():
+        return cuda.execute([sys.executable, "-B", "-m", "cu2cl", "verify", "-h"], env=env).stdout
+
+    first = usage()
+    [stored] = cuda.folder.glob("cache/bytecode/cu2cl.defaults-*")
+    written = stored.stat().st_ino
+    assert "(default: 600)" in first
+    assert (usage(), stored.stat().st_ino) == (first, written)
+    stored.write_bytes(stored.read_bytes()[:-9])
+    assert usage() == first
+    (copy / "defaults.py").write_text((copy / "defaults.py").read_text().replace("600", "700"))
+    assert "(default: 700)" in usage()
+    assert not list(copy.rglob("*.pyc"))
 
 
 def test_version(cuda):
