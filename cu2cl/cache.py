@@ -7,22 +7,21 @@ import contextlib
 import fcntl
 import hashlib
 import os
+import pickle
 import shutil
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
-import platformdirs
-
+from cu2cl.cache_place import cache_folder as cache_folder
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 
+Value = TypeVar("Value")
+
 _UNUSED_SECONDS = 14 * 24 * 3600
-
-
-def cache_folder() -> Path:
-    chosen = os.environ.get("CU2CL_CACHE_DIR")
-    return Path(chosen).absolute() if chosen else platformdirs.user_cache_path("cu2cl")
+_PICKLE = "value.pickle"
 
 
 def cache_key(words: Sequence[str], files: Iterable[tuple[str, bytes]] = ()) -> str:
@@ -36,17 +35,48 @@ def folder_contents(folder: Path) -> list[tuple[str, bytes]]:
     return [(str(path.relative_to(folder)), path.read_bytes()) for path in files]
 
 
-def cached(kind: str, key: str, make: Callable[[Path], object]) -> Path:
+def stamps(paths: Iterable[str]) -> dict[str, object]:
+    """For each path, something that differs once it has been written, replaced or removed."""
+    found: dict[str, object] = {}
+    for path in paths:
+        try:
+            status = os.stat(path)  # noqa: PTH116
+            found[path] = (status.st_size, status.st_mtime_ns)
+        except OSError:
+            found[path] = None
+    return found
+
+
+def cached(
+    kind: str,
+    key: str,
+    make: Callable[[Path], object],
+    is_current: Callable[[Path], bool] = lambda _: True,
+) -> Path:
     """The folder that `make` fills, which it is asked to do only if no run has yet done so."""
     with writing_to_cache(), locked(cache_folder() / kind / key) as entry:
         folder, mark = entry / "out", entry / "built"
-        if not mark.exists():
+        if not mark.exists() or not is_current(folder):
+            mark.unlink(missing_ok=True)
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
             make(folder)
             mark.touch()
             prune(entry.parent)
         return folder
+
+
+def cached_value(kind: str, key: str, make: Callable[[], Value]) -> Value:
+    """A fresh copy of what `make` gives. It does without a cache that is damaged or read-only."""
+
+    def store(folder: Path) -> None:
+        (folder / _PICKLE).write_bytes(pickle.dumps(make(), pickle.HIGHEST_PROTOCOL))
+
+    try:
+        value: Value = pickle.loads((cached(kind, key, store) / _PICKLE).read_bytes())
+    except Exception:  # damage can raise anything, and a fault in `make` is raised again
+        return make()
+    return value
 
 
 @contextlib.contextmanager

@@ -8,9 +8,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from pathlib import Path
 
+from cu2cl.cache import cache_key, cached_value
 from cu2cl.native import HEADER_LIBRARIES, NATIVE, is_header_library
 from cu2cl.rules.model import DRIVER_HEADER, Grade, Rule, RuleKind, RuleTable
+from cu2cl.text.source import as_source
 
 INCLUDE_DIR = NATIVE / "cuda"
 PRELUDE = INCLUDE_DIR / "prelude.h"
@@ -34,7 +37,23 @@ _HOST_DEVICE = "#define CU2CL_HOST_DEVICE __host__ __device__\n"
 
 @lru_cache(maxsize=1)  # a unit may be parsed several times
 def virtual_headers(rules: RuleTable) -> Mapping[str, str]:
-    """The text of each header in INCLUDE_DIR that is not on disk, by absolute path."""
+    """The source of each header in INCLUDE_DIR that is not on disk, by absolute path."""
+    if rules.identity is None:
+        return _made_headers(rules)
+    return cached_value("declarations", identity(rules), lambda: _made_headers(rules))
+
+
+@lru_cache(maxsize=1)
+def identity(rules: RuleTable) -> str:
+    """A key for all that the headers are made from, given the shipped rows."""
+    read = [Path(__file__), *(NATIVE / "support" / h for h in (*_HOST_HEADERS, DRIVER_HEADER))]
+    on_disk = [*INCLUDE_DIR.rglob("*"), *HEADER_LIBRARIES.iterdir()]
+    return cache_key(
+        [str(rules.identity), *sorted(map(str, on_disk))], ((p.name, p.read_bytes()) for p in read)
+    )
+
+
+def _made_headers(rules: RuleTable) -> dict[str, str]:
     headers = {
         rule.name: _stand_in(rule.replacement)
         for rule in _supported(rules, RuleKind.HEADER)
@@ -45,7 +64,7 @@ def virtual_headers(rules: RuleTable) -> Mapping[str, str]:
     headers.update(_half_headers(rules))
     headers["cu2cl_device_functions.h"] = _device_functions(rules)
     headers.update(_host_api(rules))
-    return {str(INCLUDE_DIR / name): text for name, text in headers.items()}
+    return {str(INCLUDE_DIR / name): as_source(text) for name, text in headers.items()}
 
 
 def _stand_in(replacement: str) -> str:

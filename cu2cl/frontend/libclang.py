@@ -53,6 +53,10 @@ Cursor.is_null = _is_null
 _MOST_SECONDS = 180  # a source that uses much of Boost takes 15
 _KEEP_GOING = 0x200
 _IMPLICIT_ATTRIBUTES = 0x2000
+_FOR_SERIALISATION = 0x10
+_TO_READ = TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD
+TO_PRECOMPILE = TranslationUnit.PARSE_INCOMPLETE | _FOR_SERIALISATION
+WITHOUT_BODIES = _TO_READ | TranslationUnit.PARSE_SKIP_FUNCTION_BODIES
 _EVALUATED_INTEGER, _EVALUATED_FLOAT = 1, 2
 _CONTINUE, _RECURSE = 1, 2
 UNARY_OPERATORS = ("", "x++", "x--", "++x", "--x", "&", "*", "+", "-", "~", "!")
@@ -109,7 +113,9 @@ def compiler_include_dir() -> str | None:
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
 
 
-def parse(path: Path, arguments: Sequence[str], texts: Mapping[str, str]) -> TranslationUnit:
+def parse(
+    path: Path, arguments: Sequence[str], texts: Mapping[str, str], purpose: int = _TO_READ
+) -> TranslationUnit:
     """Parses a file. `texts` stands in for the contents of the files that it names.
 
     A parse that takes too much processor time ends the process, as a crash would.
@@ -121,7 +127,7 @@ def parse(path: Path, arguments: Sequence[str], texts: Mapping[str, str]) -> Tra
             str(path),
             [*map(os.fsencode, arguments), "-ferror-limit=0", "-fno-spell-checking"],
             [(os.fsencode(name), text.encode("latin-1")) for name, text in texts.items()],
-            TranslationUnit.PARSE_DETAILED_PROCESSING_RECORD | _KEEP_GOING | _IMPLICIT_ATTRIBUTES,
+            purpose | _KEEP_GOING | _IMPLICIT_ATTRIBUTES,
         )
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
@@ -200,6 +206,17 @@ def kind_of(cursor: Cursor) -> CursorKind:
 
 def name_of(cursor: Cursor) -> str:
     return as_source(cursor.spelling or "")
+
+
+def macro_text(definition: Cursor) -> str:
+    """What follows its `#define`, with one blank for each gap between tokens."""
+    text, end = "", None
+    for token in definition.get_tokens():
+        extent = token.extent
+        gap = "" if end in (None, position(extent.start).offset) else " "
+        text += gap + as_source(token.spelling)
+        end = position(extent.end).offset
+    return text or str(definition.spelling)
 
 
 def evaluate(cursor: Cursor) -> int | float | None:

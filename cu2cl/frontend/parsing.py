@@ -1,4 +1,4 @@
-"""One parse of a unit: clang's arguments, and which of the files it read are the project's."""
+"""One parse of a unit: its declarations, and which of the files it read are the project's."""
 
 import os
 import re
@@ -17,28 +17,23 @@ from clang.cindex import (
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.frontend import declarations, libclang
+from cu2cl.frontend.arguments import clang_arguments
+from cu2cl.frontend.prelude import Prelude, precompiled_prelude
 from cu2cl.frontend.repairs import FORGOTTEN_OPTIONS
 from cu2cl.frontend.user_rows import UserRows
 from cu2cl.native import HEADER_LIBRARIES
-from cu2cl.project.model import Language, Unit
+from cu2cl.project.model import Unit
 from cu2cl.rules.model import RuleTable
-from cu2cl.text.architecture import USUAL, architecture
+from cu2cl.text.architecture import architecture
 from cu2cl.text.edits import Edit, apply_edits
 from cu2cl.text.expansions import File
 from cu2cl.text.launches import find_launches
-from cu2cl.text.macros import Macro, parse_macro
 from cu2cl.text.ptx import respellings
 from cu2cl.text.reading import read_source
 from cu2cl.text.references import REFERENCE_TEMPLATES
-from cu2cl.text.source import Source, Span, as_source
+from cu2cl.text.source import Source, Span
 from cu2cl.text.tokens import partner, text_at, top_level
 
-# What GCC and nvcc accept, with a warning at most, is not an error here either.
-_LENIENCE = ("-w", "-Wno-everything", "-fbracket-depth=2048")
-_CUDA = (
-    *("-x", "cuda", "-nocudainc", "-nocudalib", "--cuda-path=/nonexistent"),
-    *("--cuda-device-only", "-Xclang", "-fcuda-allow-variadic-functions"),
-)
 _OPTIONS_ON_DEMAND = {
     # An `extern __shared__` with a size is an error except in relocatable code.
     "-fgpu-rdc": re.compile("cannot be 'extern'$"),
@@ -48,29 +43,6 @@ _OPTIONS_ON_DEMAND = {
     },
     **FORGOTTEN_OPTIONS,
 }
-
-
-def clang_arguments(unit: Unit, arch: int = USUAL) -> list[str]:
-    flags = unit.flags
-    dialect = "-std=" + flags.std.replace("c++", "gnu++")
-    gpu = f"--cuda-gpu-arch=sm_{arch // 10}"
-    arguments = {
-        Language.C: ["-x", "c", "-std=gnu11"],
-        Language.CXX: ["-x", "c++", dialect],
-        Language.CUDA: [*_CUDA, gpu, dialect, "-include", str(declarations.PRELUDE)],
-    }[unit.language]
-    arguments += [f"-I{folder}" for folder in flags.include_dirs]
-    for folder in (declarations.INCLUDE_DIR, *flags.system_include_dirs):
-        arguments += ["-isystem", str(folder)]
-    if compiler_headers := libclang.compiler_include_dir():
-        arguments += ["-idirafter", compiler_headers]
-    if flags.openmp:
-        # Without -fopenmp, clang shows the statements under a pragma as the plain C++ they are.
-        arguments.append("-D_OPENMP=201511")
-    arguments += _LENIENCE
-    if unit.language is Language.C:  # only this shows a call of a CUDA function that we lack
-        arguments.append("-Werror=implicit-function-declaration")
-    return [*arguments, *(f"-D{name}={value}" for name, value in flags.defines)]
 
 
 def text_for_clang(source: Source) -> str:
@@ -97,33 +69,43 @@ def text_for_clang(source: Source) -> str:
 
 
 def _parse(
-    path: Path, arguments: list[str], texts: Mapping[str, str]
-) -> tuple[TranslationUnit, list[str]]:
+    unit: Unit, arch: int, added: list[str], texts: Mapping[str, str], prelude: Prelude | None
+) -> tuple[TranslationUnit, list[str], Prelude | None]:
     """Parses again while the errors ask for more options, and gives those that it ended with."""
-    parsed = libclang.parse(path, arguments, texts)
+    arguments = clang_arguments(unit, arch, prelude.header if prelude else None) + added
+    try:
+        parsed = libclang.parse(unit.path, arguments, texts)
+    except TranslationUnitLoadError:
+        if prelude is None:
+            raise
+        return _parse(unit, arch, added, texts, None)
     messages = [each.spelling for each in parsed.diagnostics]
     needed = [
         option
         for option, error in _OPTIONS_ON_DEMAND.items()
         if option not in arguments and any(map(error.search, messages))
     ]
-    return _parse(path, [*arguments, *needed], texts) if needed else (parsed, arguments)
+    if not needed:
+        return parsed, arguments, prelude
+    follows_prelude = all(option in FORGOTTEN_OPTIONS for option in needed)
+    return _parse(unit, arch, [*added, *needed], texts, prelude if follows_prelude else None)
 
 
 class Parse:
     """Clang's view of a unit. `known` holds files whose text is not simply what is on disk."""
 
     def __init__(self, unit: Unit, rules: RuleTable, known: Mapping[Path, File]) -> None:
-        headers = declarations.virtual_headers(rules)
-        texts = {name: as_source(text) for name, text in headers.items()}
+        texts = dict(declarations.virtual_headers(rules))
         self.user_rows = rows = UserRows(unit, rules, known)
         for path, file in known.items():
             texts[str(path)] = apply_edits(text_for_clang(file.parsed), rows.edits(file.parsed))
         texts |= rows.texts
         self.architecture = architecture(file.original for file in known.values())
-        arguments = clang_arguments(unit, self.architecture) + rows.arguments
+        prelude = precompiled_prelude(unit, rules, self.architecture)
         try:
-            self.clang, options = _parse(unit.path, arguments, texts)
+            self.clang, options, prelude = _parse(
+                unit, self.architecture, rows.arguments, texts, prelude
+            )
         except TranslationUnitLoadError as error:
             message = "clang cannot parse the file with these options"
             raise InputError(Diagnostic(Code.SYNTAX, message, Location(unit.path))) from error
@@ -133,7 +115,9 @@ class Parse:
         self.includes: dict[tuple[int, int], int] = {}
         self.declarations: list[Cursor] = []
         # The system's macros, by the #include of the project's that brought them in.
-        self.system_macros: dict[tuple[int, int] | None, dict[str, Cursor]] = {None: {}}
+        self.system_macros: dict[tuple[int, int] | None, dict[str, Cursor | str]] = {
+            None: dict(prelude.macros if prelude else ())
+        }
         self._known = {os.path.realpath(path): file for path, file in known.items()}
         self._keys: dict[Cursor, str] = {}
         self._uses: Counter[str] = Counter()
@@ -253,13 +237,3 @@ class Parse:
         ):
             return self.name_span(cursor)
         return Span(file, extent.start.offset, max(extent.start.offset + 1, extent.end.offset))
-
-
-def system_macro(definition: Cursor) -> Macro:
-    """Reads a definition that is in none of the project's files."""
-    text, end = "", None
-    for token in definition.get_tokens():
-        extent = token.extent
-        text += ("" if end in (None, extent.start.offset) else " ") + as_source(token.spelling)
-        end = extent.end.offset
-    return parse_macro(text or definition.spelling, system=True)

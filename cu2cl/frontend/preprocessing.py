@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from clang.cindex import Cursor
 
-from cu2cl.frontend.parsing import Parse, system_macro
+from cu2cl.frontend.libclang import macro_text
+from cu2cl.frontend.parsing import Parse
 from cu2cl.rules.model import DEVICE_RULES, RuleTable
 from cu2cl.text.macros import Expanded, Expander, Macro, MalformedUseError, parse_macro
 from cu2cl.text.source import Span, as_source
@@ -21,7 +22,7 @@ class Preprocessing:
         self._rules = rules
         self._clock = 0
         self._moments: dict[int, list[tuple[int, int]]] = {}  # file: (offset, time), ascending
-        self._history: dict[str, list[tuple[int, Macro | Cursor | None]]] = {}
+        self._history: dict[str, list[tuple[int, Macro | Cursor | str | None]]] = {}
         self.macros: dict[str, list[Macro]] = {}  # the project's, in inactive arms too
         self.active_macros: dict[str, Macro] = {}
         self._define_all(parse.system_macros[None])
@@ -30,7 +31,7 @@ class Preprocessing:
             self._define(macro, active=True)
         self._read(0)
 
-    def _define_all(self, definitions: Mapping[str, Cursor]) -> None:
+    def _define_all(self, definitions: Mapping[str, Cursor | str]) -> None:
         for name, definition in definitions.items():
             self._history.setdefault(name, []).append((self._clock, definition))
 
@@ -74,7 +75,9 @@ class Preprocessing:
             return None if self._rules.replaces_macro(name) else meaning
         if any(self._rules.find(kind, name) for kind in DEVICE_RULES):
             return None
-        macro = system_macro(meaning)
+        macro = parse_macro(
+            meaning if isinstance(meaning, str) else macro_text(meaning), system=True
+        )
         history[index] = (history[index][0], macro)
         return macro
 

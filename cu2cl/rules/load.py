@@ -1,7 +1,6 @@
 """Reads the rule table from TOML: the shipped files first, then the user's."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -42,7 +41,14 @@ def load_rules(extra: Sequence[Path] = ()) -> RuleTable:
     if not shipped:
         message = "the rule table is missing from this installation"
         raise InputError(Diagnostic(Code.INTERNAL, message, Location(rules_directory())))
-    index, reserved = remembered(shipped, _read_shipped)
+    (rules, reserved), key = remembered(shipped, _read_shipped)
+    return _overridden(rules, reserved, extra) if extra else RuleTable(rules, reserved, key)
+
+
+def _overridden(rules: Sequence[Rule], reserved: set[str], extra: Sequence[Path]) -> RuleTable:
+    index: _Index = {}
+    for rule in rules:
+        _add_rule(rule, index)
     ours = dict(index)
     problems: list[Diagnostic] = []
     for path in extra:
@@ -61,16 +67,16 @@ def load_rules(extra: Sequence[Path] = ()) -> RuleTable:
 @cache
 def ptx_rules() -> tuple[Rule, ...]:
     """The shipped rows for inline PTX, which most programs have no use for."""
-    index, _ = remembered(sorted(rules_directory().glob("ptx/*.toml")), _read_shipped)
-    return tuple(_rules(index))
+    (rules, _), _ = remembered(sorted(rules_directory().glob("ptx/*.toml")), _read_shipped)
+    return tuple(rules)
 
 
-def _read_shipped(paths: Sequence[Path]) -> tuple[_Index, set[str]]:
+def _read_shipped(paths: Sequence[Path]) -> tuple[list[Rule], set[str]]:
     index: _Index = {}
     reserved: set[str] = set()
     for path in paths:
         _add_file(_RuleFile.read(path), index, reserved)
-    return index, reserved
+    return _rules(index), reserved
 
 
 def _rules(index: _Index) -> list[Rule]:
@@ -93,6 +99,8 @@ class _RuleFile:
             raise cls(path, "").error("a rule file must be UTF-8 text", 0) from None
 
     def parse(self) -> dict[str, Any]:
+        import tomllib
+
         try:
             return tomllib.loads(self.text)
         except tomllib.TOMLDecodeError as error:

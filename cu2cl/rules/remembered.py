@@ -1,30 +1,20 @@
 """Keeps the shipped rows in the cache folder, since expanding them would delay every command."""
 
-import pickle
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from cu2cl.cache import cache_key, cached
+from cu2cl.cache import cache_key, cached_value
 from cu2cl.native import NATIVE
 
 Rows = TypeVar("Rows")
 
-_NAME = "rows.pickle"
 
-
-def remembered(paths: Sequence[Path], read: Callable[[Sequence[Path]], Rows]) -> Rows:
-    """A fresh copy of `read(paths)`. It does without a cache that is damaged or read-only."""
-
-    def store(folder: Path) -> None:
-        (folder / _NAME).write_bytes(pickle.dumps(read(paths)))
-
-    try:
-        rows: Rows = pickle.loads((cached("rules", _key(paths), store) / _NAME).read_bytes())
-    except Exception:  # damage can raise anything, and a fault in the rows is raised again
-        return read(paths)
-    return rows
+def remembered(paths: Sequence[Path], read: Callable[[Sequence[Path]], Rows]) -> tuple[Rows, str]:
+    """A fresh copy of `read(paths)`, and a key that stands for all that it depends on."""
+    key = _key(paths)
+    return cached_value("rules", key, lambda: read(paths)), key
 
 
 def _key(paths: Sequence[Path]) -> str:

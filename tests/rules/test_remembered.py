@@ -21,7 +21,7 @@ def test_a_file_is_read_once_for_each_content(tmp_path):
 
     for text in ("one", "one", "two", "one"):
         path.write_text(text)
-        assert remembered([path], read) == text
+        assert remembered([path], read)[0] == text
     assert reads == ["one", "two"]
 
 
