@@ -1,5 +1,6 @@
 """Builds each .cl file from its pieces and the directives that they depend on."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -141,14 +142,12 @@ class _Assembler:
         for file, source in enumerate(self._sources):
             self._keep(file, [d for d in self._outside[file] if self._is_needed(file, d)])
             outside = set(self._outside[file])
-            starts = [d.start for d in self._kept[file]] + [
-                item.span.end - 1 for item in self._items[file]
-            ]
+            ends = (item.span.end - 1 for item in self._items[file])
+            starts = sorted([*(d.start for d in self._kept[file]), *ends])
             for group in source.conditionals:
                 own = [directive for directive in group.directives if directive in outside]
-                is_needed = len(own) < len(group.directives) or any(
-                    group.start < s < group.end for s in starts
-                )
+                holds_any = bisect_right(starts, group.start) < bisect_left(starts, group.end)
+                is_needed = len(own) < len(group.directives) or holds_any
                 if own and is_needed and own[0] not in self._kept[file]:
                     self._keep(file, own)
                     self._conditionals.append((file, group))

@@ -24,6 +24,7 @@ from cu2cl.tree.program import Form
 
 _QUALIFIERS = frozenset({"__global__", "__device__", "__constant__", "__shared__", "__managed__"})
 _NEED_LOWERING = _QUALIFIERS | {"::", "auto", "static", *ASM, "goto", "enum", "sizeof"}
+_CHOOSING = (Kind.INTRINSIC, Kind.CALL, Kind.DECLARATION)
 Finding = tuple[Iterable[str], str]  # names, and the reason
 
 
@@ -32,6 +33,10 @@ def fixed_macros(
 ) -> tuple[FixedMacro, ...]:
     program = context.program
     uses = MacroUses(program)
+    settable = (program.macros.keys() | uses.tested) - program.system_macros.keys()
+    settable -= {"__CUDA_ARCH__", "__CUDACC__"}
+    if not settable:
+        return ()
     finder = _Finder(context, uses, [context.instances[key] for key in lowered], assembly)
     reasons: dict[str, str] = {}
     for names, reason in (
@@ -47,8 +52,6 @@ def fixed_macros(
         *finder.in_inactive_arms(),
     ):
         reasons |= dict.fromkeys(uses.deciding(names, skipping=reasons), reason)
-    settable = (program.macros.keys() | uses.tested) - program.system_macros.keys()
-    settable -= {"__CUDA_ARCH__", "__CUDACC__"}
     fixed = {macro.name: macro for macro in finder.with_fixed_types()}
     fixed |= {name: FixedMacro(name, reason) for name, reason in reasons.items()}
     return tuple(macro for name, macro in sorted(fixed.items()) if name in settable)
@@ -63,6 +66,8 @@ class _Finder:
         self._uses = uses
         self._instances = instances
         self._assembly = assembly
+        self._translated = {instance.function.item for instance in instances}
+        self._kept_groups = set(assembly.conditionals)
         heads = (node for item in self._program.items if item.head for node in item.head.walk())
         is_type = (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM)
         self._type_names = TYPE_KEYWORDS.union(
@@ -127,25 +132,26 @@ class _Finder:
         """A number that took part in choosing an overload or a deduced type must keep its type."""
         functions = self._program.functions.values()
         choices = {f.name for f in functions if f.is_overloaded or f.template_arguments}
+        places: dict[tuple[Span, bool], None] = {}  # the last use of a macro gives the reason
         for node in (node for instance in self._instances for node in instance.tree.walk()):
-            is_call = node.kind is Kind.INTRINSIC or (
-                node.kind is Kind.CALL and node.name in choices
-            )
-            if node.span and (is_call or node.kind is Kind.DECLARATION) and node.name != "printf":
-                names = self._uses.in_expansions(self._words(node.span))
-                if is_call or names & {"auto", "decltype"}:
-                    reason = f"its type chose the translation of {self._at(node.span)}"
-                    for name, number in self._uses.numbers(names).items():
-                        yield FixedMacro(name, reason, like=number)
+            if node.kind in _CHOOSING and node.span and node.name != "printf":
+                is_call = node.kind is not Kind.DECLARATION
+                if node.kind is not Kind.CALL or node.name in choices:
+                    places[node.span, is_call] = places.pop((node.span, is_call), None)
+        for span, is_call in places:
+            names = self._uses.in_expansions(self._words(span))
+            if is_call or names & {"auto", "decltype"}:
+                for name, number in self._uses.numbers(names).items():
+                    reason = f"its type chose the translation of {self._at(span)}"
+                    yield FixedMacro(name, reason, like=number)
 
     def in_conditionals(self) -> Iterator[Finding]:
         """Only an #if among a function's statements can go the other way afterwards."""
         restructured = {i.function.item for i in self._instances if i.converged or i.copy_of}
         for index, file in enumerate(self._program.files):
-            items = [item for item in self._program.items if item.span.file == index]
             for group in file.parsed.conditionals:
                 span = Span(index, group.start, group.end)
-                touched = [i for i in items if i.span.start < span.end and span.start < i.span.end]
+                touched = self._context.items.overlapping(span)
                 if any(i.body and i.body.holds(span) and i not in restructured for i in touched):
                     continue
                 has_declarations = touched or self._may_declare(index, group)
@@ -182,15 +188,16 @@ class _Finder:
                 pairs = set(pairwise(texts))
                 has_pointer = any(a in self._type_names and b in ("*", "&") for a, b in pairs)
                 if has_pointer or ("=", "{") in pairs or risky & self._uses.in_expansions(texts):
-                    nested = (g.words for g in source.conditionals if arm.start < g.start < end)
+                    groups = source.conditionals_at(arm.start, end)
+                    nested = (each.words for each in groups if arm.start < each.start < end)
                     reason = f"the arm at {self._at(arm)} needs more than rewriting by name"
                     yield group.words.union(*nested), reason
 
     def _device_tokens(self, arm: Span, group: Conditional) -> list[str]:
         """What an inactive arm would add to the device code."""
-        if any(instance.function.item.span.holds(arm) for instance in self._instances):
+        if not self._translated.isdisjoint(self._context.items.holding(arm)):
             return [token.text for token in lex(self._program.text(arm))]
-        if (arm.file, group) not in self._assembly.conditionals:
+        if (arm.file, group) not in self._kept_groups:
             return []
         lines = self._program.source(arm).directives_in(arm.start, arm.end)
         return [t.text for line in lines if line.name == "define" for t in line.operands[1:]]

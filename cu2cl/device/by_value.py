@@ -5,7 +5,9 @@ That spares callers a temporary, and the function a copy for each address space.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
+from cu2cl.tree.graphs import grouped, reachable
 from cu2cl.tree.nodes import Kind, Node, Storage
 from cu2cl.tree.program import Program
 from cu2cl.tree.types import Category
@@ -30,8 +32,8 @@ def pass_numbers_by_value(program: Program) -> None:
         return
     quiet = _quiet_functions(trees)
     chosen = {choice for choice in chosen - set(_read_too_early(trees)) if choice[0] in quiet}
-    while unsafe := chosen & set(_needed_as_objects(trees, chosen)):
-        chosen -= unsafe
+    bound = grouped(_bindings(trees))
+    chosen -= reachable(bound, bound.keys() - chosen)
     for key, tree in trees.items():
         program.functions[key].tree = _rewritten(key, tree, chosen)
 
@@ -64,19 +66,17 @@ def _quiet_functions(trees: dict[str, Node]) -> set[str]:
         if node.kind is Kind.INTRINSIC:  # a barrier takes nothing, and an atomic a pointer
             takes_numbers = bool(node.children) and not any(c.type.inner for c in node.children)
             return takes_numbers and "sync" not in node.name
-        return node.kind is not Kind.CALL or node.key in quiet
+        return node.kind is not Kind.CALL or node.key in trees
 
-    quiet = set(trees)
-    while True:
-        references = {key: _references(trees[key]) for key in quiet}
-        loud = {k for k in quiet if not all(is_quiet(n, references[k]) for n in trees[k].walk())}
-        if not loud:
-            return quiet
-        quiet -= loud
+    references = {key: _references(tree) for key, tree in trees.items()}
+    loud = (k for k in trees if not all(is_quiet(n, references[k]) for n in trees[k].walk()))
+    callers = grouped((n.key, k) for k in trees for n in trees[k].walk() if n.kind is Kind.CALL)
+    return trees.keys() - reachable(callers, loud)
 
 
 def _read_too_early(trees: dict[str, Node]) -> Iterator[Choice]:
     """An element may be out of range where the function, by some branch, does not read it."""
+    always_reads = cache(_always_reads)
     for tree in trees.values():
         references = _references(tree)
         for call in (node for node in tree.walk() if node.kind is Kind.CALL and node.key in trees):
@@ -87,7 +87,7 @@ def _read_too_early(trees: dict[str, Node]) -> Iterator[Choice]:
                     and (n.kind is not Kind.CALL or n.op == "reference")
                     for n in _objects(argument)
                 )
-                if is_loaded and not _always_reads(trees[call.key], position):
+                if is_loaded and not always_reads(trees[call.key], position):
                     yield call.key, position
 
 
@@ -109,15 +109,16 @@ def _objects(value: Node) -> Iterator[Node]:
             yield from _objects(child)
 
 
-def _needed_as_objects(trees: dict[str, Node], chosen: set[Choice]) -> Iterator[Choice]:
-    """The parameters whose address is taken, or that another reference is bound to."""
+def _bindings(trees: dict[str, Node]) -> Iterator[tuple[Choice, Choice]]:
+    """Each reference or address, with the parameter that it is of, and so needs as an object."""
     for key, tree in trees.items():
         positions = {parameter.key: index for index, parameter in enumerate(tree.children[:-1])}
         for node in tree.children[-1].walk():
             for position, child in enumerate(node.children):
-                if _binds(tree, node, position) and (node.key, position) not in chosen:
+                if _binds(tree, node, position):
                     named = (n.key for n in _objects(child) if n.kind is Kind.NAME)
-                    yield from ((key, positions[name]) for name in named if name in positions)
+                    own = (positions[name] for name in named if name in positions)
+                    yield from (((node.key, position), (key, index)) for index in own)
 
 
 def _binds(function: Node, node: Node, position: int) -> bool:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, pairwise
 
 from cu2cl.device.lexicon import Lexicon
 from cu2cl.device.names import Names, can_be_named, floats, make_lexicon
@@ -11,9 +12,10 @@ from cu2cl.diagnostics import Code
 from cu2cl.rules.model import Effect, RuleKind, RuleTable
 from cu2cl.rules.ptx import find_row
 from cu2cl.text.source import Span
+from cu2cl.text.spans import SpanIndex
 from cu2cl.text.tokens import Token, partner, text_at
 from cu2cl.tree.nodes import PTX, Kind, Node, Storage
-from cu2cl.tree.program import Function, Program, Remark
+from cu2cl.tree.program import Function, Item, Program, Remark
 
 TYPE_KEYWORDS = frozenset(
     {"void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned"}
@@ -23,6 +25,9 @@ _OTHER_KEYWORDS = frozenset(
     {"const", "volatile", "struct", "class", "union", "typedef", "sizeof", "static", "extern"}
     | {"inline", "__inline", "__inline__", "mutable", "true", "false"}
 )
+_CALL = Kind.CALL
+_RULE_KINDS = {Kind.INTRINSIC: RuleKind.FUNCTION, Kind.BUILTIN: RuleKind.BUILTIN}
+_NO_EFFECTS: frozenset[Effect] = frozenset()
 ATTRIBUTES = frozenset(
     {"__attribute__", "__align__", "alignas", "__launch_bounds__", "__maxnreg__"}
 )
@@ -46,10 +51,10 @@ class Instance:
         return [self.tree, self.converged] if self.converged else [self.tree]
 
     def nodes(self) -> Iterator[Node]:
-        return (node for form in self.forms for node in form.walk())
+        return chain.from_iterable(form.walk() for form in self.forms)
 
     def callees(self) -> list[str]:
-        return list(dict.fromkeys(node.key for node in self.nodes() if node.kind is Kind.CALL))
+        return list(dict.fromkeys(node.key for node in self.nodes() if node.kind is _CALL))
 
 
 @dataclass
@@ -61,6 +66,7 @@ class Context:
     printer: Printer
     instances: dict[str, Instance] = field(default_factory=dict)  # callees before their callers
     remarks: dict[Remark, None] = field(default_factory=dict)  # an ordered set
+    _effects: dict[tuple[Kind, str], frozenset[Effect]] = field(default_factory=dict)
 
     @classmethod
     def create(cls, program: Program, rules: RuleTable) -> "Context":
@@ -72,11 +78,18 @@ class Context:
         if span:
             self.remarks[Remark(code, message, span)] = None
 
+    @cached_property
+    def items(self) -> SpanIndex[Item]:
+        return SpanIndex((item.span, item) for item in self.program.items)
+
     def reachable_nodes(self, kernel: Instance) -> Iterator[Node]:
+        return chain.from_iterable(instance.tree.walk() for instance in self.reachable(kernel))
+
+    def reachable(self, kernel: Instance) -> Iterator[Instance]:
         pending, seen = [kernel], {kernel.key}
         while pending:
             instance = pending.pop()
-            yield from instance.tree.walk()
+            yield instance
             callees = [key for key in instance.callees() if key not in seen]
             seen.update(callees)
             pending += [self.instances[key] for key in callees]
@@ -85,9 +98,12 @@ class Context:
         if node.op == PTX:
             row = find_row(self.rules, node.name)
             return row.effects if row else frozenset({Effect.VARYING})
-        kinds = {Kind.INTRINSIC: RuleKind.FUNCTION, Kind.BUILTIN: RuleKind.BUILTIN}
-        rows = self.rules.rows(kinds[node.kind], node.name) if node.kind in kinds else ()
-        return frozenset(effect for rule in rows for effect in rule.effects)
+        if node.kind not in _RULE_KINDS:
+            return _NO_EFFECTS
+        if (key := (node.kind, node.name)) not in self._effects:
+            rows = self.rules.rows(_RULE_KINDS[node.kind], node.name)
+            self._effects[key] = frozenset(effect for rule in rows for effect in rule.effects)
+        return self._effects[key]
 
 
 class Scope:

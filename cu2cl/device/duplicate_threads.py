@@ -5,7 +5,7 @@ same. On a GPU they go in step, so `sum[i] += x` adds once. A CPU device runs th
 would add once for each row. Letting only the first row run gives what the GPU gave.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from cu2cl.device.context import Context, Instance
 from cu2cl.text.launches import find_launches
@@ -58,22 +58,28 @@ def _launches(program: Program) -> Iterator[tuple[str, set[str]]]:
     """Each name in a launch's callee, with the axes on which the block is not simply 1."""
     for file in program.files:
         tokens = file.parsed.code
+        made: dict[str, int] = {}  # where each name was last followed by a bracket
+        reached = 1
         for launch in find_launches(tokens):
+            for index in range(reached, launch.callee - 1):
+                if tokens[index + 1].text in ("(", "{"):
+                    made[tokens[index].text] = index
+            reached = max(reached, launch.callee - 1)
             configuration = _split(tokens[launch.opening.stop : launch.closing.start])
             if len(configuration) > 1:
-                sizes = _sizes(configuration[1], tokens[: launch.callee])
+                sizes = _sizes(configuration[1], tokens, made, launch.callee)
                 axes = {axis for axis, size in zip(_AXES, sizes, strict=False) if size != ["1"]}
                 yield from ((t.text, axes) for t in tokens[launch.callee : launch.opening.start])
 
 
-def _sizes(block: Sequence[Token], before: Sequence[Token]) -> list[list[str]]:
+def _sizes(
+    block: Sequence[Token], tokens: Sequence[Token], made: Mapping[str, int], launch: int
+) -> list[list[str]]:
     """The extents of a block that is a number, a `dim3(...)`, or a variable declared as one."""
-    if len(block) == 1 and block[0].is_word:
-        for index in range(len(before) - 1, 0, -1):
-            is_name = before[index].text == block[0].text
-            if is_name and text_at(before, index + 1) in ("(", "{"):
-                block = before[index : (partner(before, index + 1) or index) + 1]
-                return [[token.text for token in size] for size in _split(block[2:-1])]
+    if len(block) == 1 and block[0].is_word and (index := made.get(block[0].text)):
+        end = partner(tokens, index + 1) or launch
+        listed = tokens[index + 2 : end] if end < launch else ()
+        return [[token.text for token in size] for size in _split(listed)]
     sizes = _split(block[2:-1]) if text_at(block, 0) == "dim3" else [block]
     return [[token.text for token in size] for size in sizes]
 

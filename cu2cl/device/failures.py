@@ -48,7 +48,7 @@ class Failures:
         own = [function for function in functions if not function.is_part]
         failures = {f.item: self._by_function[f.key] for f in own if f in self}
         failures |= {item: item.failure for item in items if item.key and item.failure}
-        fatal = [failure for item, failure in failures.items() if item.role is Role.KERNEL]
+        fatal = {failure for item, failure in failures.items() if item.role is Role.KERNEL}
         used = {function.item for function in functions}
         for item in items:
             failure = failures.get(item)

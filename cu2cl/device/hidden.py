@@ -7,6 +7,7 @@ carry flag.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from cu2cl.device.carries import CARRIES, passes_carry
 from cu2cl.device.context import Context, Instance, Scope
@@ -67,7 +68,8 @@ def find_needs(context: Context) -> dict[str, Needs]:
                 own.variables[node.key] = context.program.variables[node.key]
             elif node.kind is Kind.NAME and node.storage is Storage.DYNAMIC_SHARED:
                 own.services.add(DYNAMIC_SHARED)
-            effects = context.effects(node)
+            if not (effects := context.effects(node)):
+                continue
             own.services |= {LOG} if Effect.LOG in effects else set()
             own.services |= {VOTES} if effects & {Effect.VOTE, Effect.SHARED_ADDRESS} else set()
             own.services |= {CARRY} if is_passed and effects & CARRIES else set()
@@ -121,7 +123,7 @@ class HiddenVariables:
         return (
             is_own
             and span is not None
-            and any(i.body and i.body.holds(span) for i in program.items)
+            and any(i.body and i.body.holds(span) for i in self._context.items.holding(span))
         )
 
     def _type(self, variable: Variable) -> Type:
@@ -204,13 +206,16 @@ class HiddenVariables:
         whole = Node(Kind.CAST, pointer_to(node.type, pointer.type.spaces), (pointer,))
         return replace(dereference(whole, _rule(variable)), op="whole")
 
+    @cached_property
+    def _used(self) -> set[str]:
+        return {part.key for part in self._instance.tree.walk() if part.kind is Kind.NAME}
+
     def _declaration(self, node: Node) -> Node:
         variables = self._context.program.variables
         moved = [c for c in node.children if c.key in variables and c.key not in self._in_place]
         if not moved:
             return node
-        used = {part.key for part in self._instance.tree.walk() if part.kind is Kind.NAME}
-        viewed = [variables[v.key] for v in moved if v.key in used]
+        viewed = [variables[v.key] for v in moved if v.key in self._used]
         views = " ".join(self._view(variable) for variable in viewed if self._is_viewed(variable))
         text = views or f"/* {', '.join(v.name for v in moved)}: declared by the kernel */"
         tags = [child for child in node.children if child.kind in (Kind.RECORD, Kind.ENUM)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress, zip_longest
 
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.names import type_words
@@ -109,11 +110,9 @@ def _suffixes(context: Context, group: Sequence[Instance]) -> list[list[str]]:
             alike.setdefault(tuple(suffix), []).append(index)
         for indexes in alike.values():
             described = [describe(context, group[index]) for index in indexes]
+            differs = [len(set(column)) > 1 for column in zip_longest(*described)]
             for index, parts in zip(indexes, described, strict=True):
-                differing = [
-                    p for i, p in enumerate(parts) if any(d[i : i + 1] != [p] for d in described)
-                ]
-                suffixes[index] += differing
+                suffixes[index] += compress(parts, differs)
     return suffixes
 
 

@@ -1,6 +1,6 @@
 """The calling convention: how a kernel's arguments get from the host to its body."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from cu2cl.device.capabilities import needs_doubles, needs_long_atomics
 from cu2cl.device.context import Instance, Scope
@@ -79,16 +79,19 @@ def kernel_signature(
         long_atomics=needs_long_atomics(nodes),
         pointers_in=tuple(pointers.offsets_in(p.type) for p in parameters),
         stored_pointer=pointers.stored(),
-        needs_nvidia=needs_nvidia(scope.context, instance, nodes) or _stray_warps(scope, nodes),
+        needs_nvidia=needs_nvidia(scope.context, instance, nodes) or _stray_warps(scope, instance),
         max_threads=instance.function.max_threads,
     )
 
 
-def _stray_warps(scope: Scope, nodes: Sequence[Node]) -> str | None:
+def _stray_warps(scope: Scope, kernel: Instance) -> str | None:
     """What a launch is to say, if warp operations would be barriers that some threads miss."""
-    context, reached = scope.context, set(nodes)
-    obstacles = (i.obstacle for i in context.instances.values() if i.obstacle and i.tree in reached)
-    if (remark := next(obstacles, None)) and any(Effect.WARP in context.effects(n) for n in nodes):
+    context = scope.context
+    reached = {instance for instance in context.reachable(kernel) if instance.obstacle}
+    if not reached:
+        return None
+    remark = next(each.obstacle for each in context.instances.values() if each in reached)
+    if remark and any(Effect.WARP in context.effects(n) for n in context.reachable_nodes(kernel)):
         finding = context.program.diagnose(remark)
         return f"{short_place(finding)}: {finding.headline}"
     return None

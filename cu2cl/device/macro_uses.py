@@ -68,6 +68,6 @@ def _closure(
 
 def is_include_guard(source: Source, group: Conditional) -> bool:
     first, second, *_ = source.directives_in(group.start, group.end)
-    others = [d for d in source.directives if not group.start <= d.start < group.end]
+    others = (d for d in source.directives if not group.start <= d.start < group.end)
     defines_itself = second.name == "define" and first.words == second.words == [second.subject]
     return defines_itself and all(other.name == "pragma" for other in others)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from cu2cl.device.context import Instance
 from cu2cl.device.masked_values import MaskedValues, may_fault
@@ -179,10 +180,8 @@ class MaskedStatements:
             for label in labels
             if label.op == "case"
         }
+        others: list[Part] = [p for value in cases.values() for p in (f" && {chosen} != ", value)]
         for label in labels:
-            others: list[Part] = [
-                part for value in cases.values() for part in (f" && {chosen} != ", value)
-            ]
             test: Sequence[Part] = [f" && {chosen} == ", cases[label]] if label in cases else others
             self._entries[label] = [masks.current, *test]
         declaration = self._summaries.context.printer.declare(selector.type, chosen)
@@ -237,20 +236,23 @@ class MaskedStatements:
             return self._ends_at_barrier(statement.children[-1])
         return statement.name == "__syncthreads"
 
+    @cached_property
+    def _fixed_parameters(self) -> set[str]:
+        tree, is_kernel = self._instance.tree, self._instance.function.is_kernel
+        return {p.key for p in tree.children[:-1]} - _changed(tree) if is_kernel else set()
+
     def _all_threads_agree(self, loop: Node) -> bool:
         """Whether even threads that have returned can count the loop's rounds, and get the same."""
         *header, body = loop.children
         if header[0].kind is not Kind.DECLARATION or any(exits(body)):
             return False
-        tree = self._instance.tree
         counters = {variable.key for variable in header[0].children} - _changed(body)
-        parameters = {p.key for p in tree.children[:-1] if self._instance.function.is_kernel}
         # The loop must end even if a test has kept every thread out of it. So a parameter, which
         # may then be zero or negative, can only be a bound from above.
         is_bounded = header[1].bare.op in ("<", "<=")
         known = [
             counters,
-            counters | (parameters - _changed(tree) if is_bounded else set()),
+            counters | (self._fixed_parameters if is_bounded else set()),
             counters,
         ]
         for part, variables in zip(header, known, strict=True):

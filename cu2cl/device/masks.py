@@ -60,7 +60,8 @@ def exits(statement: Node) -> Iterator[Node]:
         leaves = node.name not in labels if node.op == "goto" else node.op not in own
         if node.kind is Kind.RETURN or (node.kind is Kind.JUMP and leaves):
             yield node
-        pending += ((child, own.union(_OWN_JUMPS.get(node.kind, ()))) for child in node.children)
+        inner = own.union(_OWN_JUMPS[node.kind]) if node.kind in _OWN_JUMPS else own
+        pending += [(child, inner) for child in node.children]
 
 
 def statement_text(*parts: Part) -> Node:

@@ -126,15 +126,15 @@ class _Meetings:
     def _with_exits_paired(self, instance: Instance, block: Node, splits: Sequence[bool]) -> Node:
         """After `if (c) { ...; return; }` the rest of the block is the other side."""
         for index in reversed(range(len(block.children))):
-            choice, *rest = block.children[index:]
-            if choice.kind is not Kind.IF or not splits[index] or not rest:
+            choice = block.children[index]
+            if choice.kind is not Kind.IF or not splits[index] or index + 1 == len(block.children):
                 continue
             condition, then, otherwise = choice.children
             is_exit = otherwise.kind is Kind.NOTHING and final_jump(then)
             waits = (wait for wait, _ in self._waits(instance, then))
             if not is_exit or not any(map(self._summaries.is_warp_operation, waits)):
                 continue
-            rest = list(takewhile(lambda statement: statement.kind is not Kind.LABEL, rest))
+            rest = list(takewhile(lambda s: s.kind is not Kind.LABEL, block.children[index + 1 :]))
             whole = build.if_(condition, then, Node(Kind.BLOCK, children=tuple(rest)))
             after = block.children[index + 1 + len(rest) :]
             if after and _declared(rest):  # which must stay in scope

@@ -26,7 +26,7 @@ from cu2cl.device.spinning import warn_of_spinning
 from cu2cl.diagnostics import Code, Diagnostic
 from cu2cl.output.halves import Block
 from cu2cl.rules.model import Pass, RuleTable
-from cu2cl.text.edits import Edit
+from cu2cl.text.edits import Edit, in_order
 from cu2cl.text.mapped import concatenated, excerpt, written
 from cu2cl.text.source import comment
 from cu2cl.text.tokens import words
@@ -71,6 +71,7 @@ def translate_device(
         marks.clear()
         for remark in marked:
             marks.setdefault(remark.span.file, []).append(_mark(program, remark))
+        marks.update({file: in_order(own) for file, own in marks.items()})
         module.lower()
         if len(marked) == len(remarks) + len(context.remarks):
             break
@@ -195,9 +196,9 @@ class _Module:
         return [
             (item, record)
             for record in host_visible_records(self._program)
-            for item in self._declarations
-            if record.form is not Form.FLOATING
-            if record.name and record.fields and record.span and item.span.holds(record.span)
+            if record.form is not Form.FLOATING and record.name and record.fields and record.span
+            for item in self._context.items.holding(record.span)
+            if item in self._declarations
         ]
 
     def _inactive(self, item: Item, finding: Diagnostic | None) -> Piece:

@@ -76,6 +76,7 @@ class Names:
         self._lexicon = lexicon
         self._taken = set(taken)
         self._names: dict[str, str] = {}
+        self._numbers: dict[str, int] = {}  # the last that each wanted name was tried with
         self._spares: dict[str, str] = {}
         self.newly_tagged: set[str] = set()
         self.spellable: set[str] = set()  # names that mean in the output what they meant in CUDA
@@ -126,9 +127,9 @@ class Names:
 
     def fresh(self, wanted: str) -> str:
         """A name that nothing else in the unit has."""
-        name, number = self._lexicon.own_name(wanted), 1
+        name = self._lexicon.own_name(wanted)
         while name in self._taken:
-            number += 1
+            number = self._numbers[wanted] = self._numbers.get(wanted, 1) + 1
             name = f"{wanted}_{number}"
         self._taken.add(name)
         return name

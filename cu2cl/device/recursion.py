@@ -10,6 +10,7 @@ from cu2cl.translation import FixedMacro
 from cu2cl.tree import build
 from cu2cl.tree.dispatch import DISPATCHER
 from cu2cl.tree.faults import failure
+from cu2cl.tree.graphs import cycles, reachable
 from cu2cl.tree.nodes import Kind, Node, UntranslatableError
 from cu2cl.tree.program import Function, Program, parameter_name
 
@@ -40,13 +41,10 @@ def bound_recursion(context: Context) -> list[FixedMacro]:
         for key, function in program.functions.items()
         if function.tree and not function.failure
     }
-    reach = {key: _reachable(calls, key) for key in calls}
-    launched = set().union(*(reach[key] for key in calls if program.functions[key].is_kernel))
-    groups = dict.fromkeys(
-        tuple(other for other in calls if other in reach[key] and key in reach[other])
-        for key in calls
-        if key in reach[key]
-    )
+    callees = {key: {call.key for call in own} for key, own in calls.items()}
+    kernels = (key for key in calls if program.functions[key].is_kernel)
+    launched = reachable(callees, (callee for key in kernels for callee in callees[key]))
+    groups = cycles(callees)
     for group in groups:
         inner = {key: [call for call in calls[key] if call.key in group] for key in group}
         places = (call.span for each in inner.values() for call in each if call.span)
@@ -61,16 +59,6 @@ def bound_recursion(context: Context) -> list[FixedMacro]:
             message = f"this recursion fails the launch if it goes over {limit} calls deep"
             context.warn(Code.BOUNDED_RECURSION, message, place)
     return [FixedMacro(LIMIT, "it decides how many copies a recursive function has")] * bool(groups)
-
-
-def _reachable(calls: Calls, start: str) -> set[str]:
-    found: set[str] = set()
-    pending = [start]
-    while pending:
-        new = {call.key for call in calls.get(pending.pop(), ())} - found
-        found |= new
-        pending += new
-    return found & calls.keys()
 
 
 def _given_limit(program: Program, place: Span) -> int | None:

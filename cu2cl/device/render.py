@@ -1,5 +1,6 @@
 """Writes a tree as text: the source of each node, with the children that changed spliced in."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 
 from cu2cl.device.context import Scope
@@ -7,6 +8,7 @@ from cu2cl.text.edits import Edit, EditConflictError, in_order, indentation
 from cu2cl.text.expansions import Expansion, File, are_neighbours
 from cu2cl.text.mapped import Mapped, concatenated, edited, in_place_of, respaced
 from cu2cl.text.source import Span, between
+from cu2cl.text.spans import SpanIndex
 from cu2cl.text.tokens import kept_comment, lex
 from cu2cl.tree.nodes import Kind, Node, Precedence, Slot, UntranslatableError
 
@@ -30,7 +32,7 @@ _BINARY = {
 }
 _PREFIXED = (Kind.UNARY, Kind.DEREFERENCE, Kind.ADDRESS, Kind.CAST, Kind.SIZEOF)
 _LONGEST_PATTERN = 4  # tokens
-Marks = Mapping[int, Sequence[Edit]]  # comments to insert, by file
+Marks = Mapping[int, Sequence[Edit]]  # comments to insert, by file and in order
 
 
 def precedence_of(node: Node) -> Precedence:
@@ -129,11 +131,11 @@ class Renderer:
         edits = self._with_macros_restored(
             file, span, [self._with_comments(file, e) for e in edits]
         )
-        for mark in self._marks.get(span.file, ()):
-            if span.start <= mark.start < span.end and not any(
-                e.start < mark.start < e.end for e in edits
-            ):
-                edits.append(mark)
+        marks = self._marks.get(span.file, ())
+        first, last = (bisect_left(marks, end, key=lambda mark: mark.start) for end in span[1:])
+        if first < last:
+            placed = _by_place(edits)
+            edits += (m for m in marks[first:last] if not placed.overlapping(Span(0, *m[:2])))
         try:
             return self._by_name(file.mapped, span.start, span.end, edits)
         except EditConflictError as conflict:
@@ -162,13 +164,16 @@ class Renderer:
         ):
             if " ".join(comment.text.split()) not in " ".join(text.split()):
                 text = concatenated(text, kept_comment(comment))
-        return edit._replace(text=text)
+        return edit if text is edit.text else edit._replace(text=text)
 
     def _with_macros_restored(self, file: File, span: Span, edits: list[Edit]) -> list[Edit]:
         """Replaces each expansion by its use, wherever the use would mean the same."""
-        for expansion in file.expansions_in(span.start, span.end):
+        if not (expansions := file.expansions_in(span.start, span.end)):
+            return edits
+        placed, uses, replaced = _by_place(edits), [], set()
+        for expansion in expansions:
             start, end = expansion.start, expansion.end
-            touching = [e for e in edits if e.start < end and start < e.end]
+            touching = placed.overlapping(Span(0, start, end))
             if (
                 start < span.start
                 or end > span.end
@@ -180,8 +185,9 @@ class Renderer:
                 continue
             if self._is_rewritten_alike(file, expansion):
                 use = self._by_name(file.original.mapped, *expansion.use, moved)
-                edits = [*(e for e in edits if e not in touching), Edit(start, end, use)]
-        return edits
+                replaced.update(touching)
+                uses.append(Edit(start, end, use))
+        return [*(edit for edit in edits if edit not in replaced), *uses]
 
     def _is_rewritten_alike(self, file: File, expansion: Expansion) -> bool:
         """Whether rewriting by name does to the #define and the use what it does to the result."""
@@ -200,6 +206,10 @@ class Renderer:
                 return False
         spelled = " ; ".join(expansion.operands)
         return lexicon.rewrite(spelled, substitutions) == spelled
+
+
+def _by_place(edits: Sequence[Edit]) -> SpanIndex[Edit]:
+    return SpanIndex((Span(0, edit.start, edit.end), edit) for edit in edits)
 
 
 def _splits_arguments(text: str) -> bool:

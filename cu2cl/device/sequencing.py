@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from cu2cl.device.places import addresses, holder, local_key, takes_address
 from cu2cl.device.references import address_of, dereference
 from cu2cl.tree import build
+from cu2cl.tree.graphs import grouped, reachable
 from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage, decays
 from cu2cl.tree.program import Program
 from cu2cl.tree.types import Type
@@ -32,15 +33,16 @@ def _writers(trees: Mapping[str, Node]) -> set[str]:
         for node in tree.walk()
         if _is_effectful_builtin(node) or (node.kind in _WRITES and not local_key(node.only))
     }
-    calls = {key: {n.key for n in t.walk() if n.kind is Kind.CALL} for key, t in trees.items()}
-    while more := {key for key, callees in calls.items() if callees & found} - found:
-        found |= more
-    return found
+    calls = (
+        (n.key, key) for key, tree in trees.items() for n in tree.walk() if n.kind is Kind.CALL
+    )
+    return reachable(grouped(calls), found)
 
 
 def _is_effectful_builtin(node: Node) -> bool:
-    has_pointer = any(child.type.inner for child in node.children)
-    return node.kind is Kind.INTRINSIC and (has_pointer or node.type.is_void)
+    if node.kind is not Kind.INTRINSIC:
+        return False
+    return node.type.is_void or any(child.type.inner for child in node.children)
 
 
 @dataclass

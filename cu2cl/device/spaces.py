@@ -1,6 +1,6 @@
 """Infers address spaces, and makes an instance of each function for each way it is called."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from cu2cl.device.context import Context, Instance
@@ -128,7 +128,7 @@ class _Solver:
         self.shared = shared
         self._summaries: dict[str, dict[Signature, _Summary]] = {}
         self._instances: dict[str, Instance] = {}
-        self._active: list[str] = []
+        self._active: set[str] = set()
 
     def solve_all(self) -> dict[str, Instance]:
         """Starts from the kernels, then from each function that they leave unused."""
@@ -149,15 +149,15 @@ class _Solver:
                 except UntranslatableError:
                     continue
                 if self._guesses:
-                    reached.update(i.function.key for i in self._collect(summary.instance, used))
+                    self._collect(summary.instance, used, reached)
         return used
 
-    def _collect(self, instance: Instance, used: dict[str, Instance]) -> Iterator[Instance]:
+    def _collect(self, instance: Instance, used: dict[str, Instance], reached: set[str]) -> None:
         if instance.key not in used:
             for key in instance.callees():
-                yield from self._collect(self._instances[key], used)
+                self._collect(self._instances[key], used, reached)
             used[instance.key] = instance
-            yield instance
+            reached.add(instance.function.key)
 
     def _default_signature(self, function: Function) -> Signature:
         signature: list[Spaces] = []
@@ -174,7 +174,7 @@ class _Solver:
             raise self.failures[function.key]
         summaries = self._summaries.setdefault(function.key, {})
         if signature not in summaries:
-            self._active.append(function.key)
+            self._active.add(function.key)
             try:
                 if len(summaries) >= MOST_INSTANCES:
                     message = f"it is called with over {MOST_INSTANCES} mixes of address spaces"
@@ -184,7 +184,7 @@ class _Solver:
                 self.failures[function.key] = failure
                 raise
             finally:
-                self._active.pop()
+                self._active.remove(function.key)
             summaries[signature] = summaries.setdefault(summary.parameters, summary)
             self._instances.setdefault(summary.instance.key, summary.instance)
         return summaries[signature]

@@ -12,6 +12,10 @@ from cu2cl.rules.model import Effect
 from cu2cl.tree.nodes import Kind, Node, Storage
 from cu2cl.tree.types import Space
 
+# An enumeration is slow to look into, and every node is asked about these.
+_CALL, _BARRIER, _WARP, _VARYING = Kind.CALL, Effect.BARRIER, Effect.WARP, Effect.VARYING
+_LOADS = (Kind.DEREFERENCE, Kind.INDEX, Kind.MEMBER, Kind.INTRINSIC)
+
 
 @dataclass
 class Summaries:
@@ -22,12 +26,13 @@ class Summaries:
     with_warps: set[str] = field(default_factory=set)
     varying_results: set[str] = field(default_factory=set)
     varying_parameters: dict[str, set[int]] = field(default_factory=dict)
+    known: dict[Node, bool] = field(default_factory=dict)  # to have a barrier, or none
 
     @classmethod
     def of(cls, context: Context) -> "Summaries":
         summaries = cls(context)
         for key, instance in context.instances.items():
-            if summaries.has_barrier(instance.portable or instance.tree):
+            if any(map(summaries.is_barrier, (instance.portable or instance.tree).walk())):
                 summaries.with_barriers.add(key)
             if any(map(summaries.is_warp_operation, instance.tree.walk())):
                 summaries.with_warps.add(key)
@@ -36,26 +41,32 @@ class Summaries:
         return summaries
 
     def is_barrier(self, node: Node) -> bool:
-        if node.kind is Kind.CALL:
+        if node.kind is _CALL:
             return node.key in self.with_barriers
-        return Effect.BARRIER in self.context.effects(node)
+        return _BARRIER in self.context.effects(node)
 
     def is_warp_operation(self, node: Node) -> bool:
-        if node.kind is Kind.CALL:
+        if node.kind is _CALL:
             return node.key in self.with_warps
-        return Effect.WARP in self.context.effects(node)
+        return _WARP in self.context.effects(node)
 
     def has_barrier(self, node: Node) -> bool:
-        return any(self.is_barrier(part) for part in node.walk())
+        """Remembered, as nested statements are each asked about in turn."""
+        if not node.children:
+            return self.is_barrier(node)
+        if (found := self.known.get(node)) is None:
+            found = self.is_barrier(node) or any(map(self.has_barrier, node.children))
+            self.known[node] = found
+        return found
 
     def is_source(self, node: Node) -> bool:
         """Whether a node can give threads different values from the same operands."""
-        if node.kind is Kind.CALL:
+        if node.kind is _CALL:
             return node.key in self.varying_results
-        may_load = node.kind in (Kind.DEREFERENCE, Kind.INDEX, Kind.MEMBER, Kind.INTRINSIC)
+        may_load = node.kind in _LOADS
         if may_load and any(Space.PRIVATE in child.type.spaces for child in node.children):
             return True
-        return Effect.VARYING in self.context.effects(node)
+        return _VARYING in self.context.effects(node)
 
 
 @dataclass
@@ -115,8 +126,8 @@ class Uniformity:
 
         It merges `if (t == 0) *out = x; return;` with a like ending behind a barrier.
         """
-        returns = any(node.kind is Kind.RETURN for node in statement.walk())
-        return returns and len(self.splits) > earlier_splits
+        has_split = len(self.splits) > earlier_splits
+        return has_split and any(node.kind is Kind.RETURN for node in statement.walk())
 
     def _statement(self, node: Node) -> None:
         is_open = self._is_open_choice(node)

@@ -65,5 +65,7 @@ def _zeroed(context: Context, function: Node, keys: Set[str]) -> Node:
         zeros = compose(Kind.TEXT, node.type, context.printer.zeros(node.type), rule=Pass.UNSET)
         return replace(node, children=(zeros,))
 
+    if all(given_zero(node) is node for node in function.walk() if node.key in keys):
+        return function
     *parameters, body = function.children
     return function.with_children([*parameters, body.rewrite(given_zero)])

@@ -15,6 +15,7 @@ from cu2cl.frontend.parsing import Parse
 from cu2cl.frontend.repairs import absent_graphics_header
 from cu2cl.rules.model import RuleKind, RuleTable
 from cu2cl.text.source import Span
+from cu2cl.text.spans import SpanIndex
 from cu2cl.tree.nodes import UntranslatableError
 from cu2cl.tree.program import Item, Program, Remark, Role
 
@@ -108,11 +109,12 @@ def blame_unsupported(
     errors = [error for error in errors if not absent_graphics_header(error.message)]
     blamed = [(e, causes.of(e.message, e.span)) for e in errors if not causes.is_include(e.span)]
     # The last failure that is set stays: the first error, or rather the first that has a cause.
+    items = SpanIndex((item.span, item) for item in program.items)
     for error, cause in sorted(blamed, key=lambda pair: pair[1] is None)[::-1]:
         code, message = cause or (Code.UNSUPPORTED_CONSTRUCT, _UNEXPLAINED.format(error.message))
-        for item in _holders(program, error):
+        for item in _holders(items, error):
             item.failure = UntranslatableError(message, error.span, code)
-    on_host = [(error, cause) for error, cause in blamed if _stays_on_host(program, error, cause)]
+    on_host = [(error, cause) for error, cause in blamed if _stays_on_host(items, error, cause)]
     program.diagnostics += _first_uses(on_host)
     if any(pairs and not any(cause for _, cause in pairs) for pairs in (blamed, on_host)):
         program.diagnostics += map(program.diagnose, causes.suspects())
@@ -122,15 +124,15 @@ def blame_unsupported(
         function.failure = function.item.failure or function.failure
 
 
-def _holders(program: Program, error: ParseError) -> list[Item]:
-    return [item for item in program.items if error.span and item.span.holds(error.span)]
+def _holders(items: SpanIndex[Item], error: ParseError) -> list[Item]:
+    return items.holding(error.span) if error.span else []
 
 
-def _stays_on_host(program: Program, error: ParseError, cause: Cause | None) -> bool:
+def _stays_on_host(items: SpanIndex[Item], error: ParseError, cause: Cause | None) -> bool:
     """A function of both sides may well keep a CUDA name to the device's, but hardly a library."""
     is_library = cause is not None and cause.code is Code.UNSUPPORTED_HEADER
     leaving = (Role.KERNEL, Role.DEVICE) if is_library else (Role.KERNEL, Role.DEVICE, Role.BOTH)
-    return not any(i.role in leaving or i.has_device_variable for i in _holders(program, error))
+    return not any(i.role in leaving or i.has_device_variable for i in _holders(items, error))
 
 
 def _first_uses(blamed: Sequence[tuple[ParseError, Cause | None]]) -> list[Diagnostic]:
@@ -147,11 +149,11 @@ def _first_uses(blamed: Sequence[tuple[ParseError, Cause | None]]) -> list[Diagn
 
 def report_overlooked(program: Program) -> None:
     """A kernel that the front end did not take up would become an ordinary host function."""
+    items = SpanIndex((item.span, item) for item in program.items)
     for index, file in enumerate(program.files):
         code = file.parsed.code
         for position, token in enumerate(code):
-            place = Span(index, token.start, token.end)
-            if token.text == "__global__" and not any(i.span.holds(place) for i in program.items):
+            if token.text == "__global__" and not items.holding(place := Span(index, *token[1:3])):
                 nearby = {each.text for each in code[max(position - 3, 0) : position]}
                 if "template" not in nearby:  # an explicit instantiation
                     message = "a kernel cannot be declared here"

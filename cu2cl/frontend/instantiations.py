@@ -19,6 +19,7 @@ from cu2cl.tree.types import LIBRARIES
 
 K = CursorKind
 _REFERENCES = frozenset({K.DECL_REF_EXPR, K.MEMBER_REF_EXPR, K.CALL_EXPR})
+_INSTANCES = FUNCTIONS - {K.FUNCTION_TEMPLATE}
 _WANTED = "cu2cl_wanted_"
 _PROBE = "cu2cl_probe_"
 _CLOSURE = "@Sa"  # in a USR, a class with no name
@@ -44,7 +45,7 @@ def kernel_instances(parse: Parse, items: Sequence[Found]) -> Iterator[tuple[Cur
             wanted.add(_CLOSURE)
         for cursor, is_on_device in parts:
             target = cursor.referenced if kind_of(cursor) in _REFERENCES else None
-            if target is None or kind_of(target) not in FUNCTIONS - {K.FUNCTION_TEMPLATE}:
+            if target is None or kind_of(target) not in _INSTANCES:
                 continue
             target = target.get_definition() or target
             if (target.hash, is_on_device) in seen:

@@ -190,7 +190,7 @@ def _widen(parse: Parse, item: Found, following: Span | None) -> Span:
         if token.text == ";":
             end = token.end
             break
-    for group in source.conditionals if source.directives_in(start, end) else ():
+    for group in source.conditionals_at(start, end):
         if any(start < directive.start < end for directive in group.directives):
             wider = min(start, group.start), max(end, group.end)
             if len(source.code_in(*wider)) == len(source.code_in(start, end)):

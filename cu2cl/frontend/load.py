@@ -29,6 +29,7 @@ from cu2cl.text.edits import Edit
 from cu2cl.text.expansions import File, expand_file
 from cu2cl.text.reading import read_saved, read_source
 from cu2cl.text.source import Span
+from cu2cl.text.spans import SpanIndex
 from cu2cl.tree.linkage import ALONE, Surroundings
 from cu2cl.tree.program import Program, Role
 
@@ -71,7 +72,8 @@ def load_program(unit: Unit, rules: RuleTable, surroundings: Surroundings = ALON
         program = reader.read()
         # The tree can lead to a type that no device code names, such as a template's argument.
         missed = {_in_original(parse.files, item.span) for item in program.items}
-        missed = {span for span in missed if not any(done.holds(span) for done in regions)}
+        done = SpanIndex((region, region) for region in regions)
+        missed = {span for span in missed if not done.holding(span)}
         if not any(True for span in missed for _ in preprocessing.uses_in(span)):
             found = errors if parse is plain else parse_errors(parse, rules)
             blame_unsupported(program, parse, rules, found)
@@ -138,7 +140,8 @@ def _expand(
                 reached = first + use.consumed
     code = parse.files[file].original.code
     spans = [(code[first].start, code[first + use.consumed - 1].end) for first, use in uses]
-    extra = [edit for edit in extra if not any(start < edit.start < end for start, end in spans)]
+    used = SpanIndex((Span(file, *span), span) for span in spans)
+    extra = [edit for edit in extra if not used.overlapping(Span(file, edit.start, edit.start))]
     return expand_file(parse.files[file].original, uses, extra)
 
 

@@ -27,6 +27,7 @@ from cu2cl.frontend.statements import StatementReader
 from cu2cl.frontend.tables import with_tables
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Span
+from cu2cl.text.spans import SpanIndex
 from cu2cl.text.tokens import angle_partner, lex, partner, words
 from cu2cl.tree.dispatch import DISPATCHER
 from cu2cl.tree.linkage import Surroundings
@@ -52,10 +53,11 @@ class ProgramReader(Reading):
         self._preprocessing = preprocessing
         self._found = found
         self._by_position = sorted((f for f in found if not f.is_nested), key=lambda f: f.span)
-        self._nested = [each for each in found if each.is_nested]
+        self._nested = SpanIndex((each.span, each) for each in found if each.is_nested)
         self._expressions = ExpressionReader(self)
         self._statements = StatementReader(self, self._expressions)
         self._items: dict[Found, Item] = {}
+        self._by_span: dict[Span, Item] = {}  # the first of those at each place
         self._calls: dict[Span, Item] = {}
         self._functions: dict[str, Function] = {}
         self._unread: list[tuple[Function, Callable[[], Node]]] = []
@@ -64,6 +66,7 @@ class ProgramReader(Reading):
         self._is_fitting = False  # so every tree has its destructors already
         self._current: Item | None = None  # where the function being read belongs
         self._kernels: dict[Function, Cursor] = {}
+        self._scope_names = templates.ScopeNames()
         self._lambdas = HostLambdas(parse)
         self._namesakes: dict[str, set[str]] = {}
         for cursor in (each.cursors[-1] for each in found if each.is_function):
@@ -195,6 +198,7 @@ class ProgramReader(Reading):
             item = Item(found.span, role, libclang.name_of(cursor), is_member=found.is_member)
             item.has_device_variable = found.has_device_variable
             self._items[found] = item
+            self._by_span.setdefault(found.span, item)
             self.relevance.add(found)
             try:
                 if found.is_function:
@@ -299,8 +303,7 @@ class ProgramReader(Reading):
         return key
 
     def _holder(self, span: Span) -> Found | None:
-        nested = (each for each in self._nested if each.span.holds(span))
-        return next(nested, None) or self._found_at(span)
+        return next(iter(self._nested.holding(span)), None) or self._found_at(span)
 
     def _host_part(self, definition: Cursor) -> Item | None:
         """An item for a lambda, or a local class's method, that host code holds."""
@@ -310,12 +313,11 @@ class ProgramReader(Reading):
         span = self.parse.outer_span(text)
         if span is None:
             return None
-        found = next((each for each in self._items if each.span == span), None)
-        if found is None:
+        if span not in self._by_span:
             found = Found(span, [definition], Role.BOTH)
-            self._items[found] = Item(span, Role.BOTH, is_template=True)
+            self._items[found] = self._by_span[span] = Item(span, Role.BOTH, is_template=True)
             self.relevance.add(found)
-        return self._items[found]
+        return self._by_span[span]
 
     def _queue(self, key: str, definition: Cursor, item: Item, written: Cursor | None) -> None:
         """`written` is the item's own declaration, if this function is an instance of that."""
@@ -352,7 +354,7 @@ class ProgramReader(Reading):
                 self.types, definition, are_named=item.is_template and written is not None
             )
             self.frame.by_name = frozenset(a.parameter for a in function.template_arguments)
-            in_scope = templates.names_in_scope(definition) | self._template_words(item)
+            in_scope = self._scope_names.of(definition) | self._template_words(item)
             function.scope_names = in_scope - self.frame.by_name
             self.frame.taken.update(map(libclang.local_name, libclang.parameters_of(definition)))
             keeps_head = written is not None and not item.is_member
@@ -400,7 +402,8 @@ def _member(function: Cursor) -> Member | None:
 
 def _max_threads(kernel: Cursor) -> int | None:
     """The first of the __launch_bounds__, where it is a plain number; libclang only prints it."""
-    tokens = lex(libclang.pretty_printed(kernel))
+    text = libclang.pretty_printed(kernel)
+    tokens = lex(text) if "launch_bounds" in text else []
     for index, token in enumerate(tokens):
         if token.text == "launch_bounds":
             bounds = [t.text for t in tokens[index + 2 : partner(tokens, index + 1)]]

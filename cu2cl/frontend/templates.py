@@ -99,16 +99,24 @@ def template_arguments(
     return tuple(arguments)
 
 
-def names_in_scope(function: Cursor) -> frozenset[str]:
-    """Those that mean something else in its text than they do at file scope."""
-    names = set(map(libclang.name_of, template_parameters(function.specialized_template)))
-    for scope in libclang.scopes(function):
-        if kind_of(scope) in CLASSES:
-            names.update(_members(scope))
-        elif kind_of(scope) in FUNCTIONS:
-            inner = [*template_parameters(scope.specialized_template), *libclang.descendants(scope)]
-            names.update(libclang.name_of(c) for c in inner if kind_of(c) in _NAMING)
-    return frozenset(names)
+class ScopeNames:
+    def __init__(self) -> None:
+        self._known: dict[Cursor, set[str]] = {}  # by scope, which many functions may share
+
+    def of(self, function: Cursor) -> frozenset[str]:
+        """The names that mean something else in its text than they do at file scope."""
+        own = map(libclang.name_of, template_parameters(function.specialized_template))
+        return frozenset(own).union(*map(self._declared_by, libclang.scopes(function)))
+
+    def _declared_by(self, scope: Cursor) -> set[str]:
+        if scope not in self._known:
+            names = self._known[scope] = set(_members(scope) if kind_of(scope) in CLASSES else ())
+            if kind_of(scope) in FUNCTIONS:
+                inner = template_parameters(scope.specialized_template) + libclang.descendants(
+                    scope
+                )
+                names.update(libclang.name_of(c) for c in inner if kind_of(c) in _NAMING)
+        return self._known[scope]
 
 
 def _members(class_: Cursor) -> Iterator[str]:

@@ -36,12 +36,13 @@ def _is_configuration(body: Sequence[Token]) -> bool:
 def launch_edits(source: Source, macros: dict[str, bool]) -> Iterator[Edit]:
     """`macros` are the project's configuration macros."""
     for tokens in _code(source):
-        enclosed = _enclosed(tokens)
-        for launch in find_launches(tokens):
+        written, by_macro = list(find_launches(tokens)), list(_launches_by_macro(tokens, macros))
+        enclosed = _enclosed(tokens) if written or by_macro else ()
+        for launch in written:
             if not _is_split(source, tokens, launch):
                 yield from _parentheses(source, tokens, launch, enclosed)
                 yield from _bracket_edits(source.text, tokens, launch)
-        for launch in _launches_by_macro(tokens, macros):
+        for launch in by_macro:
             yield from _parentheses(source, tokens, launch, enclosed)
             yield from _macro_edits(source.text, tokens, launch)
 
@@ -66,15 +67,15 @@ def _is_split(source: Source, tokens: Sequence[Token], launch: Launch) -> bool:
 
 def _crosses_arm(source: Source, start: int, end: int) -> bool:
     """Whether a stretch holds only a part of some #if group."""
-    return bool(source.directives_in(start, end)) and any(
+    return any(
         0 < sum(start < d.start < end for d in group.directives) < len(group.directives)
-        for group in source.conditionals
+        for group in source.conditionals_at(start, end)
     )
 
 
 def _launches_by_macro(tokens: Sequence[Token], macros: dict[str, bool]) -> Iterator[Launch]:
     """Finds `k CONFIGURE(g, b) (x)`. The use's first and last tokens count as its brackets."""
-    for index, token in enumerate(tokens):
+    for index, token in enumerate(tokens if macros else ()):
         if token.text not in macros or (callee := callee_start(tokens, index)) == index:
             continue
         has_list = macros[token.text] and text_at(tokens, index + 1) == "("

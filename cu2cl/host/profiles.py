@@ -1,15 +1,17 @@
 """Describes each original kernel for the harness: its types, and where it writes."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from cu2cl.translation import Kernel, Profile, Store
+from cu2cl.tree.graphs import grouped, reachable
 from cu2cl.tree.halves import FRACTION_BITS, half_format
 from cu2cl.tree.nodes import ACCESSES, Kind, Node
 from cu2cl.tree.program import Function, Program, parameter_name
 from cu2cl.tree.types import Category, Type
 
 _TRANSPARENT = (Kind.PARENTHESES, Kind.CAST, Kind.CONVERT, Kind.ADDRESS, *ACCESSES)
+_COMPUTING = (Kind.INTRINSIC, Kind.BINARY, Kind.ASSIGN)
 _ARITHMETIC = ("+", "-", "*", "/", "+=", "-=", "*=", "/=")
 _HALF_ROUNDING = re.compile(r"^h|^__h2?(add|sub|mul|div|fma|cmadd)|^__(float|double)|^atomic")
 _EXACT = ("min", "max", "abs", "fminf", "fmaxf", "fabsf", "fmin", "fmax", "fabs", "__ldg")
@@ -25,8 +27,9 @@ def profile(
     names |= {key: known[key] for key in kernel.variables}
     nodes = list(_reachable_nodes(program, function))
     names = _with_aliases(nodes, names)
-    floats = (n.type.base for n in nodes if n.type.base.category is Category.FLOAT)
-    sizes = {t.size for t in floats} | {2 for n in nodes if half_format(n.type.base)}
+    bases = [type_.base for type_ in {id(node.type): node.type for node in nodes}.values()]
+    sizes = {base.size for base in bases if base.category is Category.FLOAT}
+    sizes |= {2 for base in bases if half_format(base)}
     return Profile(
         name=kernel.name,
         original=function.reference,
@@ -36,7 +39,7 @@ def profile(
         records=program.records,
         stores=tuple(_stores(program, nodes, names)),
         float_sizes=tuple(sorted(sizes, reverse=True)),
-        widens_floats=any(_widens_a_computed_float(node, set(names)) for node in nodes),
+        widens_floats=any(_widens_a_computed_float(node, names) for node in nodes),
         reinterprets=any(map(_reinterprets, nodes)),
         hold_floats=_holding_floats(program, nodes, names),
         rounds=any(map(_rounds, nodes)),
@@ -108,7 +111,7 @@ def _constant_index(target: Node) -> int | None:
     return index.value if is_constant and isinstance(index.value, int) else None
 
 
-def _widens_a_computed_float(node: Node, inputs: set[str]) -> bool:
+def _widens_a_computed_float(node: Node, inputs: Container[str]) -> bool:
     """`inputs` are the keys of the kernel's parameters and of the variables in device memory."""
     if node.type.category is not Category.FLOAT or node.type.size < 8:
         return False
@@ -128,7 +131,7 @@ def _widened_precision(nodes: list[Node]) -> int:
     )
 
 
-def _is_exact(value: Node, inputs: set[str]) -> bool:
+def _is_exact(value: Node, inputs: Container[str]) -> bool:
     if value.kind not in (Kind.NAME, *ACCESSES):
         return value.kind is Kind.LITERAL
     return _root(value).key in inputs
@@ -145,9 +148,8 @@ def _reinterprets(node: Node) -> bool:
 def _holding_floats(program: Program, nodes: list[Node], names: dict[str, str]) -> frozenset[str]:
     """Follows each pointer that is reinterpreted back through calls and assignments."""
     keys = {_root(each).key for node in nodes for each in _taken_as_floats(program, node)}
-    links = [link for node in nodes for link in _pointer_links(program, node)]
-    while found := {source for key, source in links if key in keys} - keys:
-        keys |= found
+    links = (link for node in nodes for link in _pointer_links(program, node))
+    keys = reachable(grouped(links), keys) if keys else keys
     return frozenset(names[key] for key in keys if key in names)
 
 
@@ -178,9 +180,10 @@ def _has_floats(program: Program, type_: Type) -> bool:
 
 
 def _rounds(node: Node) -> bool:
+    if node.kind not in _COMPUTING:
+        return False
     types = [node.type, *(child.type for child in node.children)]
     if node.kind is Kind.INTRINSIC:
         is_inexact = node.name not in _EXACT and not _reinterprets(node)
         return is_inexact and any(t.base.category is Category.FLOAT or t.is_record for t in types)
-    is_arithmetic = node.kind in (Kind.BINARY, Kind.ASSIGN) and node.op in _ARITHMETIC
-    return is_arithmetic and any(type_.category is Category.FLOAT for type_ in types)
+    return node.op in _ARITHMETIC and any(type_.category is Category.FLOAT for type_ in types)

@@ -1,10 +1,10 @@
 """Takes device code out of the host's text, leaving a stub for each kernel."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 
 from cu2cl.host.closures import closure_edits
 from cu2cl.host.function_numbers import number_edits, still_addressed
-from cu2cl.host.instances import requirement
+from cu2cl.host.instances import requirements
 from cu2cl.host.members import Members
 from cu2cl.host.placeholders import names_left_behind, placeholder
 from cu2cl.host.variables import variable_edits
@@ -12,6 +12,7 @@ from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit, indentation
 from cu2cl.text.mapped import credited
 from cu2cl.text.source import Source, Span, between, string_literal
+from cu2cl.text.spans import SpanIndex
 from cu2cl.text.tokens import Token
 from cu2cl.tree.program import Item, Program, Role, parameter_name
 
@@ -20,7 +21,7 @@ def host_edits(program: Program) -> dict[int, list[Edit]]:
     """The edits of each file, as offsets in its original text."""
     edits: dict[int, list[Edit]] = {}
     still_named, addressed = names_left_behind(program), still_addressed(program)
-    members = Members(program)
+    members, checks = Members(program), requirements(program)
     for item in program.items:
         source, own = program.source(item.span), edits.setdefault(item.span.file, [])
         if item.role is Role.DEVICE and item not in members.whole:
@@ -35,7 +36,7 @@ def host_edits(program: Program) -> dict[int, list[Edit]]:
                 own.append(Edit(removal.start, removal.start, placeholder(program, item)))
             own.append(removal)
         elif item.role is Role.KERNEL:
-            own.extend(credited(Pass.STUB, _stub(source, item, requirement(program, item))))
+            own.extend(credited(Pass.STUB, _stub(source, item, checks.get(item, ""))))
     for rule, others in (
         (Pass.DEVICE_VARIABLE, variable_edits(program)),
         (Pass.HOST_LAMBDA, closure_edits(program)),
@@ -44,9 +45,9 @@ def host_edits(program: Program) -> dict[int, list[Edit]]:
     ):
         for file, edit in others:
             edits.setdefault(file, []).extend(credited(rule, [edit]))
+    items = SpanIndex((item.span, item) for item in program.items)
     for index, each in enumerate(program.files):
-        spans = [item.span for item in program.items if item.span.file == index]
-        edits.setdefault(index, []).extend(_arms_for_other_gpus(each.parsed, spans))
+        edits.setdefault(index, []).extend(_arms_for_other_gpus(each.parsed, index, items))
     return {
         index: program.files[index].restore(credited(Pass.DEVICE_ONLY, each))
         for index, each in edits.items()
@@ -65,10 +66,14 @@ def _own_stubs(program: Program, still_named: Collection[str]) -> Iterator[tuple
     specialised = {
         item.name for item in declared if program.tokens(item.span)[0].text == "template"
     }
+    staying = specialised.union(still_named)
+    declarations: dict[str, list[Item]] = {}
     for kernel in kernels:
-        if not kernel.body or kernel.span.file == 0 or kernel.name in {*still_named, *specialised}:
+        declarations.setdefault(kernel.key, []).append(kernel)
+    for kernel in kernels:
+        if not kernel.body or kernel.span.file == 0 or kernel.name in staying:
             continue
-        heads = [(i.span.file, _head(program, i)) for i in kernels if i.key == kernel.key]
+        heads = [(i.span.file, _head(program, i)) for i in declarations[kernel.key]]
         words = {token.text for _, head in heads for token in head}
         is_merged = kernel.is_template or ("inline" in words and "template" not in words)
         places = [(file, t.start) for file, head in heads for t in head if t.text == "__global__"]
@@ -76,12 +81,12 @@ def _own_stubs(program: Program, still_named: Collection[str]) -> Iterator[tuple
             yield from ((file, Edit(start, start, "static ")) for file, start in places)
 
 
-def _arms_for_other_gpus(source: Source, items: Sequence[Span]) -> Iterator[Edit]:
+def _arms_for_other_gpus(source: Source, file: int, items: SpanIndex[Item]) -> Iterator[Edit]:
     """Switches off device code under `#if __CUDA_ARCH__ < 600`, which holds on the host."""
     for group, directive, end in source.inactive_arms():
         texts = {token.text for token in between(source.tokens, directive.end, end)}
         is_device_only = texts & {"__device__", "__global__"} and "__host__" not in texts
-        is_outside = not any(span.start <= directive.start < span.end for span in items)
+        is_outside = not items.holding(Span(file, directive.start, directive.start + 1))
         if "__CUDA_ARCH__" in group.words and is_device_only and is_outside:
             keyword = "#if" if directive is group.directives[0] else "#elif"
             condition = source.text[directive.start : directive.end]
@@ -97,7 +102,7 @@ def _removal(source: Source, item: Item) -> Edit:
     """A function's comments go with it to the .cl file, and so does one blank line."""
     start, end = item.span[1:]
     edit = source.deletion(*(source.with_comments(start, end) if item.key else (start, end)))
-    follows_blank = not edit.text and source.text[: edit.start].endswith(("\n\n", "\n\r\n"))
+    follows_blank = not edit.text and source.text.endswith(("\n\n", "\n\r\n"), 0, edit.start)
     if follows_blank and source.text.startswith(source.newline, edit.end):
         return edit._replace(end=edit.end + len(source.newline))
     return edit

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from cu2cl.text.edits import Edit
+from cu2cl.text.spans import SpanIndex
 from cu2cl.text.tokens import Token, angle_partner, partner, text_at
 from cu2cl.tree.nodes import Storage
 from cu2cl.tree.program import Item, Program, Variable
@@ -33,8 +34,9 @@ def variable_edits(program: Program) -> Iterator[tuple[int, Edit]]:
         if "extern" in _words(program, item)
         for token in program.tokens(item.span)
     }
+    named = SpanIndex((variable.name_span, variable) for variable in variables)
     for item in declarations:
-        defined = [variable for variable in variables if item.span.holds(variable.name_span)]
+        defined = [v for v in named.overlapping(item.span) if item.span.holds(v.name_span)]
         is_private = bool(defined) and not any(v.is_announced or v.name in extern for v in defined)
         edits = _definition(program, item, defined, is_private=is_private)
         if not defined and {"extern", "__managed__"} <= _words(program, item):

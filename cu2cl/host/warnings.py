@@ -11,6 +11,7 @@ from cu2cl.rules.library_names import LibraryNames
 from cu2cl.rules.model import Grade, RuleKind, RuleTable
 from cu2cl.text.architecture import WITH_BFLOAT16, architecture, bfloat16_guards
 from cu2cl.text.source import Source, Span
+from cu2cl.text.spans import SpanIndex
 from cu2cl.text.tokens import lex
 from cu2cl.tree.program import Program, Remark, Role
 
@@ -20,12 +21,16 @@ _CUDA_LIBRARY = re.compile(r'L?"(?:[^" ]*/)?(libcuda(?:rt)?\.(?:so[.\d]*|dylib)|
 
 
 def token_warnings(program: Program, rules: RuleTable) -> Iterator[Remark]:
+    on_device = SpanIndex((i.span, i) for i in program.items if i.role is not Role.DATA)
     for index, file in enumerate(program.files):
         source = file.parsed
         for group, directive, end in source.inactive_arms():
             arm = Span(index, directive.end, end)
             is_never = [token.text for token in directive.operands] == ["0"]
-            if not is_never and not group.words & _DECIDED and _holds_cuda(program, rules, arm):
+            if is_never or group.words & _DECIDED:
+                continue
+            is_device_code = on_device.holding(arm) and source.has_tokens(arm.start, arm.end)
+            if is_device_code or _holds_cuda(program, rules, arm):
                 message = "this arm is inactive, so it was rewritten by name and not checked"
                 yield Remark(
                     Code.UNCHECKED_ARM, message, Span(index, directive.start, directive.end)
@@ -82,8 +87,9 @@ def _loaded_libraries(source: Source, file: int) -> Iterator[Remark]:
 def _runtime_names(program: Program, rules: RuleTable, file: int) -> Iterator[Remark]:
     source = program.files[file].parsed
     wrappers = Wrappers(rules, source)
+    rows = {text: rules.find(RuleKind.RUNTIME, text) for text in {t.text for t in source.code}}
     for token in source.code:
-        rule = rules.find(RuleKind.RUNTIME, token.text)
+        rule = rows[token.text]
         if rule is None or wrappers.is_set_aside(token):
             continue
         place = Span(file, token.start, token.end)
@@ -99,9 +105,6 @@ def _runtime_names(program: Program, rules: RuleTable, file: int) -> Iterator[Re
 
 
 def _holds_cuda(program: Program, rules: RuleTable, arm: Span) -> bool:
-    in_device_code = any(i.role is not Role.DATA and i.span.holds(arm) for i in program.items)
-    if in_device_code and program.source(arm).has_tokens(arm.start, arm.end):
-        return True
     for token in lex(program.text(arm)):
         is_cuda_spelling = token.text.startswith("__") or token.text.endswith(("Idx", "Dim"))
         kinds = [

@@ -54,12 +54,11 @@ def translate_link(link: Link, rules: RuleTable, read: Sequence[bytes]) -> list[
     code = members[places[embedder]].device = device_code(linked.program, device, variables.names)
     code.files[0] = _as_of(programs[places[embedder]].files[0].original, code.files[0])
     members[places[embedder]].diagnostics += device.diagnostics
+    registrar = _Registrar(device, variables)
     for index, member in members.items():
         if member.unit in launches:
             member.registration.module = embedder
-            _register(
-                member.registration, programs[index], linked.relocations[index], device, variables
-            )
+            registrar.register(member.registration, programs[index], linked.relocations[index])
     return list(members.values())
 
 
@@ -103,18 +102,19 @@ class _Variables:
         }
 
 
-def _register(
-    registration: Registration,
-    program: Program,
-    moved: Relocation,
-    device: DeviceHalf,
-    variables: _Variables,
-) -> None:
-    translated = {function.key: kernel for function, kernel in device.kernels}
-    own = [(f, translated[moved.key(f.key)]) for f in program.functions.values() if f.is_kernel]
-    shared = {record.key for record in device.shared_records}
-    records = [r for r in program.records.values() if r.fields and moved.key(r.key) in shared]
-    kernels = [(f, with_variable_names(kernel, variables.names)) for f, kernel in own]
-    registration.statements = kernel_statements(program, kernels, records)
-    units = (variables.units[key] for _, kernel in own for key in kernel.variables)
-    registration.links = {unit: variables.prefixes[unit] for unit in units}
+class _Registrar:
+    def __init__(self, device: DeviceHalf, variables: _Variables) -> None:
+        self._kernels = {function.key: kernel for function, kernel in device.kernels}
+        self._shared = {record.key for record in device.shared_records}
+        self._variables = variables
+
+    def register(self, registration: Registration, program: Program, moved: Relocation) -> None:
+        variables, functions = self._variables, program.functions.values()
+        own = [(f, self._kernels[moved.key(f.key)]) for f in functions if f.is_kernel]
+        records = [
+            r for r in program.records.values() if r.fields and moved.key(r.key) in self._shared
+        ]
+        kernels = [(f, with_variable_names(kernel, variables.names)) for f, kernel in own]
+        registration.statements = kernel_statements(program, kernels, records)
+        units = (variables.units[key] for _, kernel in own for key in kernel.variables)
+        registration.links = {unit: variables.prefixes[unit] for unit in units}

@@ -23,7 +23,7 @@ from cu2cl.project.model import Unit
 from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit
 from cu2cl.text.mapped import concatenated, edited, excerpt, respaced, separated, written
-from cu2cl.text.source import Source, as_source
+from cu2cl.text.source import as_source, locate, opening_of
 from cu2cl.translation import TranslatedFile
 
 _LINKING_NOTE = "// One OpenCL program, of the sources that use each other's device code."
@@ -105,7 +105,7 @@ class DeviceFiles:
         return self._shared[file.path, copy]
 
     def _note(self, file: DeviceFile, offset: int, message: str) -> None:
-        location = Source(file.path, file.text).locate(offset)
+        location = locate(file.path, file.text, offset)
         self.notes.append(Diagnostic(Code.SEVERAL_TRANSLATIONS, message, location))
 
     def is_outdated(self, note: Diagnostic | None) -> bool:
@@ -204,7 +204,7 @@ class DeviceFiles:
         *,
         is_linking: bool = False,
     ) -> TranslatedFile:
-        source = Source(file.path, file.text)
+        source = opening_of(file.path, file.text)
         end = len(source.text[: source.opening_comments_end()].rstrip())
         opening: str = excerpt(source.mapped, source.first_offset, end)
         if is_linking:

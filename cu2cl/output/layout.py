@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from cu2cl.output.halves import UnitHalves
 from cu2cl.project.model import Language
+from cu2cl.text.edits import next_line
 
 _HOST_SUFFIXES = {".cu": ".cpp", ".cuh": ".hpp"}
 
@@ -69,7 +70,7 @@ def _used_include_dirs(units: Sequence[UnitHalves]) -> Iterator[Path]:
     for unit in units:
         for file in unit.files:
             for offset, included in file.includes.items():
-                line = file.text[offset:].partition("\n")[0]
+                line = file.text[offset : next_line(file.text, offset)]
                 for folder in unit.unit.flags.include_dirs:
                     if included.is_relative_to(folder):
                         name = included.relative_to(folder).as_posix()

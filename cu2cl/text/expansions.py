@@ -30,7 +30,9 @@ class Expansion:
 
     def pieces_of(self, edit: Edit) -> list[Piece]:
         """The pieces that an edit replaces; for an insertion, the one that it stands against."""
-        pairs = list(zip(self.pieces, self.bounds, strict=True))
+        first = bisect_left(self.bounds, edit.start, key=lambda bound: bound[1])
+        last = bisect_right(self.bounds, edit.end, key=lambda bound: bound[0])
+        pairs = list(zip(self.pieces[first:last], self.bounds[first:last], strict=True))
         if edit.start == edit.end:
             return [piece for piece, (start, _) in pairs if start == edit.start] or [
                 piece for piece, (_, end) in pairs if end == edit.start

@@ -39,9 +39,13 @@ def find_launches(tokens: Sequence[Token]) -> Iterator[Launch]:
 
 
 def _bracket(tokens: Sequence[Token], index: int, spelling: str) -> range | None:
+    text = ""
     for stop in range(index + 1, index + 4):
-        if "".join(token.text for token in tokens[index:stop]) == spelling:
+        text += text_at(tokens, stop - 1)
+        if text == spelling:
             return range(index, stop)
+        if not spelling.startswith(text):
+            break
     return None
 
 

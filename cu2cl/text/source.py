@@ -4,6 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +17,7 @@ from cu2cl.text.tokens import BOM, Lexeme, Token, scan, text_at
 
 OPENING_DIRECTIVES = ("if", "ifdef", "ifndef")
 _CONTINUING_DIRECTIVES = ("elif", "elifdef", "elifndef", "else", "endif")
+_START = attrgetter("start")
 
 
 class Span(NamedTuple):
@@ -36,6 +39,9 @@ class Directive:
     start: int
     end: int
     operands: tuple[Token, ...]
+
+    def __hash__(self) -> int:
+        return self.start
 
     @property
     def subject(self) -> str:
@@ -92,10 +98,11 @@ class Source:
 
     def __post_init__(self) -> None:
         line: list[Token] = []
+        a_comment, a_newline = Lexeme.COMMENT, Lexeme.NEWLINE
         for token in scan(self.text):
-            if token.lexeme is Lexeme.COMMENT:
+            if token.lexeme is a_comment:
                 self.comments.append(token)
-            elif token.lexeme is Lexeme.NEWLINE:
+            elif token.lexeme is a_newline:
                 self._add_line(line, token.start)
                 line = []
             else:
@@ -123,7 +130,7 @@ class Source:
     def skip(self, ranges: Sequence[tuple[int, int]]) -> None:
         """Marks the stretches that the preprocessor passed over."""
         self.skipped = sorted(ranges)
-        self.code = [token for token in self.tokens if self.is_active(token.start)]
+        self.code = [t for t in self.tokens if self.is_active(t.start)] if ranges else self.tokens
 
     def is_active(self, offset: int) -> bool:
         index = bisect_right(self.skipped, (offset, 0))
@@ -169,12 +176,15 @@ class Source:
         return between(self.code, start, end)
 
     def has_tokens(self, start: int, end: int) -> bool:
-        index = bisect_left(self.tokens, start, key=lambda token: token.start)
+        index = bisect_left(self.tokens, start, key=_START)
         return index < len(self.tokens) and self.tokens[index].start < end
 
     def comment_place(self, offset: int) -> int:
         """Where a comment about an offset can go: at the end of its line, outside any token."""
-        end = len(self.text[: next_line(self.text, offset)].rstrip("\r\n").removesuffix("\\"))
+        end = next_line(self.text, offset)
+        while self.text.endswith(("\r", "\n"), 0, end):
+            end -= 1
+        end -= self.text.endswith("\\", 0, end)
         for tokens in (self.comments, self.tokens):
             for token in between(tokens, line_start(self.text, offset), end):
                 if token.end > end or token.text.startswith("//"):
@@ -183,17 +193,26 @@ class Source:
 
     def code_index(self, offset: int) -> int:
         """The index in `code` of the first token that starts at or after an offset."""
-        return bisect_left(self.code, offset, key=lambda token: token.start)
+        return bisect_left(self.code, offset, key=_START)
 
     def directives_in(self, start: int, end: int) -> list[Directive]:
-        first = bisect_left(self.directives, start, key=lambda directive: directive.start)
-        last = bisect_left(self.directives, end, key=lambda directive: directive.start)
+        first = bisect_left(self.directives, start, key=_START)
+        last = bisect_left(self.directives, end, key=_START)
         return self.directives[first:last]
+
+    def conditionals_at(self, start: int, end: int) -> list[Conditional]:
+        """Those that have a directive in a stretch, in the order of `conditionals`."""
+        places = {self._groups.get(directive) for directive in self.directives_in(start, end)}
+        return [self.conditionals[place] for place in sorted(p for p in places if p is not None)]
+
+    @cached_property
+    def _groups(self) -> dict[Directive, int]:
+        return {d: place for place, group in enumerate(self.conditionals) for d in group.directives}
 
     def with_comments(self, start: int, end: int) -> tuple[int, int]:
         """Widens a declaration by the comments right above it and the one that ends its line."""
         text = self.text
-        index = bisect_left(self.comments, start, key=lambda token: token.start) - 1
+        index = bisect_left(self.comments, start, key=_START) - 1
         while index >= 0:
             comment = self.comments[index]
             gap = text[comment.end : start]
@@ -218,19 +237,30 @@ class Source:
     def lasting_directives(self, start: int, end: int) -> str:
         """The lines of a stretch that code outside it may depend on: #defines, and their #ifs."""
         found = [d for d in self.directives_in(start, end) if d.name != "pragma"]
-        inside = (
-            [g for g in self.conditionals if start <= g.start and g.end <= end] if found else []
-        )
+        inside = [g for g in self.conditionals_at(start, end) if start <= g.start and g.end <= end]
         if len(found) == sum(len(group.directives) for group in inside):
             return ""
         return "".join(self.text[d.start : d.end] + self.newline for d in found)
 
     def locate(self, offset: int) -> Location:
-        return locate(self.path, self.text, offset, self.added)
+        number = bisect_right(self.line_starts, offset)
+        return locate(self.path, self.text, offset, self.added, number)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return list(accumulate((len(line) + 1 for line in self.text.split("\n")[:-1]), initial=0))
 
 
-def locate(path: Path, text: str, offset: int, added: Collection[int] = ()) -> Location:
-    """A place as an editor shows it, which is without the `added` offsets."""
+def opening_of(path: Path, text: str) -> Source:
+    """As much of a file as its opening comments and its first token take."""
+    first = next((t for t in scan(text) if t.lexeme not in (Lexeme.COMMENT, Lexeme.NEWLINE)), None)
+    return Source(path, text[: next_line(text, first.end)] if first else text)
+
+
+def locate(
+    path: Path, text: str, offset: int, added: Collection[int] = (), number: int = 0
+) -> Location:
+    """A place as an editor shows it, without the `added` offsets. `number` spares counting."""
     start = line_start(text, offset) or min(len(BOM) * text.startswith(BOM), offset)
     line = text[start : next_line(text, offset)]
     if added:
@@ -239,13 +269,13 @@ def locate(path: Path, text: str, offset: int, added: Collection[int] = ()) -> L
     encoding = line_encoding(line, text)
     column = len(readable(before, encoding)) + 1
     shown = readable(line.rstrip("\r\n"), encoding)
-    return Location(path, text.count("\n", 0, offset) + 1, column, shown)
+    return Location(path, number or text.count("\n", 0, offset) + 1, column, shown)
 
 
 def between(tokens: Sequence[Token], start: int, end: int) -> list[Token]:
     """The tokens that start in a stretch."""
-    first = bisect_left(tokens, start, key=lambda token: token.start)
-    return list(tokens[first : bisect_left(tokens, end, first, key=lambda token: token.start)])
+    first = bisect_left(tokens, start, key=_START)
+    return list(tokens[first : bisect_left(tokens, end, first, key=_START)])
 
 
 def readable(text: str, encoding: str = "utf-8") -> str:

@@ -7,6 +7,7 @@ encoding survives the round trip.
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum
+from sys import intern
 from typing import NamedTuple
 
 BOM = "\xef\xbb\xbf"
@@ -21,6 +22,9 @@ class Lexeme(Enum):
     PUNCTUATION = "punctuation"
 
 
+_A_WORD = Lexeme.WORD  # an enumeration is slow to look into
+
+
 class Token(NamedTuple):
     text: str
     start: int
@@ -29,45 +33,56 @@ class Token(NamedTuple):
 
     @property
     def is_word(self) -> bool:
-        return self.lexeme is Lexeme.WORD
+        return self.lexeme is _A_WORD
 
 
-_TOKEN = re.compile(
-    r"""
-    (?:[ \t\f\v]|\\[ \t]*\r?\n|\r(?!\n))*+
-    (?: (?P<comment> //(?:\\[ \t]*\r?\n|\r(?!\n)|[^\r\n])*+ | /\*.*?(?:\*/|\Z) )
-      | (?P<string> (?:u8|[uUL])?R"(?P<fence>[^\s()\\]{0,16})\(.*?\)(?P=fence)"
-                  | (?:u8|[uUL])?"(?:\\\r?\n|\\.|[^"\\\n])*+"
-                  | (?:u8|[uUL])?'(?:\\.|[^'\\\n])++' )
-      | (?P<number> \.?[0-9](?:[eEpP][-+]|'?[0-9A-Za-z_]|\.)*+ )
-      | (?P<word> [A-Za-z_$\x80-\xff][0-9A-Za-z_$\x80-\xff]*+ )
-      | (?P<newline> \r?\n )
-      | (?P<punctuation> <<<|>>>|<<=|>>=|\.\.\.|->|\+\+|--|<<|>>|&&|\|\||::|\#\#|[-+*/%&|^!=<>]=|. )
-    )""",
-    re.VERBOSE | re.DOTALL,
-)
-_LEXEMES = {lexeme.value: lexeme for lexeme in Lexeme}
+_BLANKS = r"(?:[ \t\f\v]|\\[ \t]*\r?\n|\r(?!\n))*+"
+_PATTERNS = {
+    Lexeme.COMMENT: r"//(?:\\[ \t]*\r?\n|\r(?!\n)|[^\r\n])*+ | /\*.*?(?:\*/|\Z)",
+    Lexeme.STRING: r"""(?:u8|[uUL])?R"(?P<fence>[^\s()\\]{0,16})\(.*?\)(?P=fence)"
+                     | (?:u8|[uUL])?"(?:\\\r?\n|\\.|[^"\\\n])*+"
+                     | (?:u8|[uUL])?'(?:\\.|[^'\\\n])++' """,
+    Lexeme.NUMBER: r"\.?[0-9](?:[eEpP][-+]|'?[0-9A-Za-z_]|\.)*+",
+    Lexeme.WORD: r"[A-Za-z_$\x80-\xff][0-9A-Za-z_$\x80-\xff]*+",
+    Lexeme.NEWLINE: r"\r?\n",
+    Lexeme.PUNCTUATION: r"""<<<|>>>|<<=|>>=|\.\.\.|->|\+\+|--|<<|>>|&&|\|\||::|\#\#
+                          | [-+*/%&|^!=<>]=|.""",
+}
+
+
+def _pattern(*named: Lexeme) -> re.Pattern[str]:
+    """Matches the next token, or the end of the text. Only the `named` kinds get a group."""
+    choices = (
+        f"(?P<{lexeme.value}>{pattern})" if lexeme in named else pattern
+        for lexeme, pattern in _PATTERNS.items()
+    )
+    return re.compile(rf"{_BLANKS}(?:{'|'.join(choices)}|\Z)", re.VERBOSE | re.DOTALL)
+
+
+_TOKEN, _WORD = _pattern(*Lexeme), _pattern(Lexeme.WORD)
+_LEXEMES = {_TOKEN.groupindex[lexeme.value]: lexeme for lexeme in Lexeme}
+_UNSEEN = (Lexeme.COMMENT, Lexeme.NEWLINE)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _OPENERS = {closer: opener for opener, closer in _CLOSERS.items()}
 
 
 def scan(text: str) -> Iterator[Token]:
     """Every token, with comments and the line ends that no backslash continues."""
-    position = len(BOM) if text.startswith(BOM) else 0
-    while match := _TOKEN.match(text, position):
-        group = match.lastgroup or ""
-        position = match.end()
-        yield Token(match[group], match.start(group), position, _LEXEMES[group])
+    new = tuple.__new__  # twice as fast as the class's own
+    for match in _TOKEN.finditer(text, len(BOM) * text.startswith(BOM)):
+        if group := match.lastindex:
+            start, end = match.span(group)
+            yield new(Token, (intern(match[group]), start, end, _LEXEMES[group]))
 
 
 def lex(text: str) -> list[Token]:
     """The tokens that a compiler sees."""
-    return [t for t in scan(text) if t.lexeme not in (Lexeme.COMMENT, Lexeme.NEWLINE)]
+    return [token for token in scan(text) if token.lexeme not in _UNSEEN]
 
 
 def words(text: str) -> list[str]:
     """The identifiers and keywords in a text."""
-    return [token.text for token in scan(text) if token.is_word]
+    return [word for _, word in _WORD.findall(text, len(BOM) * text.startswith(BOM)) if word]
 
 
 def comments(text: str) -> list[Token]:

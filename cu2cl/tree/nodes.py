@@ -6,10 +6,12 @@ children.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, IntEnum, auto
 from functools import partial
-from typing import NamedTuple
+from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple, TypeVar, dataclass_transform
 
 from cu2cl.diagnostics import Code
 from cu2cl.text.edits import Edit
@@ -20,6 +22,8 @@ from cu2cl.tree.types import VOID, Type
 
 class Kind(Enum):
     """What a node is. The comments give its children."""
+
+    __hash__ = object.__hash__  # an enumeration's own is written in Python
 
     LITERAL = auto()  # any constant that needs no rewriting
     STRING = auto()
@@ -73,6 +77,8 @@ ACCESSES = (Kind.MEMBER, Kind.INDEX, Kind.DEREFERENCE)  # the kinds that may go 
 
 
 class Storage(Enum):
+    __hash__ = object.__hash__
+
     AUTOMATIC = auto()
     SHARED = auto()
     DYNAMIC_SHARED = auto()
@@ -119,7 +125,16 @@ class Kept(NamedTuple):
     reason: str  # what in it has none
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+_Class = TypeVar("_Class")
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+def _frozen_by_checker(class_: type[_Class]) -> type[_Class]:
+    """Frozen at run time too, it would take five times as long to make."""
+    return dataclass(eq=False, slots=True)(class_)
+
+
+@_frozen_by_checker
 class Node:
     kind: Kind
     type: Type = VOID
@@ -137,6 +152,7 @@ class Node:
     form: tuple[str | Slot | Span, ...] | None = None
     precedence: Precedence = Precedence.POSTFIX  # of a form
     ptx: Kept | None = None
+    _below: tuple["Node", ...] | None = field(default=None, init=False, repr=False)
 
     @property
     def only(self) -> "Node":
@@ -145,9 +161,8 @@ class Node:
     @property
     def where(self) -> Span | None:
         """The nearest source text, for a diagnostic."""
-        return next(
-            (node.span or node.place for node in self.walk() if node.span or node.place), None
-        )
+        places = (node.span or node.place for node in _walk((self,)))
+        return next(filter(None, places), None)
 
     @property
     def rule(self) -> str:
@@ -166,30 +181,36 @@ class Node:
         return self.only.bare if self.kind is Kind.PARENTHESES else self
 
     def walk(self) -> Iterator["Node"]:
-        """This node and all below it, parents first."""
-        pending = [self]
-        while pending:
-            node = pending.pop()
-            yield node
-            pending += reversed(node.children)
+        """This node and all below it, parents first. A function keeps them for the next pass."""
+        if self.kind is not _FUNCTION:
+            return _walk((self,))
+        if (below := self._below) is None:
+            object.__setattr__(self, "_below", below := tuple(_walk(self.children)))
+        return chain((self,), below)
 
     def with_children(self, children: Sequence["Node"]) -> "Node":
         """The node with other children, each standing where the one it replaces stood."""
-        if all(old is new for old, new in zip(self.children, children, strict=True)):
+        if tuple(children) == self.children:
             return self
         pairs = zip(self.children, children, strict=True)
-        return replace(self, children=tuple(new.at(old.place) for old, new in pairs))
+        return self._copy(tuple([new.at(old.place) for old, new in pairs]), self.place)
 
     def map(self, change: Callable[["Node"], "Node"]) -> "Node":
         """Applies `change` to each child."""
-        return self.with_children([change(child) for child in self.children])
+        return self.with_children([change(c) for c in self.children]) if self.children else self
 
     def rewrite(self, change: Callable[["Node"], "Node"]) -> "Node":
         """Applies `change` to every node, children first."""
+        if not self.children:
+            return change(self)
         return change(self.with_children([child.rewrite(change) for child in self.children]))
 
     def at(self, place: Span | None) -> "Node":
-        return self if place == self.place else replace(self, place=place)
+        return self if place == self.place else self._copy(self.children, place)
+
+    def _copy(self, children: tuple["Node", ...], place: Span | None) -> "Node":
+        """What `replace` would give, in a fifth of its time."""
+        return Node(self.kind, self.type, children, self.span, place, *_AFTER_PLACE(self))
 
     def edited(self, *edits: Edit) -> "Node":
         return replace(self, edits=self.edits + edits) if edits else self
@@ -197,6 +218,18 @@ class Node:
     def spelled(self, text: str, precedence: Precedence = Precedence.POSTFIX) -> "Node":
         """The same node, written as `text`."""
         return replace(self, form=(text,), precedence=precedence)
+
+
+_FUNCTION = Kind.FUNCTION
+_AFTER_PLACE = attrgetter(*[each.name for each in fields(Node) if each.init][5:])
+
+
+def _walk(roots: Sequence[Node]) -> Iterator[Node]:
+    pending = list(reversed(roots))
+    while pending:
+        yield (node := pending.pop())
+        if node.children:
+            pending += node.children[::-1]
 
 
 def decays(node: Node) -> bool:

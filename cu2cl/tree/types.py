@@ -7,6 +7,8 @@ from enum import Enum, auto
 
 
 class Space(Enum):
+    __hash__ = object.__hash__  # an enumeration's own is written in Python
+
     GLOBAL = "global"
     LOCAL = "local"
     CONSTANT = "constant"
@@ -23,6 +25,8 @@ REFERENCE_HANDLE = "cu2cl_texture_t"  # the key of a `texture<>` or `surface<>`,
 
 
 class Category(Enum):
+    __hash__ = object.__hash__
+
     VOID = auto()
     BOOL = auto()
     INTEGER = auto()
@@ -33,6 +37,11 @@ class Category(Enum):
     RECORD = auto()
     NULL = auto()  # the type of nullptr
     OTHER = auto()  # member pointers and whatever else OpenCL C lacks
+
+
+# An enumeration is slow to look into, and every pass asks these of every node.
+_POINTER, _REFERENCE = Category.POINTER, Category.REFERENCE
+_ARRAY, _RECORD = Category.ARRAY, Category.RECORD
 
 
 @dataclass(frozen=True)
@@ -56,19 +65,19 @@ class Type:
 
     @property
     def is_pointer(self) -> bool:
-        return self.category is Category.POINTER
+        return self.category is _POINTER
 
     @property
     def is_reference(self) -> bool:
-        return self.category is Category.REFERENCE
+        return self.category is _REFERENCE
 
     @property
     def is_array(self) -> bool:
-        return self.category is Category.ARRAY
+        return self.category is _ARRAY
 
     @property
     def is_record(self) -> bool:
-        return self.category is Category.RECORD
+        return self.category is _RECORD
 
     @property
     def is_void(self) -> bool:
@@ -91,6 +100,8 @@ class Type:
 
     @property
     def unqualified(self) -> "Type":
+        if not (self.const or self.volatile or self.restrict):
+            return self
         return replace(self, const=False, volatile=False, restrict=False)
 
     def with_qualifiers_of(self, owner: "Type") -> "Type":
@@ -113,7 +124,9 @@ class Type:
 
     def pointers(self) -> list["Type"]:
         """The pointers that the type is made of, outermost first."""
-        return [layer for layer in self.layers() if layer.is_pointer]
+        if self.inner is None:
+            return []
+        return [self, *self.inner.pointers()] if self.is_pointer else self.inner.pointers()
 
     def with_spaces(self, spaces: Sequence[Spaces]) -> "Type":
         """The type with one set of spaces for each of its `pointers`."""
