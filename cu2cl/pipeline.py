@@ -31,7 +31,7 @@ def translate_project(
     kernel_files = device.write()
     symbols = Symbols(project, units, layout, device.main)
     host = HostFiles(units, layout, rules)
-    host_files = host.write(symbols)
+    host_files = host.write(symbols, jobs)
     diagnostics = (
         each for each in (*host.diagnostics, *device.notes) if not device.is_outdated(each)
     )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from cu2cl.device.module import DeviceHalf, translate_device
 from cu2cl.frontend.load import load_program
 from cu2cl.frontend.opencl import opencl_errors
+from cu2cl.host.calls import traits_of
 from cu2cl.host.profiles import profile
 from cu2cl.host.registration import (
     kernel_statements,
@@ -50,8 +51,8 @@ def translate_unit(unit: Unit, rules: RuleTable, surroundings: Surroundings) -> 
 def host_half(unit: Unit, program: Program, remarks: Sequence[Remark]) -> UnitHalves:
     edits = host_edits(program)
     files = [
-        HostFile(f.original.path, f.original.text, _with_repairs(program, i, edits.get(i, ())))
-        for i, f in enumerate(program.files)
+        HostFile(s.path, s.text, _with_repairs(program, i, edits.get(i, ())), traits_of(s))
+        for i, s in enumerate(file.original for file in program.files)
     ]
     for (index, offset), included in program.includes.items():
         files[index].includes[program.files[index].to_original(offset)] = files[included].path

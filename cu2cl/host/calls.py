@@ -5,8 +5,9 @@ Names map one to one, so this needs no tree, and reaches macro bodies and inacti
 
 from collections.abc import Collection, Iterator, Sequence
 
-from cu2cl.host.launches import configuration_macros, launch_edits
+from cu2cl.host.launches import configuration_macros, launch_edits, macro_heads
 from cu2cl.host.wrappers import Wrappers
+from cu2cl.output.halves import Traits
 from cu2cl.rules.model import DRIVER_HEADER, Grade, Pass, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, removal
 from cu2cl.text.mapped import credited, edited, written
@@ -27,12 +28,22 @@ _ALIGNMENTS = frozenset({"__align__", "__builtin_align__"})
 _TAKE_ARGUMENTS = _ALIGNMENTS | {"__launch_bounds__", "__maxnreg__", "__cluster_dims__"}
 
 
+def traits_of(source: Source) -> Traits:
+    includes = [directive for directive in source.directives if directive.header]
+    return Traits(
+        own_templates([source]),
+        macro_heads(source),
+        [directive.header for directive in includes],
+        [token.text for directive in includes for token in directive.operands],
+    )
+
+
 class CallRewriter:
-    def __init__(self, rules: RuleTable, sources: Collection[Source]) -> None:
+    def __init__(self, rules: RuleTable, files: Collection[Traits]) -> None:
         self._rules = rules
-        self._own_templates = own_templates(sources)
-        self._configurations = configuration_macros(sources)
-        headers = (rules.header(d.header) for s in sources for d in s.directives if d.header)
+        self._own_templates = {name for file in files for name in file.own_templates}
+        self._configurations = configuration_macros([m for file in files for m in file.macros])
+        headers = (rules.header(name) for file in files for name in file.headers)
         self._has_driver = any(rule and rule.replacement == DRIVER_HEADER for rule in headers)
         self.libraries: set[str] = set()  # the parts of the support library that were needed
 

@@ -1,6 +1,7 @@
 """What is added around the host text of a .cu file: nvcc's prelude, and the module's block."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 from cu2cl.host.calls import COMPILER_MACROS
 from cu2cl.host.instances import LISTING
@@ -19,22 +20,19 @@ _BUILTINS = (
 )
 
 
-def with_prelude(source: Source, files: Sequence[Source]) -> str:
-    """Adds as much of what nvcc gives every .cu file as the unit's host `files` need."""
+def with_prelude(opening: Source, files: Sequence[str], *, builtins: bool) -> str:
+    """Adds to the first of a unit's host `files` as much of nvcc's prelude as they all need."""
     lines = [
         f"#define {name} {value}"
         for name, value in COMPILER_MACROS.values()
-        if any(name in file.text for file in files)
+        if any(name in text for text in files)
     ]
-    needs_builtins = any(map(_names_a_builtin, files))
-    if needs_builtins or not _starts_with_support(source):
+    if builtins or not _starts_with_support(opening):
         lines.append(f'#include "{_SUPPORT_HEADER}"')
-    lines += _BUILTINS if needs_builtins else ()
-    start = source.opening_comments_end()
-    added = "".join(line + source.newline for line in lines)
-    return edited(
-        source.mapped, [Edit(start, start, written(added, Pass.PRELUDE))] if added else []
-    )
+    lines += _BUILTINS if builtins else ()
+    start = opening.opening_comments_end()
+    added = "".join(line + opening.newline for line in lines)
+    return edited(files[0], [Edit(start, start, written(added, Pass.PRELUDE))] if added else [])
 
 
 def _starts_with_support(source: Source) -> bool:
@@ -44,8 +42,11 @@ def _starts_with_support(source: Source) -> bool:
     )
 
 
-def _names_a_builtin(source: Source) -> bool:
+def names_a_builtin(path: Path, text: str) -> bool:
     """Whether code outside any #if on __CUDA_ARCH__ does. Hosts often have their own blockDim."""
+    if "threadIdx" not in text and "blockIdx" not in text:
+        return False
+    source = Source(path, text)
     by_side = [group for group in source.conditionals if "__CUDA_ARCH__" in group.words]
     return any(
         not any(group.start < token.start < group.end for group in by_side)

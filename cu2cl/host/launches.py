@@ -1,6 +1,6 @@
 """Rewrites `k<<<g, b>>>(x)` as `cu2clLaunch(g, b), k(x)`, in code and in macro bodies."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from cu2cl.text.edits import Edit
 from cu2cl.text.launches import Launch, callee_start, find_launches, macro_body
@@ -8,21 +8,29 @@ from cu2cl.text.source import Source
 from cu2cl.text.tokens import Token, partner, text_at
 
 _BEFORE_STATEMENT = frozenset({";", "{", "}", ")", "else", "do", "return"})
+_CONFIGURATION = "<<<>>>"
 
 
-def configuration_macros(sources: Iterable[Source]) -> dict[str, bool]:
-    """The macros that stand for `<<<...>>>` alone, and whether each takes arguments."""
-    definitions = [
-        (directive.subject, body, len(body) < len(directive.operands) - 1)
-        for source in sources
+def macro_heads(source: Source) -> list[tuple[str, str, bool]]:
+    """Each macro's name, its first word or configuration, and whether it takes arguments."""
+    return [
+        (
+            directive.subject,
+            _CONFIGURATION if _is_configuration(body) else body[0].text,
+            len(body) < len(directive.operands) - 1,
+        )
         for directive in source.directives
-        if (body := macro_body(directive))
+        if (body := macro_body(directive)) and (body[0].is_word or _is_configuration(body))
     ]
+
+
+def configuration_macros(heads: Sequence[tuple[str, str, bool]]) -> dict[str, bool]:
+    """The macros that stand for `<<<...>>>` alone, and whether each takes arguments."""
     found: dict[str, bool] = {}
     while new := {
         name: has_parameters
-        for name, body, has_parameters in definitions
-        if name not in found and (body[0].text in found or _is_configuration(body))
+        for name, first, has_parameters in heads
+        if name not in found and (first in found or first == _CONFIGURATION)
     }:
         found |= new
     return found

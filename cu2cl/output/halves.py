@@ -14,11 +14,22 @@ INSTANCES = "instances"  # the part of the device library that is made for one p
 CLOSING = ".end"  # ends the name of the part that is included after the program's code
 
 
+@dataclass(frozen=True)
+class Traits:
+    """What a file has that bears on how the other host files are rewritten."""
+
+    own_templates: set[str]  # of the names `texture` and `surface`
+    macros: list[tuple[str, str, bool]]  # as `macro_heads` gives them
+    headers: list[str]  # that it includes
+    header_words: list[str]  # the tokens of their names
+
+
 @dataclass
 class HostFile:
     path: Path
     text: str
     edits: list[Edit]  # those that need the tree; rewriting by name comes after them
+    traits: Traits
     includes: dict[int, Path] = field(default_factory=dict)  # by the offset of the directive
 
 

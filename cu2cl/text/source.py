@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, dropwhile
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -252,9 +252,10 @@ class Source:
 
 
 def opening_of(path: Path, text: str) -> Source:
-    """As much of a file as its opening comments and its first token take."""
-    first = next((t for t in scan(text) if t.lexeme not in (Lexeme.COMMENT, Lexeme.NEWLINE)), None)
-    return Source(path, text[: next_line(text, first.end)] if first else text)
+    """As much of a file as its opening comments and its first line of code take."""
+    tokens = dropwhile(lambda token: token.lexeme in (Lexeme.COMMENT, Lexeme.NEWLINE), scan(text))
+    end = next((token.end for token in tokens if token.lexeme is Lexeme.NEWLINE), len(text))
+    return Source(path, text[:end])
 
 
 def locate(
