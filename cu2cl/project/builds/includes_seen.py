@@ -4,7 +4,6 @@ A build may rewrite or remove a generated file afterwards, so its content is put
 """
 
 import filecmp
-import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -73,6 +72,8 @@ def _is_same(seen: Path, real: Path) -> bool:
 
 
 def _put_aside(path: Path, mirror: Mirror) -> str:
+    import hashlib
+
     content = os.fsencode(mirror.outside(os.fsdecode(path.read_bytes())))
     name = hashlib.sha256(content).hexdigest()
     partial = mirror.aside / f"{name}.{os.getpid()}"

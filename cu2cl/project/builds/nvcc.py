@@ -2,9 +2,8 @@
 
 import os
 import re
-import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cu2cl.project.command import Option, last_value
@@ -56,7 +55,7 @@ def answer(options: Sequence[Option], toolkit: Path) -> int:
         sys.stdout.write("compute_75\n" if "--list-gpu-arch" in names else "sm_75\n")
     elif "-E" in names:
         words = [*host_words(options, Path.cwd()), f"-I{toolkit}/include", "-E", "-x", "c++"]
-        return subprocess.call(["c++", *words, *files, *(["-o", output] if output else [])])
+        return call(["c++", *words, *files, *(["-o", output] if output else [])])
     elif names & {"-M", "-MM"}:
         if output := output or last_value(options, "-MF"):
             Path(output).touch()
@@ -89,3 +88,10 @@ def host_words(options: Sequence[Option], folder: Path) -> list[str]:
         elif re.fullmatch(r"-O\d|-f(permissive|common|wrapv)|-march=.+", name):
             words.append(name)
     return words
+
+
+def call(command: Sequence[str], environment: Mapping[str, str] | None = None) -> int:
+    """Runs a real tool. Few stand-ins do, and the import would add a fifth to each of the rest."""
+    import subprocess
+
+    return subprocess.call(command, env=environment)

@@ -7,9 +7,7 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -35,6 +33,7 @@ TOOLS = (*COMPILERS, *FINISHERS, *LAUNCHERS, "ar", "ld", "run-product")
 INCLUDE_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 
 _NO_MACHINE_CODE = {"-E", "-M", "-MM", "-S", "-fsyntax-only", "-ptx", "-cubin", "-fatbin", "-cuda"}
+_PLAIN_WORDS = re.compile(r"[\w./+=,:%\t -]+", re.ASCII)
 _TRIAL = re.compile(r"conftest\.\w+|-|/dev/(null|stdin)")
 
 
@@ -52,12 +51,14 @@ def _act(tool: str, words: Sequence[str], mirror: Mirror) -> int:
         from cu2cl.project.builds.recipes import prepare
 
         command = prepare(words[0], mirror, Path(os.environ["CU2CL_PROJECT"]))
+        if plain := _plain_compilation(command, mirror):  # which spares a second process
+            return main(*plain)
         sys.stdout.buffer.write(os.fsencode(command))
         return 0
     if tool in COMPILERS:
         return _compile(tool, words, mirror)
     if tool in LAUNCHERS:
-        return subprocess.call(words) if words and not words[0].startswith("-") else 0
+        return nvcc.call(words) if words and not words[0].startswith("-") else 0
     if tool == "run-product":
         return _run(Path(words[0]), words[1:])
     if not any(read_product(Path(word)) for word in words):
@@ -71,12 +72,37 @@ def _act(tool: str, words: Sequence[str], mirror: Mirror) -> int:
     return 0
 
 
+def _plain_compilation(command: str, mirror: Mirror) -> tuple[str, list[str]] | None:
+    """The tool and words of a command that needs no shell, only makes objects, and says nothing."""
+    if not _PLAIN_WORDS.fullmatch(command) or "-c" not in command.split():
+        return None
+    first, *words = command.split()
+    tool = Path(first).name
+    if tool not in COMPILERS or shutil.which(first) != str(mirror.toolkit / "bin" / tool):
+        return None
+    try:
+        return None if _is_question(_options(tool, words)) else (tool, words)
+    except (OSError, ValueError):  # which the tool itself will report
+        return None
+
+
+def _is_trial(options: list[Option]) -> bool:
+    files = (value for name, value in options if name in ("", "-o") and value)
+    return "CU2CL_TRYING" in os.environ or any(map(_TRIAL.fullmatch, files))
+
+
+def _is_question(options: list[Option]) -> bool:
+    """Whether a command wants an answer, or some other output than machine code."""
+    has_files = any(value and not name for name, value in options)
+    return _is_trial(options) or not has_files or any(n in _NO_MACHINE_CODE for n, _ in options)
+
+
 def _real(tool: str, words: Sequence[str]) -> int:
     """Any compiler for the same language will do for one that is not installed."""
     path = os.environ["CU2CL_REAL_PATH"]
     names = [tool, *(["c++" if "++" in tool else "cc"] if tool in COMPILERS else [])]
     program = next(filter(None, (shutil.which(name, path=path) for name in names)), tool)
-    return subprocess.call([program, *words], env={**os.environ, "PATH": path})
+    return nvcc.call([program, *words], environment={**os.environ, "PATH": path})
 
 
 def _compile(tool: str, words: Sequence[str], mirror: Mirror) -> int:
@@ -86,11 +112,10 @@ def _compile(tool: str, words: Sequence[str], mirror: Mirror) -> int:
     files = [value for name, value in options if not name and value]
     objects = compiled(tool, options, folder)
     output = last_value(options, "-o")
-    is_trial = "CU2CL_TRYING" in os.environ or any(map(_TRIAL.fullmatch, [*files, output or ""]))
-    if "-c" in names and files and not objects and not is_trial:  # a precompiled header
+    if "-c" in names and files and not objects and not _is_trial(options):  # a precompiled header
         Path(output or f"{files[0]}.gch").touch()
         return 0
-    if is_trial or not files or names & _NO_MACHINE_CODE:
+    if _is_question(options):
         only_lists = names & {"-M", "-MM"} and "-MG" not in names  # and CUDA's headers are absent
         if tool == "nvcc" or only_lists or any(map(nvcc.is_own_trial, files)):
             return nvcc.answer(options, mirror.toolkit)
@@ -154,6 +179,9 @@ def _finish(words: Sequence[str]) -> None:
 
 def _run(path: Path, words: Sequence[str]) -> int:
     """Really builds and runs a program that the build has made, such as a generator of tables."""
+    import subprocess
+    import tempfile
+
     made = read_product(path) or product("foreign", path)
     objects = list(objects_of(made))
     if not objects or any(each["language"] not in ("c", "c++") for each in objects):
