@@ -64,6 +64,11 @@ class Code(Enum):
         "Translate again, which writes its source map anew.",
     )
     WHICH_TARGET = ("E114", "a target must be chosen", "Name one with --target.")
+    MACRO_TOO_LONG = (
+        "E115",
+        "a macro in device code expands to too much text",
+        "Use a loop or a function for what it repeats, or split it into several uses.",
+    )
 
     UNSUPPORTED_NAME = (
         "E201",
@@ -139,6 +144,11 @@ class Code(Enum):
         "E217",
         "the blocks of a grid wait for each other",
         "End the kernel here and launch the rest as another: a launch waits for the one before.",
+    )
+    OVER_LIMIT = (
+        "E218",
+        "device code goes over one of cu2cl's limits",
+        "Split it up, or use fewer instances; docs/limits.md has each limit and a way round it.",
     )
 
     NO_REFERENCE = (

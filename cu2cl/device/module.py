@@ -8,6 +8,7 @@ from cu2cl.device.assembly import Assembly, assemble
 from cu2cl.device.blocks import blocks_of
 from cu2cl.device.build_macros import fixed_macros
 from cu2cl.device.by_value import pass_numbers_by_value
+from cu2cl.device.call_depth import refuse_deep_calls
 from cu2cl.device.check import Compiler, find_invalid
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.convergence import converge
@@ -56,6 +57,7 @@ def translate_device(
     pass_numbers_by_value(program)
     context = Context.create(program, rules)
     limits = bound_recursion(context)
+    refuse_deep_calls(program)
     inference = infer_address_spaces(context)
     context.instances = inference.instances
     warn_of_replaced_calls(context)

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from cu2cl import limits
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.flow import INTEGERS, MEMORY, Call, Cell, Flow, field_cell, fresh
 from cu2cl.device.in_place import build_in_place, has_place
 from cu2cl.device.references import lower_references
 from cu2cl.device.sequencing import sequence_assignments
 from cu2cl.device.support import check_supported
+from cu2cl.diagnostics import Code
 from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
 from cu2cl.tree.program import Function, Program, Record, Role
 from cu2cl.tree.types import CONSTANT, GLOBAL, PRIVATE, Spaces, Type
 
-MOST_INSTANCES = 512  # of one function
 Signature = tuple[Spaces, ...]  # one entry for each pointer in each parameter
 
 
@@ -176,9 +177,7 @@ class _Solver:
         if signature not in summaries:
             self._active.add(function.key)
             try:
-                if len(summaries) >= MOST_INSTANCES:
-                    message = f"it is called with over {MOST_INSTANCES} mixes of address spaces"
-                    raise UntranslatableError(message, function.item.span)
+                self._check_room(function, len(summaries))
                 summary = self._solve_anew(function, signature)
             except UntranslatableError as failure:
                 self.failures[function.key] = failure
@@ -188,6 +187,16 @@ class _Solver:
             summaries[signature] = summaries.setdefault(summary.parameters, summary)
             self._instances.setdefault(summary.instance.key, summary.instance)
         return summaries[signature]
+
+    def _check_room(self, function: Function, variants: int) -> None:
+        room = limits.SPARE_VARIANTS + limits.VARIANTS_PER_FUNCTION * len(self._trees)
+        if variants >= limits.MOST_VARIANTS:
+            message = f"it is called with over {limits.MOST_VARIANTS} mixes of address spaces"
+        elif variants and len(self._instances) >= room:
+            message = f"the functions are called with over {room:,} mixes of address spaces in all"
+        else:
+            return
+        raise UntranslatableError(message, function.item.span, Code.OVER_LIMIT)
 
     def _solve_anew(self, function: Function, signature: Signature) -> _Summary:
         tree = self._trees[function.key]

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from cu2cl import limits
 from cu2cl.device.context import Instance
 from cu2cl.device.guards import Guard, Guards
 from cu2cl.device.lanes import ALL_LANES, Lanes
@@ -42,14 +43,21 @@ class _Wait:
 class _Call:
     instance: Instance
     guards: Guards
-    caller: "_Call | None" = None
 
 
 def warn_of_turns(
     summaries: Summaries, lanes: Lanes, kernel: Instance, settled: Collection[Span | None]
 ) -> None:
     """`settled` has the conditions of the branches that were paired, or already warned of."""
-    _Turns(summaries, lanes, settled).call(kernel, (), None, frozenset())
+    try:
+        _Turns(summaries, lanes, settled).call(kernel, (), frozenset())
+    except _TooManyPathsError:
+        message = "this kernel has too many paths to tell whether its warp operations pair up"
+        summaries.context.warn(Code.UNPAIRED_SIDES, message, kernel.tree.where)
+
+
+class _TooManyPathsError(Exception):
+    """Each further level of calls or loops can double them."""
 
 
 class _Turns:
@@ -62,26 +70,28 @@ class _Turns:
         self._context = summaries.context
         self._lanes = lanes
         self._settled = settled
+        self._active: set[Instance] = set()
+        self._steps = 0
         self._ages: Counter[str] = Counter()
         self._waits: dict[_Wait, None] = {}  # since the last barrier of the block, in order
         self._readers: dict[tuple[str, tuple[Sum, ...]], Guards] = {}
 
-    def call(
-        self, instance: Instance, arguments: Sequence[Sum], caller: _Call | None, known: _Known
-    ) -> None:
-        outer = caller
-        while outer and outer.instance is not instance:
-            outer = outer.caller
-        if outer:  # a recursion
+    def call(self, instance: Instance, arguments: Sequence[Sum], known: _Known) -> None:
+        if instance in self._active:  # a recursion
             return
         key = instance.key, tuple(arguments)
         tree, varying = self._lanes.varying(instance)
         if key not in self._readers:
             sums = self._lanes.sums(instance, arguments)
             self._readers[key] = Guards(tree, sums, varying, self._ages)
-        self._follow(tree.children[-1], _Call(instance, self._readers[key], caller), known)
+        self._active.add(instance)
+        self._follow(tree.children[-1], _Call(instance, self._readers[key]), known)
+        self._active.remove(instance)
 
     def _follow(self, node: Node, call: _Call, known: _Known) -> _Exits:
+        self._steps += 1
+        if self._steps > limits.MOST_WARP_STEPS:
+            raise _TooManyPathsError
         if node.kind is Kind.BLOCK:
             return self._sequence(node.children, call, known)
         if node.kind is Kind.LOOP:
@@ -99,7 +109,7 @@ class _Turns:
             callee = self._context.instances[node.key]
             for parameter, argument in zip(callee.tree.children, node.children, strict=False):
                 self._ages[parameter.key] = call.guards.age(argument)
-            self.call(callee, [call.guards.sums.value(c) for c in node.children], call, known)
+            self.call(callee, [call.guards.sums.value(c) for c in node.children], known)
         elif node.kind is Kind.INTRINSIC and self._summaries.is_warp_operation(node):
             self._wait(node, call, known)
         elif node.kind is Kind.INTRINSIC and self._summaries.is_barrier(node) and not node.op:

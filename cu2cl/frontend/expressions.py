@@ -6,6 +6,8 @@ from functools import partial
 
 from clang.cindex import Cursor, CursorKind
 
+from cu2cl import limits
+from cu2cl.diagnostics import Code
 from cu2cl.frontend import bases, function_pointers, libclang, standard, textures
 from cu2cl.frontend.calls import constant, read_call, read_object, this_object
 from cu2cl.frontend.destructors import read_placement_new
@@ -55,6 +57,7 @@ class ExpressionReader:
         self._reading = reading
         self._parse = reading.parse
         self._types = reading.types
+        self._depth = 0
         self._readers: dict[CursorKind, Callable[[Cursor, Node], Node]] = {
             K.UNEXPOSED_EXPR: self._hidden,
             K.DECL_REF_EXPR: self._name,
@@ -92,11 +95,17 @@ class ExpressionReader:
         is_operation = kind in (K.PAREN_EXPR, K.UNARY_OPERATOR, K.BINARY_OPERATOR) or kind in _CASTS
         if is_operation and span and self._first_token(span).end == span.end:
             return node  # a macro that stands for a constant
+        self._depth += 1
         try:
+            if self._depth > limits.MOST_NESTING:
+                message = f"this expression nests over {limits.MOST_NESTING:,} operations"
+                raise UntranslatableError(message, None, Code.OVER_LIMIT)
             return self._readers[kind](cursor, node).at(span)
         except UntranslatableError as failure:
             failure.span = failure.span or self._parse.span(cursor)
             raise
+        finally:
+            self._depth -= 1
 
     def _literal(self, cursor: Cursor, node: Node) -> Node:
         return node if node.span else replace(node, value=libclang.evaluate(cursor))

@@ -5,10 +5,19 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from clang.cindex import Cursor
 
+from cu2cl import limits
+from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.frontend.libclang import macro_text
 from cu2cl.frontend.parsing import Parse
 from cu2cl.rules.model import DEVICE_RULES, RuleTable
-from cu2cl.text.macros import Expanded, Expander, Macro, MalformedUseError, parse_macro
+from cu2cl.text.macros import (
+    Expanded,
+    Expander,
+    LongExpansionError,
+    Macro,
+    MalformedUseError,
+    parse_macro,
+)
 from cu2cl.text.source import Span, as_source
 from cu2cl.text.tokens import words
 from cu2cl.tree.linkage import Meanings
@@ -102,6 +111,11 @@ class Preprocessing:
             )
         except MalformedUseError:  # clang has reported it
             return None
+        except LongExpansionError:
+            token = source.code[index]
+            message = f"'{token.text}' expands to over {limits.MOST_MACRO_TOKENS:,} tokens"
+            place = self._parse.files[file].locate(token.start)
+            raise InputError(Diagnostic(Code.MACRO_TOO_LONG, message, place)) from None
 
     def meanings(self, span: Span) -> Meanings:
         """What each macro stands for where a stretch of a file, as written, uses or tests it."""

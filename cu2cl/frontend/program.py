@@ -1,12 +1,14 @@
 """Reads the device's part of a parsed unit: its functions, variables, types and constants."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
 from clang.cindex import Cursor, CursorKind
 
+from cu2cl import limits
 from cu2cl.diagnostics import Code
 from cu2cl.frontend import libclang, templates, virtuals
 from cu2cl.frontend.captures import lambda_of
@@ -60,6 +62,7 @@ class ProgramReader(Reading):
         self._by_span: dict[Span, Item] = {}  # the first of those at each place
         self._calls: dict[Span, Item] = {}
         self._functions: dict[str, Function] = {}
+        self._instances: Counter[Item] = Counter()
         self._unread: list[tuple[Function, Callable[[], Node]]] = []
         self._dispatchers: dict[str, Callable[[], Node]] = {}
         self._classes_dispatched = 0
@@ -341,6 +344,7 @@ class ProgramReader(Reading):
             self._kernels[function] = definition
         if written:
             self.symbols.export_function(key, definition)
+            self._count_instance(item)
         if function.is_library_kernel:
             function.name = task_name(definition)
         elif function.span is None and not is_member and function.name.isidentifier():
@@ -363,6 +367,13 @@ class ProgramReader(Reading):
             )
 
         self._unread.append((function, read))
+
+    def _count_instance(self, item: Item) -> None:
+        """Those that are not read yet then fail unread, and so lead to no more."""
+        self._instances[item] += 1
+        if self._instances[item] > limits.MOST_TEMPLATE_INSTANCES and not item.failure:
+            message = f"'{item.name}' has over {limits.MOST_TEMPLATE_INSTANCES:,} instances"
+            item.failure = UntranslatableError(message, item.span, Code.OVER_LIMIT)
 
     def _template_words(self, item: Item) -> frozenset[str]:
         """A member that is defined outside its class may rename the class's parameters."""

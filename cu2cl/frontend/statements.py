@@ -7,6 +7,8 @@ from pathlib import Path
 
 from clang.cindex import Cursor, CursorKind
 
+from cu2cl import limits
+from cu2cl.diagnostics import Code
 from cu2cl.frontend import libclang, objects
 from cu2cl.frontend.declared import DeclarationReader
 from cu2cl.frontend.expressions import ExpressionReader, unsupported
@@ -36,9 +38,22 @@ class StatementReader:
         self._reading = reading
         self._parse = reading.parse
         self._expressions = expressions
+        self._depth = 0
         self.declarations = DeclarationReader(reading, expressions)
 
     def read(self, cursor: Cursor) -> Node:
+        self._depth += 1
+        try:
+            if self._depth > limits.MOST_NESTING:
+                message = (
+                    f"statements nest over {limits.MOST_NESTING:,} deep; each 'else if' counts"
+                )
+                raise UntranslatableError(message, self._parse.span(cursor), Code.OVER_LIMIT)
+            return self._whole(cursor)
+        finally:
+            self._depth -= 1
+
+    def _whole(self, cursor: Cursor) -> Node:
         span = self._reading.span(cursor)
         if span is None:
             is_ours = self._parse.file_index(libclang.position(cursor.location).handle) is not None

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from cu2cl import limits
 from cu2cl.text.tokens import Lexeme, Token, lex, text_at
 
 _CONTINUATION = re.compile(r"[ \t]*\\[ \t]*(\r?\n)")
@@ -65,6 +66,10 @@ class MalformedUseError(Exception):
     """A macro's argument list does not end."""
 
 
+class LongExpansionError(Exception):
+    """A use expands to more tokens than the limit."""
+
+
 class Expander:
     """Expands uses under one set of definitions.
 
@@ -74,8 +79,14 @@ class Expander:
 
     def __init__(self, lookup: Callable[[str], Macro | None]) -> None:
         self._lookup = lookup
+        self._atoms: dict[str, bool] = {}
 
     def is_atom(self, name: str) -> bool:
+        if name not in self._atoms:
+            self._atoms[name] = self._is_atom(name)
+        return self._atoms[name]
+
+    def _is_atom(self, name: str) -> bool:
         macro = self._lookup(name)
         if macro is None or macro.parameters is not None:
             return False
@@ -157,6 +168,8 @@ class _Run:
             if body:
                 body[0] = body[0]._replace(lead=piece.lead)
             pending += reversed(body)
+            if len(done) + len(pending) > limits.MOST_MACRO_TOKENS:
+                raise LongExpansionError
         return done
 
     def _arguments(
