@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import libraries, rivals, runtime, start, translator
+from benchmarks import libraries, rivals, runtime, scaling, start, translator
 from benchmarks.kernels import compare as kernels
 from benchmarks.ratios import Table, markdown
 from benchmarks.request import ROOT, Request, UnavailableError
@@ -20,6 +20,7 @@ PARTS: dict[str, Callable[[Request], list[Table]]] = {
     "rivals": rivals.measure,
     "start": start.measure,
     "translator": translator.measure,
+    "scaling": scaling.measure,
 }
 
 

@@ -1,7 +1,8 @@
 """Times a review page in headless Chromium: opening it, and each key until its frame is drawn.
 
-python benchmarks/large_project.py /tmp/large
-python benchmarks/review_page.py /tmp/large/review.html
+python -m benchmarks scaling --only large-project
+cu2cl diff build/benchmarks/scaling/large-project-298/opencl --html review.html
+python benchmarks/review_page.py review.html
 """
 
 import argparse

@@ -1,19 +1,10 @@
-"""Generates a large CUDA project, and times its migration.
+"""Generates an ordinary project: kernels with shared memory, and the host code that checks each.
 
-python benchmarks/large_project.py FOLDER [--files 300] [--lines 100000]
-
-FOLDER gets the project, its translation and the review page. The program prints PASS if every
-kernel computed what the same arithmetic gives on the host.
+The program prints PASS if every kernel computed what the same arithmetic gives on the host.
 """
 
-import argparse
-import resource
-import subprocess
-import sys
-import time
-from pathlib import Path
-
 LIBRARIES = 10
+KERNELS_IN_A_FILE = 14
 
 COMMON = """\
 #pragma once
@@ -92,40 +83,20 @@ def part(number: int, steps: int) -> str:
     return f'#include "common.cuh"\n\n{text}{entry}    return good;\n}}\n'
 
 
-def generate(files: int, lines: int) -> dict[str, str]:
-    parts = range(files - 2)
-    steps = -(-lines // len(parts) // (STEP.count("\n") + 1))
-    main = MAIN.format(
+def _main(parts: range) -> str:
+    return MAIN.format(
         declarations="".join(f"bool part_{n}(unsigned *);\n" for n in parts),
         calls="".join(f"    good &= part_{n}(device);\n" for n in parts),
     )
-    sources = {f"lib{n % LIBRARIES}/part_{n}.cu": part(n, steps) for n in parts}
-    return {**sources, "main.cu": main, "include/common.cuh": COMMON}
 
 
-def timed(title: str, *arguments: object) -> None:
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "cu2cl", *map(str, arguments)], check=True)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10
-    print(f"{title}: {time.perf_counter() - start:.1f} s; largest process so far {peak} MB")
+def in_files(files: int, kernels: int = KERNELS_IN_A_FILE) -> dict[str, str]:
+    """Libraries under a recursive Makefile. Each file has that many kernels."""
+    parts = range(files)
+    sources = {f"lib{n % LIBRARIES}/part_{n}.cu": part(n, kernels) for n in parts}
+    builds = {"Makefile": MAKEFILE, "library.mk": LIBRARY_MAKEFILE}
+    return {**sources, "main.cu": _main(parts), "include/common.cuh": COMMON, **builds}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Times the migration of a generated project.")
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--files", type=int, default=300)
-    parser.add_argument("--lines", type=int, default=100_000)
-    arguments = parser.parse_args()
-    project, output = arguments.folder / "cuda", arguments.folder / "opencl"
-    sources = generate(arguments.files, arguments.lines)
-    for name, text in {**sources, "Makefile": MAKEFILE, "library.mk": LIBRARY_MAKEFILE}.items():
-        (project / name).parent.mkdir(parents=True, exist_ok=True)
-        (project / name).write_text(text)
-    lines = sum(text.count("\n") for text in sources.values())
-    print(f"{len(sources)} files, {lines} lines", flush=True)
-    timed("translate", "translate", project, "-o", output)
-    timed("review page", "diff", output, "--html", arguments.folder / "review.html")
-
-
-if __name__ == "__main__":
-    main()
+def in_one_file(kernels: int) -> dict[str, str]:
+    return {"main.cu": f"#define SEED 1\n{part(0, kernels)}{_main(range(1))}", "common.cuh": COMMON}
