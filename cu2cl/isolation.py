@@ -1,19 +1,19 @@
 """Runs each unit in a child process, since libclang crashes or hangs on very deep nesting."""
 
+import contextlib
 import ctypes
 import faulthandler
-import multiprocessing
+import gc
 import os
+import pickle
 import resource
+import selectors
 import signal
 import sys
 import threading
-import traceback
+from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
@@ -25,10 +25,35 @@ _STACK_BYTES = 256 << 20
 _RECURSION_LIMIT = 30_000
 
 
-@dataclass
 class _Child:
-    index: int
-    process: BaseProcess
+    """A process that does one task. `multiprocessing` takes longer to load than some tasks do."""
+
+    def __init__(self, index: int, task: tuple[Unit, Callable[[], object]]) -> None:
+        self.index = index
+        self._unit, work = task
+        receiver, sender = os.pipe()
+        self._pid = os.fork()
+        if not self._pid:
+            try:
+                os.close(receiver)
+                _serve(work, self._unit, sender)
+            finally:
+                os._exit(0)
+        os.close(sender)
+        self.pipe = os.fdopen(receiver, "rb")
+
+    def receive(self) -> Any:
+        try:
+            return pickle.loads(self.pipe.read())
+        except (EOFError, pickle.UnpicklingError):
+            return _too_deep(self._unit, "the parser crashed or gave up")
+
+    def end(self) -> None:
+        self.pipe.close()
+        with contextlib.suppress(ProcessLookupError, ChildProcessError):  # if SIGCHLD is ignored
+            if not os.waitpid(self._pid, os.WNOHANG)[0]:
+                os.kill(self._pid, signal.SIGKILL)
+                os.waitpid(self._pid, 0)
 
 
 class Stages:
@@ -55,29 +80,22 @@ def _run(
     tasks: Sequence[tuple[Unit, Callable[[], Result]]], jobs: int, on_progress: OnProgress
 ) -> list[Result]:
     """Raises one InputError for all the units that could not be read."""
-    units = [unit for unit, _ in tasks]
-    context = multiprocessing.get_context("fork")
     outcomes: dict[int, Result | Exception] = {}
-    running: dict[Connection, _Child] = {}
-    waiting = list(enumerate(tasks))
-    try:
-        while waiting or running:
-            on_progress(len(outcomes), len(units))
-            while waiting and len(running) < jobs:
-                index, (unit, work) = waiting.pop(0)
-                receiver, sender = context.Pipe(duplex=False)
-                process = context.Process(target=_serve, args=(work, unit, sender), daemon=True)
-                process.start()
-                sender.close()
-                running[receiver] = _Child(index, process)
-            ready = wait(list(running))
-            for receiver in [each for each in running if each in ready]:
-                child = running.pop(receiver)
-                outcomes[child.index] = _receive(receiver, child, units[child.index])
-    finally:
-        for child in running.values():
-            child.process.kill()
-    return _results([outcomes[index] for index in range(len(units))])
+    waiting = deque(enumerate(tasks))
+    with selectors.DefaultSelector() as running:
+        try:
+            while len(outcomes) < len(tasks):
+                on_progress(len(outcomes), len(tasks))
+                while waiting and len(running.get_map()) < jobs:
+                    child = _Child(*waiting.popleft())
+                    running.register(child.pipe, selectors.EVENT_READ, child)
+                for key, _ in running.select():
+                    outcomes[key.data.index] = key.data.receive()
+                    running.unregister(key.fd).data.end()
+        finally:
+            for key in running.get_map().values():
+                key.data.end()
+    return _results([outcomes[index] for index in range(len(tasks))])
 
 
 def _results(outcomes: Sequence[Result | Exception]) -> list[Result]:
@@ -91,37 +109,19 @@ def _results(outcomes: Sequence[Result | Exception]) -> list[Result]:
     return [outcome for outcome in outcomes if not isinstance(outcome, Exception)]
 
 
-def _receive(receiver: Connection, child: _Child, unit: Unit) -> Any:
-    try:
-        return receiver.recv()
-    except EOFError:
-        return _too_deep(unit, "the parser crashed or gave up")
-    finally:
-        receiver.close()
-        child.process.join()
-
-
 def _too_deep(unit: Unit, what: str) -> InputError:
     message = f"{what}; the code is probably nested too deeply"
     return InputError(Diagnostic(Code.PARSER_GAVE_UP, message, Location(unit.path)))
 
 
-def _serve(work: Callable[[], object], unit: Unit, sender: Connection) -> None:
+def _serve(work: Callable[[], object], unit: Unit, sender: int) -> None:
     """The child. Its work runs on a thread, because only a thread's stack can be chosen."""
 
     def run() -> None:
-        try:
-            sender.send(work())
-        except Exception as error:
-            # Ctypes reports a RecursionError as an ArgumentError, with only its name left.
-            if isinstance(error, RecursionError) or (
-                isinstance(error, ctypes.ArgumentError) and "RecursionError" in str(error)
-            ):
-                sender.send(_too_deep(unit, "the translator ran out of stack"))
-                return
-            error.add_note(f"while translating {unit.path}\n{traceback.format_exc()}")
-            sender.send(error)
+        with os.fdopen(sender, "wb") as pipe:
+            pipe.write(_outcome(work, unit))
 
+    gc.freeze()  # a collection would copy every page that the parent's objects are on
     os.environ["LIBCLANG_NOTHREADS"] = os.environ["LIBCLANG_DISABLE_CRASH_RECOVERY"] = "1"
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     faulthandler.disable()
@@ -131,3 +131,19 @@ def _serve(work: Callable[[], object], unit: Unit, sender: Connection) -> None:
     thread = threading.Thread(target=run)
     thread.start()
     thread.join()
+
+
+def _outcome(work: Callable[[], object], unit: Unit) -> bytes:
+    """The result or the exception, pickled."""
+    try:
+        return pickle.dumps(work())
+    except Exception as error:
+        import traceback
+
+        # Ctypes reports a RecursionError as an ArgumentError, with only its name left.
+        if isinstance(error, RecursionError) or (
+            isinstance(error, ctypes.ArgumentError) and "RecursionError" in str(error)
+        ):
+            return pickle.dumps(_too_deep(unit, "the translator ran out of stack"))
+        error.add_note(f"while translating {unit.path}\n{traceback.format_exc()}")
+        return pickle.dumps(error)

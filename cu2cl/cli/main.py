@@ -11,7 +11,7 @@ from pathlib import Path
 
 from cu2cl.cli.bytecode import keep_bytecode
 
-_OBJECTS_PER_COLLECTION = 50_000  # most of what a command makes lives until it ends
+_OBJECTS_PER_COLLECTION = 400_000  # most of what a command makes lives until it ends
 
 
 def tool() -> int:
