@@ -3,13 +3,11 @@
 import os
 import shutil
 import signal
-import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from ctypes import (
     POINTER,
     Structure,
     byref,
-    c_char_p,
     c_double,
     c_int,
     c_longlong,
@@ -24,31 +22,12 @@ from typing import Any, NamedTuple
 from clang import cindex
 from clang.cindex import Cursor, CursorKind, SourceLocation, SourceRange, TranslationUnit
 
+from cu2cl.cache import cache_key, cached_value, stamps
+from cu2cl.frontend import bindings
 from cu2cl.native import HEADER_LIBRARIES
 from cu2cl.text.source import as_source
 
-cindex.Config.libcxx_dir = None  # the bundled libc++ clashes with the system's libstdc++
-
-
-def _allow_any_bytes() -> None:
-    """The bindings take every string for UTF-8, which a file's name need not be."""
-    string, start = cindex.c_interop_string, cindex.c_interop_string.__init__
-
-    def value(self: c_char_p) -> str | None:
-        found = super(c_char_p, self).value
-        return None if found is None else found.decode("utf-8", "surrogateescape")
-
-    string.value = property(value)
-    string.__init__ = lambda self, text=None: start(self, os.fsencode(text or ""))
-
-
-def _is_null(cursor: Cursor, invalid: int = CursorKind.INVALID_FILE.value) -> bool:
-    """The bindings ask this before every use of a cursor. Its kind nearly always settles it."""
-    return bool(cursor._kind_id == invalid and cursor == cindex.conf.null_cursor)
-
-
-_allow_any_bytes()
-Cursor.is_null = _is_null
+bindings.adjust()
 
 _MOST_SECONDS = 180  # a source that uses much of Boost takes 15
 _KEEP_GOING = 0x200
@@ -59,6 +38,10 @@ TO_PRECOMPILE = TranslationUnit.PARSE_INCOMPLETE | _FOR_SERIALISATION
 WITHOUT_BODIES = _TO_READ | TranslationUnit.PARSE_SKIP_FUNCTION_BODIES
 _EVALUATED_INTEGER, _EVALUATED_FLOAT = 1, 2
 _CONTINUE, _RECURSE = 1, 2
+_KINDS, _UNKNOWN_KIND = {kind.value: kind for kind in CursorKind}, CursorKind.NOT_IMPLEMENTED
+_EXPRESSIONS = range(CursorKind.UNEXPOSED_EXPR.value, CursorKind.UNEXPOSED_STMT.value)
+_KNOWN_EXPRESSIONS = _KINDS.keys() & _EXPRESSIONS
+_MACRO_USE = CursorKind.MACRO_INSTANTIATION.value
 UNARY_OPERATORS = ("", "x++", "x--", "++x", "--x", "&", "*", "+", "-", "~", "!")
 
 
@@ -67,8 +50,7 @@ class _RangeList(Structure):
 
 
 _String = cindex._CXString
-_POSITION_OUTPUTS = [POINTER(c_void_p), c_void_p, c_void_p, POINTER(c_uint)]
-_SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
+_SIGNATURES: dict[str, tuple[Any, list[Any] | None]] = {
     "Cursor_Evaluate": (c_void_p, [Cursor]),
     "EvalResult_getKind": (c_int, [c_void_p]),
     "EvalResult_getAsLongLong": (c_longlong, [c_void_p]),
@@ -77,8 +59,8 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "EvalResult_dispose": (None, [c_void_p]),
     "Cursor_getVarDeclInitializer": (Cursor, [Cursor]),
     "getCursorUnaryOperatorKind": (c_int, [Cursor]),
-    "getFileLocation": (None, [SourceLocation, *_POSITION_OUTPUTS]),
-    "getSpellingLocation": (None, [SourceLocation, *_POSITION_OUTPUTS]),
+    "getFileLocation": (None, None),  # checking the arguments would double the cost of a call
+    "getSpellingLocation": (None, None),
     "getSkippedRanges": (POINTER(_RangeList), [TranslationUnit, cindex.File]),
     "disposeSourceRangeList": (None, [POINTER(_RangeList)]),
     "Cursor_isFunctionInlined": (c_uint, [Cursor]),
@@ -109,8 +91,16 @@ def compiler_include_dir() -> str | None:
     compiler = shutil.which("g++") or shutil.which("c++")
     if compiler is None:
         return None
-    command = [compiler, "-print-file-name=include"]
-    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+
+    def ask() -> str:
+        import subprocess
+
+        command = [compiler, "-print-file-name=include"]
+        return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+
+    key = cache_key([ascii(stamps([compiler])), os.environ.get("PATH", "")])
+    remembered = cached_value("compiler", key, ask)
+    return remembered if Path(remembered, "stddef.h").exists() else ask()
 
 
 def parse(
@@ -138,18 +128,20 @@ class Position(NamedTuple):
     offset: int
 
 
+_HANDLE, _OFFSET = c_void_p(), c_uint()  # one thread of a process reads the trees
+_POSITION_OUTPUTS = (byref(_HANDLE), None, None, byref(_OFFSET))
+
+
 def position(location: SourceLocation) -> Position:
     """Where something was written: in a macro's argument if it was, else at the macro's use."""
-    handle, offset = c_void_p(), c_uint()
-    _function("getFileLocation")(location, byref(handle), None, None, byref(offset))
-    return Position(handle.value, offset.value)
+    _function("getFileLocation")(location, *_POSITION_OUTPUTS)
+    return Position(_HANDLE.value, _OFFSET.value)
 
 
 def spelling_position(location: SourceLocation) -> Position:
     """Where the token itself stands, which may be in a macro's definition."""
-    handle, offset = c_void_p(), c_uint()
-    _function("getSpellingLocation")(location, byref(handle), None, None, byref(offset))
-    return Position(handle.value, offset.value)
+    _function("getSpellingLocation")(location, *_POSITION_OUTPUTS)
+    return Position(_HANDLE.value, _OFFSET.value)
 
 
 def handle_of(file: cindex.File) -> int:
@@ -162,6 +154,18 @@ def file_name(handle: int | None) -> str:
 
 def is_of_header_library(cursor: Cursor) -> bool:
     return Path(file_name(position(cursor.location).handle)).parent == HEADER_LIBRARIES
+
+
+def real_path(name: str) -> str:
+    """Like `os.path.realpath`, but quick for many files of a few folders."""
+    folder, last = os.path.split(name)
+    is_plain = last not in ("", ".", "..") and not os.path.islink(name)  # noqa: PTH114
+    return os.path.join(_real_folder(folder), last) if is_plain else os.path.realpath(name)  # noqa: PTH118
+
+
+@cache
+def _real_folder(name: str) -> str:
+    return os.path.realpath(name)
 
 
 def normal_path(name: str) -> Path:
@@ -178,30 +182,44 @@ def skipped_ranges(unit: TranslationUnit, file: cindex.File) -> list[tuple[int, 
     return offsets
 
 
-def _visit(cursor: Cursor, then: int) -> list[Cursor]:
-    found: list[Cursor] = []
-
-    def collect(child: Cursor, _parent: Cursor, _data: object) -> int:
-        child._tu = cursor._tu
-        found.append(child)
+def _collector(then: int) -> Any:
+    def collect(child: Cursor, _parent: Cursor, found: list[Cursor]) -> int:
+        if child._kind_id != _MACRO_USE:  # headers have thousands, and nothing asks for them
+            found.append(child)
         return then
 
-    cindex.conf.lib.clang_visitChildren(cursor, cindex.cursor_visit_callback(collect), None)
+    return cindex.cursor_visit_callback(collect)
+
+
+_CHILDREN, _DESCENDANTS = _collector(_CONTINUE), _collector(_RECURSE)
+
+
+def _visit(cursor: Cursor, collector: Any) -> list[Cursor]:
+    found: list[Cursor] = []
+    cindex.conf.lib.clang_visitChildren(cursor, collector, found)
+    unit = cursor._tu
+    for child in found:
+        child._tu = unit
     return found
 
 
 def children(cursor: Cursor) -> list[Cursor]:
-    return _visit(cursor, _CONTINUE)
+    """An expression keeps its own, and so all that has been asked of them, while it is read."""
+    if cursor._kind_id not in _EXPRESSIONS:
+        return _visit(cursor, _CHILDREN)
+    if "_children" not in cursor.__dict__:
+        cursor._children = _visit(cursor, _CHILDREN)
+    return [*cursor._children]
 
 
 def descendants(cursor: Cursor) -> list[Cursor]:
     """All cursors below one. The bindings' own walk drops those that lie too deep."""
-    return _visit(cursor, _RECURSE)
+    return _visit(cursor, _DESCENDANTS)
 
 
 def kind_of(cursor: Cursor) -> CursorKind:
     """Like `cursor.kind`, but quick, and without raising for kinds that the bindings lack."""
-    return CursorKind._value2member_map_.get(cursor._kind_id, CursorKind.NOT_IMPLEMENTED)
+    return _KINDS.get(cursor._kind_id, _UNKNOWN_KIND)
 
 
 def name_of(cursor: Cursor) -> str:
@@ -316,7 +334,7 @@ def host_spelling(type_: cindex.Type) -> str:
 
 
 def operands(cursor: Cursor) -> list[Cursor]:
-    return [child for child in children(cursor) if kind_of(child).is_expression()]
+    return [child for child in children(cursor) if child._kind_id in _KNOWN_EXPRESSIONS]
 
 
 def innermost(cursor: Cursor) -> Cursor:

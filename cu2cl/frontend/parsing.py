@@ -142,8 +142,6 @@ class Parse:
         macros = self.system_macros[None]
         for cursor in libclang.children(self.clang.cursor):
             kind = libclang.kind_of(cursor)
-            if kind is CursorKind.MACRO_INSTANTIATION:
-                continue
             handle, offset = libclang.position(cursor.location)
             file = self.file_index(handle)
             if kind is CursorKind.MACRO_DEFINITION:
@@ -190,7 +188,7 @@ class Parse:
     def file_index(self, handle: int | None) -> int | None:
         """Which of the project's files it is. Clang has a handle for each name of a file."""
         if handle not in self._real_paths:
-            self._real_paths[handle] = os.path.realpath(libclang.file_name(handle))
+            self._real_paths[handle] = libclang.real_path(libclang.file_name(handle))
         return self._by_real_path.get(self._real_paths[handle])
 
     def span(self, cursor: Cursor) -> Span | None:

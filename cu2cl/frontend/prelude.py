@@ -103,7 +103,7 @@ def _precompile(arguments: Sequence[str], texts: Mapping[str, str], header: Path
             macros[cursor.spelling] = libclang.macro_text(cursor)
         elif kind is CursorKind.INCLUSION_DIRECTIVE:
             looked_up.add(cursor.spelling)
-        elif kind is not CursorKind.MACRO_INSTANTIATION:
+        else:
             names.add(cursor.spelling)  # which may have been pasted together
     files = _files(outline)
     read = (texts[name] if name in texts else Path(name).read_text("latin-1") for name in files)

@@ -92,6 +92,8 @@ class Effect(Enum):
     SETS_CARRY = "sets-carry"
     SHARED_ADDRESS = "shared-address"  # needs `cu2cl_votes` in scope, for its address alone
 
+    __hash__ = object.__hash__
+
 
 @dataclass(frozen=True)
 class Signature:
