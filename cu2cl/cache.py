@@ -9,7 +9,6 @@ import hashlib
 import os
 import pickle
 import shutil
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
@@ -105,6 +104,8 @@ def locked(folder: Path, flags: int = fcntl.LOCK_EX) -> Iterator[Path]:
 @contextlib.contextmanager
 def scratch_folder() -> Iterator[Path]:
     """It lies in the cache, since /tmp may be small or may not allow programs to run."""
+    import tempfile
+
     parent = cache_folder() / "runs"
     with contextlib.ExitStack() as stack:
         with writing_to_cache():

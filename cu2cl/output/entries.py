@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -50,8 +51,12 @@ def escapes(name: PurePosixPath) -> bool:
 
 def blocker(folder: Path, name: PurePosixPath) -> PurePosixPath | None:
     """The file or link that stands where a path has a folder."""
-    for parent in reversed(name.parents[:-1]):
-        path = folder / parent
-        if path.is_symlink() or (path.exists() and not path.is_dir()):
-            return parent
+    path = str(folder)
+    for count, part in enumerate(name.parts[:-1], 1):
+        path += f"/{part}"
+        try:
+            if not stat.S_ISDIR(os.lstat(path).st_mode):
+                return PurePosixPath(*name.parts[:count])
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            break
     return None

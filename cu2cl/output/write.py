@@ -12,7 +12,6 @@ from cu2cl.output.changes import Changes, find_changes
 from cu2cl.output.entries import Entry, blocker
 from cu2cl.output.library import SOURCE_MAP
 from cu2cl.output.manifest import MANIFEST, read_manifest, with_carried
-from cu2cl.output.merge import Merge
 from cu2cl.output.pristine import PRISTINE, mergeable, render_pristine
 from cu2cl.output.switch import ChangedMeanwhileError, held, switch
 from cu2cl.output.tree import Tree, assemble
@@ -107,6 +106,8 @@ def _write(tree: Tree, folder: Path, carried: Carried, *, force: bool, merge: bo
     elif problems := list(_precious(changes, merge=merge)):
         raise InputError(*problems)
     elif merge:
+        from cu2cl.output.merge import Merge
+
         merging = Merge(changes, texts, tree.sources)
         merging.run()
         written = Written(merged=tuple(merging.merged), diagnostics=tuple(merging.diagnostics))

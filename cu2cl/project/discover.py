@@ -3,21 +3,18 @@
 import os
 import shlex
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
-from cu2cl.project.builds.database import read_database
-from cu2cl.project.builds.find import DATABASE, builds_of
-from cu2cl.project.builds.inference import infer_links
-from cu2cl.project.builds.read import Reading, read_builds, read_compile_commands
+from cu2cl.diagnostics import Code, Diagnostic, InputError
+from cu2cl.project.builds.find import DATABASE
 from cu2cl.project.dialects import with_dialect_for_libraries
 from cu2cl.project.includes import normalise
 from cu2cl.project.model import Project
 from cu2cl.project.options import CompilerOptions, read_options
 from cu2cl.project.selection import select_sources, select_target
-from cu2cl.project.sources import folder_files, one_program
+from cu2cl.project.sources import one_program
 from cu2cl.project.translate import default_jobs
 from cu2cl.project.views import in_view
 
@@ -63,64 +60,26 @@ def discover(
     if not paths:
         raise InputError(Diagnostic(Code.USAGE, "no source file or folder was named"))
     is_folder = len(paths) == 1 and os.path.isdir(paths[0])  # noqa: PTH112
-    folder = paths[0].resolve() if is_folder else normalise(paths[0]).parent
-    reading = Reading(
-        folder, options, split_build_flags(choice.flags), choice.target, jobs or default_jobs()
-    )
-    if database := choice.compile_commands:
-        database = database / DATABASE if os.path.isdir(database) else database  # noqa: PTH112
-        project = read_compile_commands(
-            database, reading, lambda whole: select_sources(whole, paths)
-        )
-    elif is_folder and choice.is_read:
-        project = _from_build(reading)
+    words = split_build_flags(choice.flags)
+    if choice.compile_commands or (is_folder and choice.is_read):
+        from cu2cl.project.builds.choose import from_build  # much that files alone do not need
+        from cu2cl.project.builds.read import Reading, read_compile_commands
+
+        folder = paths[0].resolve() if is_folder else normalise(paths[0]).parent
+        reading = Reading(folder, options, words, choice.target, jobs or default_jobs())
+        if database := choice.compile_commands:
+            database = database / DATABASE if os.path.isdir(database) else database  # noqa: PTH112
+            project = read_compile_commands(
+                database, reading, lambda whole: select_sources(whole, paths)
+            )
+        else:
+            project = from_build(reading)
     else:
         project = one_program(paths, options)
     if any(unit.flags.pre_includes for unit in project.units):
         project = in_view(project, {}, ())
     project = project.with_units(cache(with_dialect_for_libraries))
     return select_target(project, choice.target) if choice.target else project
-
-
-def _from_build(reading: Reading) -> Project:
-    """Takes the first build that compiles anything, or else the folder's sources as they lie."""
-    folder = reading.folder
-    tried: list[Diagnostic] = []
-    ways = list(builds_of(folder, folder_files(folder, needs_all=False)))
-    if (
-        len(ways) > 1
-        and ways[0][0].file.name == DATABASE
-        and _needs_links(ways[0][0].file, reading)
-    ):
-        ways.append(ways.pop(0))
-    for builds in ways:
-        try:
-            project = read_builds(builds, reading)
-        except InputError as error:
-            if error.diagnostics[0].code is not Code.MISSING_TOOL:
-                raise
-            project = Project((), diagnostics=_in_doubt(error.diagnostics[0], builds[0].file))
-        if project.targets:
-            return replace(project, diagnostics=(*tried, *project.diagnostics))
-        nothing = Diagnostic(Code.BUILD_IN_DOUBT, "it compiles nothing", Location(builds[0].file))
-        tried += project.diagnostics or [nothing]
-    advice = "The folder is taken as one program, with only the flags given to cu2cl."
-    tried = [replace(each, advice=f"{advice} {each.advice}".strip()) for each in tried]
-    try:
-        return replace(one_program([folder], reading.options), diagnostics=tuple(tried))
-    except InputError as error:
-        raise InputError(*tried, *error.diagnostics) from None
-
-
-def _needs_links(database: Path, reading: Reading) -> bool:
-    """Whether there is more to know than the compile commands of one program."""
-    links, doubt = infer_links(read_database(database), "")
-    return bool(reading.target or doubt or len(links) != 1)
-
-
-def _in_doubt(missing_tool: Diagnostic, file: Path) -> tuple[Diagnostic]:
-    message = f"the build cannot be read: {missing_tool.message}"
-    return (Diagnostic(Code.BUILD_IN_DOUBT, message, Location(file), missing_tool.next_step),)
 
 
 def split_build_flags(flags: str) -> list[str]:

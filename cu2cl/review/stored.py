@@ -88,7 +88,8 @@ class _Writer:
             for file in translation.files
         ]
         rows: dict[str, list[Rule]] = {}
-        for rule in translation.rules:
+        used = {name.partition(":")[2].partition("(")[0] for name in self._rules}
+        for rule in (rule for rule in translation.rules if rule.name.partition("(")[0] in used):
             for name in {rule.id, rule.overload_id}.intersection(self._rules):
                 rows.setdefault(name, []).append(rule)
         return {
