@@ -10,7 +10,7 @@
 
 // A place for each work-item of the largest block.
 typedef struct {
-    ulong values[1024];
+    union { uint of_uint[1024]; ulong of_ulong[1024]; } values;
     union { uchar each[1024]; ulong eights[128]; } votes;
 } cu2cl_warps_t;
 
@@ -77,9 +77,9 @@ static inline uint cu2cl_source_lane(cu2cl_route route, int by, int width) {
                                             word value, int by, int width) {                      \
         uint source = cu2cl_source_lane(route, by, width);                                        \
         CU2CL_IN_SUB_GROUPS(return intel_sub_group_shuffle(active ? value : 0, source);)          \
-        warps->values[cu2cl_thread_rank()] = active ? value : 0;                                  \
+        warps->values.of_##word[cu2cl_thread_rank()] = active ? value : 0;                        \
         barrier(CU2CL_FENCES);                                                                    \
-        word result = warps->values[32 * cu2cl_warp_id() + source];                               \
+        word result = warps->values.of_##word[32 * cu2cl_warp_id() + source];                     \
         barrier(CLK_LOCAL_MEM_FENCE);                                                             \
         return cu2cl_existing_lanes() >> source & 1 ? result : 0;                                 \
     }
@@ -87,35 +87,48 @@ CU2CL_SHUFFLE_WORD(uint)
 CU2CL_SHUFFLE_WORD(ulong)
 
 // Shows this lane's value to its warp until the next barrier. Gives the lanes that take part.
-static inline uint cu2cl_show(CU2CL_CALLER, uint mask, ulong value) {
-    warps->values[cu2cl_thread_rank()] = value;
+static inline uint cu2cl_show(CU2CL_CALLER, uint mask, uint value) {
+    warps->values.of_uint[cu2cl_thread_rank()] = value;
     warps->votes.each[cu2cl_thread_rank()] = active;
     barrier(CU2CL_FENCES);
     return cu2cl_tally(warps) & mask;
 }
 
-static inline uint cu2cl_match_ulong(CU2CL_CALLER, uint mask, ulong value) {
-    uint present = cu2cl_show(warps, active, mask, value), equal = 0;
-    __local ulong *values = warps->values + 32 * cu2cl_warp_id();
-    for (int lane = 0; lane < CU2CL_WARP_SIZE; lane++) {
-        equal |= (uint)(values[lane] == value) << lane;
-    }
+// What half of the warp shows. The lanes are read as vectors, as PoCL puts barriers into a loop.
+#define CU2CL_SHOWN(is_upper) vload16(2 * cu2cl_warp_id() + (is_upper), warps->values.of_uint)
+#define CU2CL_LANE_BITS \
+    ((uint16)1 << (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+
+static inline uint cu2cl_fold_lanes(cu2cl_fold fold, uint16 lower, uint16 upper) {
+    uint16 sixteen = CU2CL_FOLDED(fold, lower, upper);
+    uint8 eight = CU2CL_FOLDED(fold, sixteen.lo, sixteen.hi);
+    uint4 four = CU2CL_FOLDED(fold, eight.lo, eight.hi);
+    uint2 two = CU2CL_FOLDED(fold, four.lo, four.hi);
+    return CU2CL_FOLDED(fold, two.x, two.y);
+}
+
+static inline uint cu2cl_match_uint(CU2CL_CALLER, uint mask, uint value) {
+    uint present = cu2cl_show(warps, active, mask, value);
+    uint16 lower = CU2CL_SHOWN(0) == value ? CU2CL_LANE_BITS : 0u;
+    uint16 upper = CU2CL_SHOWN(1) == value ? CU2CL_LANE_BITS << 16 : 0u;
+    uint equal = cu2cl_fold_lanes(CU2CL_OR, lower, upper);
     barrier(CLK_LOCAL_MEM_FENCE);
     return equal & present;
 }
 
-static inline uint cu2cl_match_uint(CU2CL_CALLER, uint mask, uint value) {
-    return cu2cl_match_ulong(warps, active, mask, value);
+static inline uint cu2cl_match_ulong(CU2CL_CALLER, uint mask, ulong value) {
+    uint low = cu2cl_match_uint(warps, active, mask, value);
+    return low & cu2cl_match_uint(warps, active, mask, value >> 32);
 }
 
 static inline uint cu2cl_reduce_uint(cu2cl_fold fold, CU2CL_CALLER, uint mask, uint value) {
-    uint others = cu2cl_show(warps, active, mask, value) & ~(1u << cu2cl_lane_id());
-    __local ulong *values = warps->values + 32 * cu2cl_warp_id();
-    for (int lane = 0; lane < CU2CL_WARP_SIZE; lane++) {
-        value = select(value, cu2cl_folded(fold, value, values[lane]), others >> lane & 1);
-    }
+    uint lanes = cu2cl_show(warps, active, mask, value) | 1u << cu2cl_lane_id();
+    uint16 neutral = fold == CU2CL_MIN || fold == CU2CL_AND ? ~0u : 0u;
+    uint16 lower = (lanes & CU2CL_LANE_BITS) != 0u ? CU2CL_SHOWN(0) : neutral;
+    uint16 upper = (lanes >> 16 & CU2CL_LANE_BITS) != 0u ? CU2CL_SHOWN(1) : neutral;
+    uint result = cu2cl_fold_lanes(fold, lower, upper);
     barrier(CLK_LOCAL_MEM_FENCE);
-    return value;
+    return result;
 }
 
 #endif
