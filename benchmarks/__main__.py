@@ -43,6 +43,8 @@ def parse() -> argparse.Namespace:
     add("--small", action="store_true", help="small sizes, for a trial or a CPU device")
     add("--portable", action="store_true", help="also time kernels without NVIDIA-only code")
     add("--build-only", action="store_true", help="fill --work, and measure nothing")
+    add("--arch", metavar="sm_NN", help="what nvcc builds for; default: the GPU at hand")
+    add("--prebuilt", action="store_true", help="measure the programs in --work as they are")
     add("--json", type=Path, metavar="FILE", help="also write every measurement there")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.parts if name not in PARTS]:
@@ -65,6 +67,8 @@ def request_for(part: str, arguments: argparse.Namespace) -> Request:
         small=arguments.small,
         portable=arguments.portable,
         build_only=arguments.build_only,
+        prebuilt=arguments.prebuilt,
+        arch=arguments.arch,
     )
 
 

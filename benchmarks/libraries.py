@@ -13,7 +13,7 @@ SMALL_STEPS = 5  # each quarters the data
 
 def measure(request: Request) -> list[Table]:
     """CUB, Thrust, cuBLAS and cuFFT calls, beside NVIDIA's own"""
-    pair.require_gpu()
+    pair.require_gpu(request)
     original = pair.original(SOURCE, request, ["-lcublas", "-lcufft"])
     translation = pair.translation(SOURCE, request)
     if request.build_only:

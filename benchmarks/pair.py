@@ -14,8 +14,10 @@ def require_nvcc() -> None:
         raise UnavailableError("nvcc is not on the PATH")
 
 
-def require_gpu() -> None:
+def require_gpu(request: Request) -> None:
     require_nvcc()
+    if request.build_only and request.arch:
+        return
     listing = shutil.which("nvidia-smi")
     if not listing or subprocess.run([listing, "-L"], capture_output=True, check=False).returncode:
         raise UnavailableError("there is no NVIDIA GPU")
@@ -23,14 +25,16 @@ def require_gpu() -> None:
 
 def original(source: Path, request: Request, options: Sequence[str] = ()) -> Path:
     program = request.work / f"{source.stem}-cuda"
-    if not program.exists() or program.stat().st_mtime < source.stat().st_mtime:
-        usual = ["-O3", "-std=c++17", "-arch=native"]
+    if not request.prebuilt:
+        usual = ["-O3", "-std=c++17", f"-arch={request.arch or 'native'}"]
         subprocess.run(["nvcc", *usual, source, "-o", program, *options], check=True)
     return program
 
 
 def translation(source: Path, request: Request) -> Path:
     folder = request.work / f"{source.stem}-opencl"
+    if request.prebuilt:
+        return folder / source.stem
     translate = [sys.executable, "-m", "cu2cl", "translate"]
     subprocess.run([*translate, source, "-o", folder], stdout=sys.stderr, check=True)
     subprocess.run(["make", "--silent", f"-j{request.jobs}", "-C", folder], check=True)

@@ -47,23 +47,22 @@ def project_of(program: Program) -> Project:
     return the_program(project)
 
 
-def build_original(project: Project) -> Path:
-    """nvcc optimises device code at its highest level by default, here for the GPU at hand."""
+def build_original(project: Project, arch: str | None, file: Path) -> None:
+    """nvcc optimises device code at its highest level by default."""
     try:
-        return build_gpu(project, jobs=1).program
+        shutil.copy(build_gpu(project, jobs=1, arch=arch).program, file)
     except NoReferenceError as error:
         raise NotBuiltError(error.reason) from None
 
 
-def build_translation(program: Program, project: Project, folder: Path) -> Path:
+def build_translation(program: Program, project: Project, file: Path) -> None:
     translation = translate_with_rules(project, program.settings.rules, jobs=1)
     for diagnostic in translation.diagnostics:
         if diagnostic.code.severity is Severity.ERROR:
             raise NotBuiltError(f"it is not translated: {diagnostic.headline}")
-    folder.mkdir(parents=True, exist_ok=True)
     try:
         with built_program(assemble(project, translation), jobs=1) as executable:
-            return Path(shutil.copy(executable, folder / "opencl"))
+            shutil.copy(executable, file)
     except BuildError as error:
         first = next((line for line in error.log.splitlines() if "error" in line), "")
         raise NotBuiltError(f"its translation does not build: {first}") from None

@@ -18,6 +18,8 @@ class Request:
     small: bool  # small sizes, to try a part or to run it on a CPU
     portable: bool  # whether kernels are also timed without their NVIDIA-only code
     build_only: bool
+    prebuilt: bool  # whether `work` already has the programs, perhaps from another machine
+    arch: str | None  # such as sm_90, in place of the GPU's own
 
 
 class UnavailableError(Exception):

@@ -45,6 +45,9 @@ class Finished:
 class Reading:
     nanoseconds: Counter[str] = field(default_factory=Counter)  # by kernel
     launches: Counter[str] = field(default_factory=Counter)
+    first: dict[str, int] = field(
+        default_factory=dict
+    )  # the nanoseconds of each one's first launch
 
 
 def opencl_clock(folder: Path) -> dict[str, str]:
@@ -173,4 +176,5 @@ def _read(process: _Process, launches: int) -> Reading:
             raise RunError("made fewer launches than when it was checked")
         reading.nanoseconds[kernel] += int(nanoseconds)
         reading.launches[kernel] += 1
+        reading.first.setdefault(kernel, int(nanoseconds))
     return reading

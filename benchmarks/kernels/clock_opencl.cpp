@@ -1,4 +1,5 @@
-// Times the kernels of any OpenCL program, into which it is preloaded. They run one at a time.
+// Times the kernels of any OpenCL program, into which it is preloaded. It waits for each, since an
+// event's span includes some of the launch, and less of it when the device is already busy.
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
@@ -14,15 +15,8 @@
 
 namespace {
 
-struct Launch {
-    cl_command_queue queue;
-    cl_event event;
-    std::string kernel;
-};
-
 Talk talk;
 std::mutex launching;
-std::vector<Launch> launches;
 
 std::string nameOf(cl_kernel kernel) {
     size_t size = 0;
@@ -40,14 +34,10 @@ cl_ulong timeOf(cl_event event, cl_profiling_info moment) {
     return time;
 }
 
-[[noreturn]] void reportAll() {
-    if (clWaitForEvents(1, &launches.back().event)) Talk::fail("a kernel failed");
-    for (const Launch &launch : launches) {
-        clWaitForEvents(1, &launch.event);
-        talk.report(launch.kernel.c_str(), timeOf(launch.event, CL_PROFILING_COMMAND_END) -
-                                               timeOf(launch.event, CL_PROFILING_COMMAND_START));
-    }
-    talk.finish();
+void report(cl_kernel kernel, cl_event event) {
+    if (clWaitForEvents(1, &event)) Talk::fail("a kernel failed");
+    talk.report(nameOf(kernel).c_str(), timeOf(event, CL_PROFILING_COMMAND_END) -
+                                            timeOf(event, CL_PROFILING_COMMAND_START));
 }
 
 }  // namespace
@@ -75,21 +65,12 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     static auto enqueue = NEXT(clEnqueueNDRangeKernel);
     std::lock_guard lock(launching);
     talk.beforeLaunch();
-    std::vector<cl_event> waits(waitList, waitList + waitCount);
-    if (!launches.empty() && launches.back().queue != queue) {
-        clFlush(launches.back().queue);
-        waits.push_back(launches.back().event);
-    }
-    cl_event event;
-    cl_int status = enqueue(queue, kernel, dimensions, offset, global, local, waits.size(),
-                            waits.empty() ? nullptr : waits.data(),
-                            talk.isTiming() ? &event : wantedEvent);
+    cl_event own, *event = wantedEvent || !talk.isTiming() ? wantedEvent : &own;
+    cl_int status =
+        enqueue(queue, kernel, dimensions, offset, global, local, waitCount, waitList, event);
     if (status != CL_SUCCESS) return status;
-    if (talk.isTiming()) {
-        if (wantedEvent) clRetainEvent(*wantedEvent = event);
-        clRetainCommandQueue(queue);
-        launches.push_back({queue, event, nameOf(kernel)});
-    }
-    if (talk.afterLaunch()) reportAll();
+    if (talk.isTiming()) report(kernel, *event);
+    if (event == &own) clReleaseEvent(own);
+    if (talk.afterLaunch()) talk.finish();
     return status;
 }

@@ -20,7 +20,7 @@ from benchmarks.request import SAMPLES, Request, UnavailableError
 from cu2cl.harness.suite.model import Program
 
 _FOLDER = Path(__file__).parent
-_EMPTY = Program("(empty kernel)", _FOLDER, (_FOLDER / "empty.cu",))
+_EMPTY = Program("empty-kernel", _FOLDER, (_FOLDER / "empty.cu",))
 _LEAST_NANOSECONDS = 20_000  # for the original's mean launch; below it the clocks blur the ratio
 
 
@@ -36,15 +36,12 @@ class _Timed:
 
 def measure(request: Request) -> list[Table]:
     """whole programs' time in kernels, beside CUDA's"""
-    pair.require_gpu()
+    pair.require_gpu(request)
     programs = find_programs(request, SAMPLES if request.small else _FOLDER / "samples.toml")
-    opencl = clock.opencl_clock(request.work)
-    environments = {CUDA: clock.cuda_clock(request.work), OPENCL: opencl}
-    if request.portable:
-        environments[PORTABLE] = {**opencl, "CU2CL_PORTABLE": "1"}
+    environments = _environments(request)
     _say(f"building {len(programs)} programs")
     with ProcessPoolExecutor(request.jobs) as pool:
-        builds = list(pool.map(partial(entrants.build, work=request.work), [_EMPTY, *programs]))
+        builds = list(pool.map(partial(entrants.build, request=request), [_EMPTY, *programs]))
     if request.build_only:
         return []
     _say("checking their results")
@@ -60,13 +57,19 @@ def measure(request: Request) -> list[Table]:
     return [_table(form, timed[0], timed[1:], left_out) for form in environments if form != CUDA]
 
 
+def _environments(request: Request) -> entrants.Environments:
+    opencl = clock.opencl_clock(request.work)
+    portable = {PORTABLE: {**opencl, "CU2CL_PORTABLE": "1"}} if request.portable else {}
+    return {CUDA: clock.cuda_clock(request.work), OPENCL: opencl, **portable}
+
+
 def _time(checked: Sequence[Entrant], request: Request) -> list[_Timed]:
     timed = {each.name: _Timed(each.name, dict(each.problems)) for each in checked}
     for turn in range(request.runs):
         _say(f"timing, turn {turn + 1} of {request.runs}")
         wanted = [
             (each, form)
-            for each in checked
+            for each in sorted(checked, key=lambda each: each.seconds)  # the slow wait together
             if not _unfit(timed[each.name], OPENCL)
             for form in (reversed([*each.runs]) if turn % 2 else each.runs)
             if form not in timed[each.name].problems

@@ -1,5 +1,7 @@
 """Builds a program in each form, and checks its results before any is timed."""
 
+import shutil
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +9,7 @@ from pathlib import Path
 from benchmarks.kernels.clock import Command, Finished, RunError, run_to_end
 from benchmarks.programs import NotBuiltError, build_original, build_translation, project_of
 from benchmarks.ratios import LeftOut
+from benchmarks.request import Request
 from cu2cl.diagnostics import InputError
 from cu2cl.harness.suite.model import Program
 from cu2cl.harness.suite.own_check import OwnVerdict, own_verdict
@@ -31,27 +34,38 @@ class Entrant:
     name: str
     runs: Mapping[str, tuple[Command, int]]  # by form, with its number of launches
     problems: Mapping[str, str]  # of the forms that are not among the runs
+    seconds: float  # for the original
 
 
-def build(program: Program, work: Path) -> Built | LeftOut:
+def build(program: Program, request: Request) -> Built | LeftOut:
     if program.settings.skip:
         return LeftOut(program.name, program.settings.skip)
+    folder = request.work / "programs" / program.name
+    built = Built(program, folder / "cuda", folder / "opencl")
+    if request.prebuilt:
+        is_there = built.original.exists() and built.translation.exists()
+        return built if is_there else LeftOut(program.name, "it has not been built")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
     try:
         project = project_of(program)
-        translation = build_translation(program, project, work / "programs" / program.name)
-        return Built(program, build_original(project), translation)
+        build_translation(program, project, built.translation)
+        build_original(project, request.arch, built.original)
     except (InputError, NotBuiltError) as error:
-        return LeftOut(program.name, str(error))
+        return LeftOut(program.name, str(error).partition("\n")[0])
+    return built
 
 
 def check(built: Built, environments: Environments) -> Entrant | LeftOut:
     """Right means that the program says so itself, or else prints what the original does."""
     program = built.program
     commands = {form: _command(built, form, added) for form, added in environments.items()}
+    start = time.perf_counter()
     try:
         original = run_to_end(commands[CUDA])
     except RunError as error:
         return LeftOut(program.name, f"the original {error}")
+    seconds = time.perf_counter() - start
     if (said := _verdict(program, original)) and not said.passed:
         return LeftOut(program.name, f"the original printed '{said.line}'")
     runs, problems = {CUDA: (commands.pop(CUDA), original.launches)}, {}
@@ -62,7 +76,7 @@ def check(built: Built, environments: Environments) -> Entrant | LeftOut:
             problems[form] = f"the translation {error}"
         except _NoCheckError:
             return LeftOut(program.name, "it does not check itself, and its output varies")
-    return Entrant(program.name, runs, problems)
+    return Entrant(program.name, runs, problems, seconds)
 
 
 class _NoCheckError(Exception):

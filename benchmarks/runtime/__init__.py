@@ -45,7 +45,7 @@ def measure(request: Request) -> list[Table]:
     """Launches beside bare OpenCL; copies, allocation, events and overlap beside CUDA"""
     translation = pair.translation(CALLS, request)
     size = [str(SMALL_MEBIBYTES if request.small else MEBIBYTES)]
-    cuda = Side([pair.original(CALLS, request), *size]) if _has_gpu() else None
+    cuda = Side([pair.original(CALLS, request), *size]) if _has_gpu(request) else None
     ours = Side([translation, *(size if cuda else [])])
     bare = Side([_build_bare(translation.parent, request)])
     if request.build_only:
@@ -65,9 +65,9 @@ def measure(request: Request) -> list[Table]:
     return tables + _beside_cuda(ours, cuda) if cuda else tables
 
 
-def _has_gpu() -> bool:
+def _has_gpu(request: Request) -> bool:
     try:
-        pair.require_gpu()
+        pair.require_gpu(request)
     except UnavailableError:
         return False
     return True

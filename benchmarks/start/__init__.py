@@ -64,7 +64,7 @@ def measure(request: Request) -> list[Table]:
 
 def _original(source: Path, request: Request) -> Path | None:
     try:
-        pair.require_gpu()
+        pair.require_gpu(request)
     except UnavailableError:
         return None
     return pair.original(source, request)
