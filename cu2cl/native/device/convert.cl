@@ -6,6 +6,34 @@
 #include "core.cl"
 
 // The suffix names the rounding: to nearest even, towards zero, up or down.
+#ifdef CU2CL_NVIDIA
+#define CU2CL_PTX_TYPE_int ".s32"
+#define CU2CL_PTX_TYPE_uint ".u32"
+#define CU2CL_PTX_TYPE_long ".s64"
+#define CU2CL_PTX_TYPE_ulong ".u64"
+#define CU2CL_PTX_TYPE_float ".f32"
+#define CU2CL_PTX_TYPE_double ".f64"
+#define CU2CL_PTX_REGISTER_int "r"
+#define CU2CL_PTX_REGISTER_uint "r"
+#define CU2CL_PTX_REGISTER_long "l"
+#define CU2CL_PTX_REGISTER_ulong "l"
+#define CU2CL_PTX_REGISTER_float "f"
+#define CU2CL_PTX_REGISTER_double "d"
+
+#define CU2CL_CVT(T, I, mode, rounding)                                            \
+    CU2CL_OVERLOAD I cu2cl_to_##I##_##mode(T x) {                                  \
+        I result;                                                                  \
+        __asm__("cvt." rounding CU2CL_PTX_TYPE_##I CU2CL_PTX_TYPE_##T " %0, %1;"   \
+                : "=" CU2CL_PTX_REGISTER_##I(result) : CU2CL_PTX_REGISTER_##T(x)); \
+        return result;                                                             \
+    }
+
+#define CU2CL_TO_INTEGER(T, I, lowest, highest, from_nan) \
+    CU2CL_CVT(T, I, rz, "rzi")                            \
+    CU2CL_CVT(T, I, rn, "rni")                            \
+    CU2CL_CVT(T, I, ru, "rpi")                            \
+    CU2CL_CVT(T, I, rd, "rmi")
+#else
 #define CU2CL_TO_INTEGER(T, I, lowest, highest, from_nan)                          \
     CU2CL_OVERLOAD I cu2cl_to_##I##_rz(T x) {                                      \
         if (isnan(x)) return from_nan;                                             \
@@ -14,6 +42,7 @@
     CU2CL_OVERLOAD I cu2cl_to_##I##_rn(T x) { return cu2cl_to_##I##_rz(rint(x)); } \
     CU2CL_OVERLOAD I cu2cl_to_##I##_ru(T x) { return cu2cl_to_##I##_rz(ceil(x)); } \
     CU2CL_OVERLOAD I cu2cl_to_##I##_rd(T x) { return cu2cl_to_##I##_rz(floor(x)); }
+#endif
 
 // NaN becomes 0 if both types have 32 bits, and otherwise a value with only its top bit set.
 CU2CL_TO_INTEGER(float, int, INT_MIN, INT_MAX, 0)

@@ -13,6 +13,8 @@
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
 #endif
 
+#include "core_nvidia.cl"
+
 // A plain 0 converts to a pointer in any address space; (void *)0 need not.
 #undef NULL
 #define NULL 0

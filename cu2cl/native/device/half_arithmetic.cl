@@ -142,8 +142,16 @@ static inline int cu2cl_half_rank(ushort bits) { return bits & 0x8000 ? 0x7fff -
     CU2CL_HALF_TEST(T, one, test, x op y && x == x && y == y)    \
     CU2CL_HALF_TEST(T, one, test##u, x op y || x != x || y != y)
 
-#define CU2CL_HALF_MATHS(T, narrow, name, function) \
-    CU2CL_HALF_UNARY(T, cu2cl_h##name, cu2cl_h2##name, narrow(function(T##2float(a))))
+// Fast maths leaves CUDA's half functions as they are, and leaves OpenCL's for vectors.
+#ifdef CU2CL_FAST_MATH
+#define CU2CL_PRECISELY(function, x) (function((float2)(x))).s0
+#else
+#define CU2CL_PRECISELY(function, x) function(x)
+#endif
+
+#define CU2CL_HALF_MATHS(T, narrow, name, function)    \
+    CU2CL_HALF_UNARY(T, cu2cl_h##name, cu2cl_h2##name, \
+                     narrow(CU2CL_PRECISELY(function, T##2float(a))))
 
 #define CU2CL_HALF_FUNCTIONS(T, narrow, one, infinite)                                  \
     CU2CL_OVERLOAD bool cu2cl_hisnan(T a) { return (a.bits & 0x7fff) > infinite; }      \

@@ -51,6 +51,8 @@ std::string buildOptions(const Module &module, const Device &device) {
     if (!module.source.fastMath && (single & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)) {
         options += " -cl-fp32-correctly-rounded-divide-sqrt";
     }
+    // NVIDIA's flushes floats alone to zero, as nvcc does. A CPU's would take doubles too.
+    if (module.source.fastMath && usesPtx()) options += " -DCU2CL_FAST_MATH -cl-denorms-are-zero";
     return options + CU2CL_MORE_OPTIONS;
 }
 
