@@ -57,15 +57,22 @@ template <class State> __host__ __device__ inline unsigned poisson_small(State *
 template <class State>
 __host__ __device__ inline unsigned poisson_medium(State *state, double mean) {
     double spread = 0.931 + 2.53 * sqrt(mean), tails = 0.02483 * spread - 0.059;
-    for (;;) {
+    // Volatile, so that this loop stays apart from a caller's. Once the two are merged, the
+    // assembler of CUDA 13.0 may keep the caller's counter in a register of the whole warp.
+    volatile bool is_found = false;
+    double count;
+    do {
         double place = centred(curand(state)) - 0.5, height = centred(curand(state));
         double margin = 0.5 - fabs(place);
-        double count = floor((2.0 * tails / margin + spread) * place + mean + 0.43);
-        if (margin >= 0.07 && height <= 0.9277 - 3.6224 / (spread - 2.0)) return (unsigned)count;
-        if (count < 0.0 || (margin < 0.013 && height > margin)) continue;
-        height *= (1.1239 + 1.1328 / (spread - 3.4)) / (tails / (margin * margin) + spread);
-        if (log(height) <= count * log(mean) - mean - lgamma(count + 1.0)) return (unsigned)count;
-    }
+        count = floor((2.0 * tails / margin + spread) * place + mean + 0.43);
+        if (margin >= 0.07 && height <= 0.9277 - 3.6224 / (spread - 2.0)) {
+            is_found = true;
+        } else if (count >= 0.0 && (margin >= 0.013 || height <= margin)) {
+            height *= (1.1239 + 1.1328 / (spread - 3.4)) / (tails / (margin * margin) + spread);
+            is_found = log(height) <= count * log(mean) - mean - lgamma(count + 1.0);
+        }
+    } while (!is_found);
+    return (unsigned)count;
 }
 
 }  // namespace cu2cl_curand
