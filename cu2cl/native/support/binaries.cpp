@@ -146,11 +146,21 @@ bool isPocl(const Device &device) {
     return textInfo(clGetPlatformInfo, platform, CL_PLATFORM_NAME) == "Portable Computing Language";
 }
 
+// The program again, from tuned PTX. It stays as it is if the driver refuses that.
+cl_program tuned(cl_program program, const Device &device, const std::string &options) {
+    const std::string ptx = binaryOf(program, device), better = withAlignedArrays(ptx);
+    cl_program rebuilt = better == ptx ? nullptr : restored(better, device, options);
+    if (rebuilt) clReleaseProgram(program);
+    return rebuilt ? rebuilt : program;
+}
+
 BuildResult fromSource(const Device &device, const char *text, const std::string &options) {
     cl_int status;
     cl_program program = clCreateProgramWithSource(state().context, 1, &text, nullptr, &status);
     if (!program) return {nullptr, status};
-    return {program, clBuildProgram(program, 1, &device.id, options.c_str(), nullptr, nullptr)};
+    status = clBuildProgram(program, 1, &device.id, options.c_str(), nullptr, nullptr);
+    if (status == CL_SUCCESS && state().nvidia) program = tuned(program, device, options);
+    return {program, status};
 }
 
 }  // namespace

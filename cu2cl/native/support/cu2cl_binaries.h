@@ -34,6 +34,12 @@ BuildResult buildProgram(const Device &device, const std::string &text, const st
 std::string binaryOf(cl_program program, const Device &device);
 cl_program programFrom(const std::string &binary, const Device &device, const std::string &options);
 
+// ---- ptx.cpp ----
+
+std::string withAlignedArrays(std::string ptx);
+std::string withoutPointerMarks(std::string ptx);
+std::string withRegistersFor(std::string ptx, const std::string &kernel, size_t threads);
+
 }  // namespace cu2cl_detail
 
 #endif

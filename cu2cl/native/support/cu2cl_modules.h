@@ -34,8 +34,9 @@ struct BufferEntry {
 };
 
 struct BuiltKernel {
-    Program *program = nullptr;  // its module's, or `alone` if that cannot be built
-    Program alone;
+    Program *program = nullptr;  // its module's, or `alone` if that cannot be built, or `fitted`
+    Program alone, fitted;
+    size_t fittedThreads = 0;  // see `fitRegisters`
     cl_kernel kernel = nullptr, takingAddresses = nullptr;
     size_t staticShared = 0;  // the original's, as near as can be told
     size_t warpScratch = 0;   // the local memory that its warp operations add
@@ -90,6 +91,10 @@ cl_kernel createKernel(const Program &program, const Kernel &kernel, const Devic
 
 // NVIDIA only: the same kernel, taking its pointers as plain 8-byte values.
 cl_kernel addressKernel(Kernel &kernel, Device &device);
+
+// NVIDIA only: builds the kernel with few enough registers for such a block. False if that is not
+// what it lacks.
+bool fitRegisters(Kernel &kernel, Device &device, size_t threads);
 
 // ---- launch.cpp ----
 

@@ -240,9 +240,15 @@ void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments 
         if (allocation->twin) afterwards.push_back(lendTwin(owner, stream));
     }
 
-    checkLaunch(svm ? enqueueWithSvm(stream, kernel, launch, arguments, targets)
-                    : enqueueWithBuffers(stream, kernel, launch, arguments, bindings),
-                kernel, stream.device, launch);
+    auto enqueue = [&] {
+        return svm ? enqueueWithSvm(stream, kernel, launch, arguments, targets)
+                   : enqueueWithBuffers(stream, kernel, launch, arguments, bindings);
+    };
+    cl_int status = enqueue();
+    const size_t threads = size_t(launch.block.x) * launch.block.y * launch.block.z;
+    bool lacksRoom = status == CL_OUT_OF_RESOURCES || status == CL_INVALID_WORK_GROUP_SIZE;
+    if (lacksRoom && fitRegisters(kernel, stream.device, threads)) status = enqueue();
+    checkLaunch(status, kernel, stream.device, launch);
 
     stream.logging |= kernel.log;
     for (auto &[allocation, owner] : reach) noteUse(*allocation, stream);

@@ -133,16 +133,6 @@ Program &programOf(Kernel &kernel, Device &device) {
     return alone = compile(*kernel.module, device, text);
 }
 
-// Turns each `.param .u64 .ptr .global .align 4 name` into `.param .u64 name`.
-std::string withoutPointerMarks(std::string ptx) {
-    const std::string mark = ".ptr .global .align ";
-    for (size_t at = ptx.find(mark); at != ptx.npos; at = ptx.find(mark, at)) {
-        size_t length = ptx.find(' ', at + mark.size()) - at;
-        ptx.replace(at, length, length, ' ');
-    }
-    return ptx;
-}
-
 }  // namespace
 
 void buildModule(Module &module, Device &device) {
@@ -238,6 +228,25 @@ cl_kernel addressKernel(Kernel &kernel, Device &device) {
     built.takingAddresses = clCreateKernel(program.takingAddresses, kernel.name.c_str(), &status);
     check(status, doing);
     return built.takingAddresses;
+}
+
+// The driver's compiler may use more registers than nvcc did, and knows no __launch_bounds__.
+bool fitRegisters(Kernel &kernel, Device &device, size_t threads) {
+    constexpr size_t alwaysFitting = 256;
+    BuiltKernel &built = build(kernel, device);
+    if (!state().nvidia || threads <= std::max(alwaysFitting, built.fittedThreads)) return false;
+    SpareRandomState forCompiler;
+    const Program &first = programOf(kernel, device);
+    std::string ptx = withRegistersFor(binaryOf(first.program, device), kernel.name, threads);
+    cl_program program = programFrom(ptx, device, "");
+    if (!program) return false;
+    built.fitted = {program, first.text, "", nullptr};
+    built.fittedThreads = threads;
+    built.program = &built.fitted;
+    built.kernel = createKernel(built.fitted, kernel, device);
+    built.takingAddresses = nullptr;
+    built.listed[0] = built.listed[1] = 0;
+    return true;
 }
 
 }  // namespace cu2cl_detail
