@@ -6,4 +6,5 @@ MOST_TEMPLATE_INSTANCES = 4096  # of one template, in one source
 MOST_VARIANTS = 512  # of one function, by address spaces
 SPARE_VARIANTS, VARIANTS_PER_FUNCTION = 4096, 4  # of all the functions of an OpenCL program
 MOST_MACRO_TOKENS = 1_000_000  # that one use expands to
+MOST_LOCKSTEP_STEPS = 200_000  # nodes on all paths through a kernel that has shared memory
 MOST_WARP_STEPS = 1_000_000  # nodes on all paths through a kernel that has warp operations

@@ -5,8 +5,9 @@ kernel through its calls, and compares the accesses that no barrier parts. A wri
 needlessly costs only time.
 """
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from cu2cl import limits
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.places import holder, local_key
 from cu2cl.device.sums import WARP_SIZE, Sum, Sums, Term, file_constants
@@ -18,19 +19,16 @@ from cu2cl.tree.types import Space
 
 _WRITES = (Kind.ASSIGN, Kind.INCREMENT)
 _REMEMBERED = 48  # accesses since the last barrier
-_MOST_VISITS = 200_000  # of nodes, for one kernel
 
 
-@dataclass(frozen=True)
-class _Guard:
+class _Guard(NamedTuple):
     """A condition that only some threads meet."""
 
     value: Sum
     skips: bool  # it has the form of `t % 4 == 0`
 
 
-@dataclass(frozen=True)
-class _Access:
+class _Access(NamedTuple):
     address: Sum
     size: int
     name: str  # of the array or pointer that it is written with
@@ -145,7 +143,7 @@ class _Walk:
     def _rounds(self, loop: Node) -> list[Node]:
         """Its parts in the order in which they run, twice round if there is time."""
         start, condition, step, body = loop.children
-        rounds = [body, step, condition] * (2 if self._visits < _MOST_VISITS else 1)
+        rounds = [body, step, condition] * (2 if self._visits < limits.MOST_LOCKSTEP_STEPS else 1)
         return rounds if loop.op == "do" else [start, condition, *rounds]
 
     def _locate(self, place: Node, sums: Sums) -> None:
@@ -164,15 +162,16 @@ class _Walk:
         if (value := sums.value(condition)).per_thread:
             self._guards |= {_Guard(value, any(n.op in ("%", "&") for n in condition.walk()))}
         added: list[_Access] = []
+        known = set(before)
         for arm in arms:
-            self._open = list(before)
+            self._open = before
             self._visit(arm, sums)
-            added += [access for access in self._open if access not in before]
+            added += [access for access in self._open if access not in known]
         self._open = [*(before if barriers == self._barriers else ()), *added][-_REMEMBERED:]
         self._guards = guards
 
     def _call(self, node: Node, sums: Sums) -> None:
-        if node.kind is Kind.CALL and self._visits < _MOST_VISITS:
+        if node.kind is Kind.CALL and self._visits < limits.MOST_LOCKSTEP_STEPS:
             tree = self._context.instances[node.key].tree
             if tree in self._relevant:
                 arguments = [sums.value(argument) for argument in node.children]
@@ -181,11 +180,11 @@ class _Walk:
             self._open = []
             self._barriers += 1
         elif _is_shared_atomic(node):
-            access = replace(self._access(build.target(node.only), sums), is_atomic=True)
+            access = self._access(build.target(node.only), sums)._replace(is_atomic=True)
             self._add(access)
-            self._add(replace(access, write=node))
+            self._add(access._replace(write=node))
         elif node.kind is Kind.INTRINSIC and node.name == "__threadfence_block":
-            self._open = [replace(access, is_fenced=True) for access in self._open]
+            self._open = [access._replace(is_fenced=True) for access in self._open]
 
     def _write(self, node: Node, sums: Sums) -> None:
         place, outer = node.only.bare, self._target
@@ -195,7 +194,7 @@ class _Walk:
         self._locate(place, sums)
         if node.op != "=":
             self._add(self._access(place, sums))
-        self._add(replace(self._access(place, sums), write=node))
+        self._add(self._access(place, sums)._replace(write=node))
         self._target = outer
 
     def _access(self, place: Node, sums: Sums) -> _Access:
@@ -214,7 +213,8 @@ class _Walk:
 
     def _add(self, access: _Access) -> None:
         for earlier in self._open:
-            if access.is_atomic and (earlier.is_atomic or access.write):
+            is_found = (earlier.write or access.write) in self._found
+            if is_found or (access.is_atomic and (earlier.is_atomic or access.write)):
                 continue
             if earlier.write and not access.write and _is_read_by_another(earlier, access):
                 self._found.add(earlier.write)

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from cu2cl.device.context import Context
 from cu2cl.device.places import addresses, local_key
@@ -21,8 +21,7 @@ _FOLDS: dict[str, Callable[[int, int], int]] = {
 }
 
 
-@dataclass(frozen=True)
-class Term:
+class Term(NamedTuple):
     """A value that is not taken apart."""
 
     text: str
@@ -32,8 +31,9 @@ class Term:
     is_base: bool = False  # the start of a variable or a buffer
 
 
-@dataclass(frozen=True)
-class Sum:
+class Sum(NamedTuple):
+    """A tuple, as those are quick to compare. Its operators are those of numbers."""
+
     constant: int = 0
     terms: frozenset[tuple[Term, int]] = frozenset()  # each with its factor
 
@@ -41,19 +41,21 @@ class Sum:
     def of(cls, term: Term) -> "Sum":
         return cls(0, frozenset({(term, 1)}))
 
-    def __add__(self, other: "Sum") -> "Sum":
+    def __add__(self, other: "Sum") -> "Sum":  # type: ignore[override]
+        if not (self.terms and other.terms):
+            return Sum(self.constant + other.constant, self.terms or other.terms)
         factors = dict(self.terms)
         for term, factor in other.terms:
             factors[term] = factors.get(term, 0) + factor
         return Sum(self.constant + other.constant, frozenset(t for t in factors.items() if t[1]))
 
     def __sub__(self, other: "Sum") -> "Sum":
-        return self + other * -1
+        same = self.terms & other.terms
+        return Sum(self.constant, self.terms - same) + Sum(other.constant, other.terms - same) * -1
 
-    def __mul__(self, factor: int) -> "Sum":
-        return Sum() + Sum(
-            self.constant * factor, frozenset((t, f * factor) for t, f in self.terms)
-        )
+    def __mul__(self, factor: int) -> "Sum":  # type: ignore[override]
+        terms = ((term, own * factor) for term, own in self.terms if factor)
+        return Sum(self.constant * factor, frozenset(terms))
 
     def part(self, test: Callable[[Term], bool]) -> dict[Term, int]:
         return {term: factor for term, factor in self.terms if test(term)}

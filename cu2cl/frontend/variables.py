@@ -27,11 +27,18 @@ class VariableReader:
         self._symbols = symbols
         self._parse = parse
         self._types = types
+        self._keys: dict[Cursor, str] = {}
         self._known: dict[str, tuple[str, Storage, Type] | None] = {}
         self.variables: dict[str, Variable] = {}
         self.constants: list[Span] = []  # where the file's constants that were met are declared
 
     def key(self, declaration: Cursor) -> str:
+        """Remembered, as every use of a variable asks."""
+        if (key := self._keys.get(declaration)) is None:
+            key = self._keys[declaration] = self._key(declaration)
+        return key
+
+    def _key(self, declaration: Cursor) -> str:
         if _is_local(declaration):
             offset = libclang.position(declaration.location).offset
             function = self._parse.key(declaration.semantic_parent)
