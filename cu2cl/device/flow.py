@@ -5,8 +5,10 @@ outermost cell flows into the place that receives it. The cells under it describ
 both can then write, so those are kept equal.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from heapq import heappop, heappush
 
 from cu2cl.tree.nodes import ACCESSES, SHARED_POINTER, Kind, Node, Storage
 from cu2cl.tree.program import Form, Program, field_path
@@ -48,6 +50,7 @@ class Cell:
     def __init__(self, spaces: Iterable[Space] = ()) -> None:
         self.spaces: Spaces = frozenset(spaces)
         self._targets: list[Cell] = []
+        self.on_change: Callable[[], None] | None = None
 
     def add(self, spaces: Spaces) -> None:
         pending = [self]
@@ -56,6 +59,8 @@ class Cell:
             if not spaces <= cell.spaces:
                 cell.spaces |= spaces
                 pending += cell._targets
+                if cell.on_change:
+                    cell.on_change()
 
     def flow_to(self, target: "Cell") -> None:
         self._targets.append(target)
@@ -84,6 +89,31 @@ class Call:
     @property
     def cells(self) -> list[Cell]:
         return [cell for levels in self.parameters for cell in levels]
+
+
+class ChangedCalls:
+    """Goes round a function's calls in order, passing over those whose arguments are as before."""
+
+    def __init__(self, calls: Sequence[Call]) -> None:
+        self._calls = calls
+        self._due = [(0, index) for index in range(len(calls))]  # a heap, by round
+        self._is_due = [True] * len(calls)
+        self._now = (0, -1)
+        for index, call in enumerate(calls):
+            for cell in call.cells:
+                cell.on_change = partial(self._add, index)
+
+    def _add(self, index: int) -> None:
+        if not self._is_due[index]:
+            self._is_due[index] = True
+            heappush(self._due, (self._now[0] + (index <= self._now[1]), index))
+
+    def until_settled(self) -> Iterator[Call]:
+        while self._due:
+            self._now = heappop(self._due)
+            self._is_due[self._now[1]] = False
+            yield self._calls[self._now[1]]
+        self._now = (0, -1)
 
 
 @dataclass

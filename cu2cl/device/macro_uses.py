@@ -23,10 +23,11 @@ class MacroUses:
         self.tested: set[str] = set()  # by some #if
         for item in program.items:
             if item.head and item.role is Role.DATA:
-                mentioned = words(program.written(item.span))
+                whole = f"the declaration at {item.span}"  # so its names share one set of words
+                self._uses[whole] = set(words(program.written(item.span)))
                 for node in item.head.walk():
                     if node.name and node.kind is not Kind.NAME:
-                        self._uses.setdefault(node.name, set()).update(mentioned)
+                        self._uses.setdefault(node.name, set()).add(whole)
         for source in (file.parsed for file in program.files):
             for group in source.conditionals:
                 if not is_include_guard(source, group):

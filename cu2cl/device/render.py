@@ -106,12 +106,15 @@ class Renderer:
         """A statement that the source lacks gets a line of its own, if the others have one."""
         source = self._files[place.file].parsed
         span = block.span or place
-        at = span.start + len(source.text[span.start : place.start].rstrip())
-        if "\n" not in source.text[span.start : span.end] or not source.code_in(*span[1:]):
+        at = max(place.start, span.start)
+        while at > span.start and source.text[at - 1].isspace():
+            at -= 1
+        opening = source.code_index(span.start)
+        if source.text.find("\n", *span[1:]) < 0 or opening == source.code_index(span.end):
             return Edit(at, at, concatenated(" ", text))
         if at == span.start:  # a stretch of statements, which has no braces
             return Edit(at, at, concatenated(text, "\n", indentation(source.text, at)))
-        first, last = source.code_in(span.start, span.end)[1], span.end - 1
+        first, last = source.code[opening + 1], span.end - 1
         indent = indentation(source.text, first.start)
         if first.start == last or "\n" not in source.text[span.start : first.start]:
             indent = indentation(source.text, last) + "    "

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from cu2cl import limits
 from cu2cl.device.context import Context, Instance
-from cu2cl.device.flow import INTEGERS, MEMORY, Call, Cell, Flow, field_cell, fresh
+from cu2cl.device.flow import INTEGERS, MEMORY, Call, Cell, ChangedCalls, Flow, field_cell, fresh
 from cu2cl.device.in_place import build_in_place, has_place
 from cu2cl.device.references import lower_references
 from cu2cl.device.sequencing import sequence_assignments
@@ -223,12 +223,13 @@ class _Solver:
 
     def _settle(self, flow: Flow) -> None:
         """Follows calls until nothing changes. A pointer that nothing reaches is then global."""
+        changed = ChangedCalls(flow.calls)
+        outermost = (levels[0] for call in flow.calls for levels in call.parameters if levels)
         while True:
-            while any([self._follow(call) for call in flow.calls]):  # noqa: C419
-                pass
+            for call in changed.until_settled():
+                self._follow(call)
             if not self._guesses:
                 return
-            outermost = (levels[0] for call in flow.calls for levels in call.parameters if levels)
             if blocked := next((cell for cell in outermost if not cell.spaces), None):
                 blocked.add(GLOBAL)
                 continue
@@ -238,10 +239,10 @@ class _Solver:
             for cell in empty:
                 cell.add(cell.spaces or GLOBAL)
 
-    def _follow(self, call: Call) -> bool:
+    def _follow(self, call: Call) -> None:
         signature = _spaces(call.cells)
         if signature == call.solved_for or not all(p[0].spaces for p in call.parameters if p):
-            return False
+            return
         if call.node.key in self._active:
             raise UntranslatableError("recursion is not supported in OpenCL C", call.node.where)
         summary = self._solve(self._program.functions[call.node.key], signature)
@@ -249,7 +250,6 @@ class _Solver:
         cells = [*call.cells, *call.result]
         for cell, spaces in zip(cells, summary.parameters + summary.result, strict=True):
             cell.add(spaces)
-        return True
 
 
 def _spaces(cells: Sequence[Cell]) -> Signature:

@@ -1,6 +1,7 @@
 """Works out what a lambda captures. Libclang gives a closure's fields no names."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from clang.cindex import Cursor, CursorKind
 
@@ -33,24 +34,37 @@ def is_closure(record: Cursor) -> bool:
     return str(record.spelling).startswith("(lambda")
 
 
+class _Closures:
+    """Those that one function or class has."""
+
+    def __init__(self, scope: Cursor) -> None:
+        self.holders: dict[Cursor, str] = {}  # the first variable of each class
+        self.expressions: dict[Cursor, Cursor] = {}
+        for part in libclang.descendants(scope):
+            if kind_of(part) is K.VAR_DECL and (held := _class_of(part)) is not None:
+                self.holders.setdefault(held, libclang.name_of(part))
+            elif kind_of(part) is K.LAMBDA_EXPR and (made := _class_of(part)) is not None:
+                self.expressions.setdefault(made, part)
+
+
+_closures_in = lru_cache(maxsize=64)(_Closures)
+
+
+def _class_of(cursor: Cursor) -> Cursor | None:
+    return cursor.type.get_canonical().get_declaration()
+
+
 def closure_name(closure: Cursor) -> str:
     """After the variable that holds it, or else after its function."""
     function = closure.semantic_parent
-    wanted = closure.type.get_canonical().get_declaration()
-    for part in libclang.descendants(function):
-        if kind_of(part) is K.VAR_DECL and part.type.get_canonical().get_declaration() == wanted:
-            return libclang.name_of(part)
     name = libclang.name_of(function)
-    return f"{name}_lambda" if name.isidentifier() else "lambda"
+    unheld = f"{name}_lambda" if name.isidentifier() else "lambda"
+    return _closures_in(function).holders.get(_class_of(closure), unheld)
 
 
 def lambda_of(closure: Cursor) -> Cursor | None:
     """The expression that a closure type comes from."""
-    wanted = closure.type.get_canonical()
-    found = (
-        c for c in libclang.descendants(closure.semantic_parent) if kind_of(c) is K.LAMBDA_EXPR
-    )
-    return next((each for each in found if each.type.get_canonical() == wanted), None)
+    return _closures_in(closure.semantic_parent).expressions.get(_class_of(closure))
 
 
 def enclosing_function(closure: Cursor) -> Cursor | None:

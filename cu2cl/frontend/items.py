@@ -193,7 +193,7 @@ def _widen(parse: Parse, item: Found, following: Span | None) -> Span:
     for group in source.conditionals_at(start, end):
         if any(start < directive.start < end for directive in group.directives):
             wider = min(start, group.start), max(end, group.end)
-            if len(source.code_in(*wider)) == len(source.code_in(start, end)):
+            if [*map(source.code_index, wider)] == [*map(source.code_index, (start, end))]:
                 start, end = wider
     return Span(file, start, end)
 

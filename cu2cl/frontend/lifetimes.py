@@ -1,5 +1,6 @@
 """Writes out the destructor calls of one function, on every way out of each scope."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -109,9 +110,11 @@ class _Scopes:
             return node.map(self._single)
         depth = len(self._locals)
         self._locals += [_Local(each, _labels([node])) for each in owned]
+        labelled = [index for index, child in enumerate(node.children) if _labels([child])]
         statements: list[Node] = []
         for index, child in enumerate(node.children):
-            statements += self._statement(child, node.children[index:])
+            later = labelled[bisect_right(labelled, index) :]
+            statements += self._statement(child, [child, *(node.children[i] for i in later)])
         if not (statements and statements[-1].kind in _LEAVING):
             statements += self._endings(self._locals[depth:])
         del self._locals[depth:]
@@ -128,6 +131,7 @@ class _Scopes:
         return block.only if len(block.children) == 1 else block
 
     def _statement(self, node: Node, rest: Sequence[Node]) -> list[Node]:
+        """`rest` is the statement, and those after it in its block that hold a label."""
         match node.kind:
             case Kind.BLOCK:
                 return [self.block(node)]

@@ -1,8 +1,9 @@
 """All that a front end knows about one unit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 
 from cu2cl.diagnostics import Code, Diagnostic, Location
 from cu2cl.text.edits import Edit
@@ -16,6 +17,7 @@ from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
 from cu2cl.tree.types import Type
 
 _TYPES = (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR)
+_MANY_FIELDS = 32
 
 
 class Role(Enum):
@@ -191,6 +193,19 @@ class Record:
     is_polymorphic: bool = False
     is_library_global: bool = False  # a header library declares it, outside any namespace
 
+    def fields_for(self, name: str) -> Sequence[Field]:
+        """In order, those among which a name is: its own field, or one that is anonymous."""
+        if len(self.fields) < _MANY_FIELDS:  # as is one whose fields are not read yet
+            return self.fields
+        return [self.fields[i] for i in sorted({*self._places.get(name, ()), *self._places[""]})]
+
+    @cached_property
+    def _places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {"": []}
+        for index, member in enumerate(self.fields):
+            places.setdefault(member.name, []).append(index)
+        return places
+
 
 @dataclass(frozen=True)
 class Remark:
@@ -248,7 +263,7 @@ def field_path(
     record: Record, name: str, records: Mapping[str, Record]
 ) -> list[tuple[Record, Field]]:
     """The way to a field, through any anonymous structs and unions."""
-    for member in record.fields:
+    for member in record.fields_for(name):
         if member.name == name:
             return [(record, member)]
         if not member.name and (rest := field_path(records[member.type.key], name, records)):
