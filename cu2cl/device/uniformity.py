@@ -4,9 +4,11 @@ A value is uniform if all threads that compute it agree. Branching on one that i
 control diverge; so does leaving a loop or a function from under such a branch.
 """
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from cu2cl import limits
 from cu2cl.device.context import Context, Instance
 from cu2cl.rules.model import Effect
 from cu2cl.tree.nodes import Kind, Node, Storage
@@ -102,6 +104,9 @@ class Uniformity:
         self._is_kernel = instance.function.is_kernel
         self._open_choices = 0  # that enclose the current statement
         self._jumped_to: set[str] = set()  # labels that only some threads go to
+        self._visits: Counter[Node] = Counter()
+        self._uneven: set[Node] = set()  # the loops that have been left unevenly
+        self._is_rough = False  # so what has varied is taken to go on varying, which settles soon
         self._current = 0
         self._first_exit: int | None = None
         self.first_hazard: int | None = None  # the body's statement at which the trouble starts
@@ -192,6 +197,9 @@ class Uniformity:
         if is_loop:
             self._statement(node.children[0])
         state = _Enclosing(is_loop, set(self._varying), self._divergence)
+        self._visits[node] += 1
+        self._is_rough |= self._visits[node] > limits.MOST_LOOP_VISITS
+        state.is_left_unevenly = self._is_rough and node in self._uneven
         self._enclosing.append(state)
         previous = None
         while previous != (now := (set(self._varying), state.is_left_unevenly, self._first_exit)):
@@ -203,6 +211,7 @@ class Uniformity:
             if is_loop:
                 self._statement(node.children[2])
             self._varying |= now[0]
+        self._uneven.update([node] if state.is_left_unevenly else ())
         self._divergence = state.depth
         self._enclosing.pop()
 
@@ -224,7 +233,7 @@ class Uniformity:
             return
         if varies or self._divergence or self._jumped_to:
             self._varying.add(variable.key)
-        elif is_whole:
+        elif is_whole and not self._is_rough:
             self._varying.discard(variable.key)
 
     def _value(self, node: Node) -> bool:

@@ -73,6 +73,14 @@ def test_a_long_expansion_is_refused_at_its_use(translate):
     assert (error.code.number, error.location.line) == ("E115", 3)
 
 
+def test_loops_that_nest_too_deeply_to_follow_exactly_are_still_masked(translate):
+    loops = "".join(f"for (int i{n} = 0; i{n} < threadIdx.x; ++i{n}) {{ x = 0;" for n in range(30))
+    source = f"__global__ void k(int x) {{ {loops} __syncthreads(); x = threadIdx.x; {'}' * 31}"
+    result = translate(source)
+    assert result.diagnostics == ()
+    assert (result.output / "main.cl").read_text().count("volatile bool cu2cl_looping") == 30
+
+
 def test_warp_operations_that_are_not_followed_to_the_end_get_a_warning(translate):
     source = "\n__global__ void k(int *x) { *x = __shfl_sync(~0u, *x, 0); }\n"
     [warning] = translate(source, MOST_WARP_STEPS=3).diagnostics
