@@ -20,7 +20,7 @@ from cu2cl.text.edits import Edit, line_start
 from cu2cl.text.mapped import written
 from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, Storage, compose, joined
 from cu2cl.tree.program import Form, Variable
-from cu2cl.tree.types import LOCAL, UCHAR, VOID, Category, Type, pointer_to
+from cu2cl.tree.types import LOCAL, UCHAR, VOID, Category, Space, Type, pointer_to
 
 DYNAMIC_SHARED, VOTES, WARPS, LOG = "cu2cl_shared", "cu2cl_votes", "cu2cl_warps", "cu2cl_log"
 _PARAMETERS = {
@@ -45,6 +45,7 @@ class Needs:
     variables: dict[str, Variable] = field(default_factory=dict)
     services: set[str] = field(default_factory=set)
     has_own_carry: bool = False
+    shared_alignment: int = 1  # the strictest that a cast takes for granted
 
     @property
     def in_device_memory(self) -> list[Variable]:
@@ -64,6 +65,9 @@ def find_needs(context: Context) -> dict[str, Needs]:
             if node.kind is Kind.CALL:
                 own.variables |= needs[node.key].variables
                 own.services |= needs[node.key].services
+                own.shared_alignment = max(own.shared_alignment, needs[node.key].shared_alignment)
+            elif node.kind is Kind.CAST:
+                own.shared_alignment = max(own.shared_alignment, _assumed_alignment(node))
             elif node.kind is Kind.NAME and node.storage in _HIDDEN_STORAGE:
                 own.variables[node.key] = context.program.variables[node.key]
             elif node.kind is Kind.NAME and node.storage is Storage.DYNAMIC_SHARED:
@@ -76,6 +80,14 @@ def find_needs(context: Context) -> dict[str, Needs]:
             own.has_own_carry |= not is_passed and bool(effects & CARRIES)
             own.services |= {WARPS} if Effect.WARP in effects else set()
     return needs
+
+
+def _assumed_alignment(cast: Node) -> int:
+    """What a cast of a pointer into shared memory asks for beyond the type that it starts from."""
+    source, target = cast.only.type.inner, cast.type.inner
+    if not (source and target and Space.LOCAL in cast.type.spaces):
+        return 1
+    return target.alignment if target.alignment > source.alignment else 1
 
 
 class HiddenVariables:
@@ -155,12 +167,26 @@ class HiddenVariables:
         own = _DECLARED_BY_KERNELS if self._is_kernel else {}
         return [_PARAMETERS[name] for name in self.needs.ordered_services if name not in own]
 
+    def _alignment_for_casts(self, variable: Variable) -> int:
+        """Under nvcc an array of bytes mostly lies where words can be read from it. Not so here."""
+        wanted = self.needs.shared_alignment
+        return wanted if variable.type.size >= wanted else 1
+
+    def _aligned(self, declared: Node) -> Node:
+        if declared.key not in self._in_place or declared.span is None:
+            return declared
+        variable = self._context.program.variables[declared.key]
+        alignment, end = self._alignment_for_casts(variable), declared.span.end
+        if alignment <= _declared_alignment(variable):
+            return declared
+        return declared.edited(Edit(end, end, f" CU2CL_ALIGN({alignment})"))
+
     def prologue(self) -> Iterator[str]:
         for key, variable in self.needs.variables.items():
             if self._is_own(variable) and key not in self._in_place:
                 type_ = self._carried_type(variable)
                 text = self._scope.printer.declare(type_, self.name(variable), LOCAL)
-                alignment = max(variable.alignment, variable.type.alignment)
+                alignment = max(_declared_alignment(variable), self._alignment_for_casts(variable))
                 yield text + (f" CU2CL_ALIGN({alignment});" if alignment > type_.alignment else ";")
         for service, declaration in _DECLARED_BY_KERNELS.items():
             if self._is_kernel and service in self.needs.services:
@@ -214,7 +240,7 @@ class HiddenVariables:
         variables = self._context.program.variables
         moved = [c for c in node.children if c.key in variables and c.key not in self._in_place]
         if not moved:
-            return node
+            return node.map(self._aligned) if self.needs.shared_alignment > 1 else node
         viewed = [variables[v.key] for v in moved if v.key in self._used]
         views = " ".join(self._view(variable) for variable in viewed if self._is_viewed(variable))
         text = views or f"/* {', '.join(v.name for v in moved)}: declared by the kernel */"
@@ -266,6 +292,10 @@ class HiddenVariables:
         if self._scope.rewrite(call.name_span) != name:
             return call.edited(Edit(call.name_span.start, call.name_span.end, name))
         return call
+
+
+def _declared_alignment(variable: Variable) -> int:
+    return max(variable.alignment, variable.type.alignment)
 
 
 def _rule(variable: Variable) -> Pass:

@@ -255,3 +255,19 @@ def test_verify_compares_bit_fields_and_not_their_padding():
 def test_refusals(kernel, code, body, message):
     result = kernel.translate(code, body)
     assert message in result.stderr
+
+
+def test_shared_memory_is_aligned_for_what_it_is_cast_to(kernel):
+    code = """
+        #define SCRATCH __shared__ char scratch[32]; int zero = 0;
+        __device__ void put(void *place, int v) { *(int2 *)place = make_int2(v, v); }
+        __device__ int inner() { __shared__ char deep[16]; put(deep, 5); return deep[4]; }"""
+    body = """
+        __shared__ char flag, bytes[24];
+        SCRATCH
+        flag = 1, *(int *)bytes = 0x200, *(int *)scratch = 30;
+        out[0] = flag + bytes[1] + scratch[zero] + 100 * inner();"""
+    assert kernel.run(code, body, threads=1) == [533]
+    text = "".join(file.read_text() for file in kernel.translate(code, body).out.glob("*.cl"))
+    for declared in ("flag, bytes[24]", "scratch[32]", "deep[16]"):
+        assert f"{declared} CU2CL_ALIGN(8);" in text
