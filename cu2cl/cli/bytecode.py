@@ -1,9 +1,6 @@
-"""Keeps cu2cl's bytecode in its cache folder, where Python cannot keep it beside the sources.
+"""Keeps in the cache folder the bytecode that Python would compile anew for every command."""
 
-In a read-only checkout, or in one used with PYTHONDONTWRITEBYTECODE, every command would spend
-longer on compiling cu2cl than on its work.
-"""
-
+import atexit
 import contextlib
 import marshal
 import os
@@ -17,16 +14,69 @@ from typing import Any
 from cu2cl.cache_place import cache_folder
 
 _PACKAGE = Path(__file__).parent.parent
+_MOST_METHODS = 3000  # far more than we have, so most would be those of earlier versions
 
 
 def keep_bytecode() -> None:
-    """Holds for the modules of cu2cl that are imported from now on."""
+    """For the modules of cu2cl that are imported from now on, if Python cannot keep theirs.
+
+    In a read-only checkout, or in one used with PYTHONDONTWRITEBYTECODE, a command would spend
+    longer on compiling cu2cl than on its work.
+    """
     if _finder not in sys.path_hooks and (
         sys.dont_write_bytecode or not os.access(_PACKAGE, os.W_OK)
     ):
         sys.path_hooks.insert(0, _finder)
         for folder in (_PACKAGE, _PACKAGE / "cli"):
             sys.path_importer_cache.pop(str(folder), None)
+
+
+def keep_generated_methods() -> None:
+    """`dataclasses` compiles each method that it writes, a seventh of the work for a small source.
+
+    It hands their text to `exec`. Were it to do otherwise, this would merely have no effect.
+    """
+    import dataclasses
+
+    if "exec" in vars(dataclasses):
+        return
+    stored = _Stored("dataclasses", "")
+    known: dict[str, CodeType] = stored.read() or {}
+    count = len(known)
+
+    def execute(text: str, *scopes: Any) -> None:
+        if text not in known:
+            known[text] = compile(text, "<string>", "exec")
+        exec(known[text], *scopes)
+
+    def save() -> None:
+        if len(known) > count:
+            stored.write(known if len(known) < _MOST_METHODS else {})
+
+    vars(dataclasses)["exec"] = execute
+    atexit.register(save)
+
+
+class _Stored:
+    """A file of code, which is ignored if it is damaged or was made from another source."""
+
+    def __init__(self, name: str, place: str, source: bytes = b"") -> None:
+        # The hashes depend on the version of Python too.
+        variant = source_hash(os.fsencode(f"{place} {sys.flags.optimize}")).hex()
+        self._path = cache_folder() / "bytecode" / f"{name}-{variant}"
+        self._source = source
+
+    def read(self) -> Any:
+        with contextlib.suppress(OSError):
+            content = self._path.read_bytes()
+            if content[:8] == source_hash(self._source + content[8:]):
+                return marshal.loads(content[8:])
+        return None
+
+    def write(self, code: Any) -> None:
+        content = marshal.dumps(code)
+        writer = SourceFileLoader("", "")  # makes the folder, is atomic, and never raises
+        writer.set_data(str(self._path), source_hash(self._source + content) + content)
 
 
 def _finder(folder: str) -> FileFinder:
@@ -38,15 +88,9 @@ def _finder(folder: str) -> FileFinder:
 class _Loader(SourceFileLoader):
     def source_to_code(self, data: Any, path: Any, *rest: Any, **named: Any) -> CodeType:  # type: ignore[override]
         """Python calls this when it finds no current bytecode in the usual place."""
-        # The hashes depend on the version of Python too.
-        place = source_hash(os.fsencode(f"{path} {sys.flags.optimize}")).hex()
-        stored = cache_folder() / "bytecode" / f"{self.name}-{place}"
-        with contextlib.suppress(OSError):
-            content = stored.read_bytes()
-            if content[:8] == source_hash(data + content[8:]):  # neither outdated nor damaged
-                loaded: CodeType = marshal.loads(content[8:])
-                return loaded
-        code = super().source_to_code(data, path, *rest, **named)
-        content = marshal.dumps(code)
-        self.set_data(str(stored), source_hash(data + content) + content)  # atomic, never raises
+        stored = _Stored(self.name, path, data)
+        code: CodeType | None = stored.read()
+        if code is None:
+            code = super().source_to_code(data, path, *rest, **named)
+            stored.write(code)
         return code
