@@ -124,7 +124,8 @@ class Parse:
         self._by_real_path: dict[str, int] = {}
         self._real_paths: dict[int | None, str] = {None: ""}
         self._add_file(self.clang.get_file(str(unit.path)))
-        self._read_top_level()
+        cursors = libclang.children(self.clang.cursor)
+        self._read_top_level(prelude.without_own(cursors) if prelude else cursors)
 
     def _add_file(self, clang_file: object) -> int:
         real_path = os.path.realpath(str(clang_file))
@@ -138,9 +139,9 @@ class Parse:
             self.files.append(file)
         return self._by_real_path[real_path]
 
-    def _read_top_level(self) -> None:
+    def _read_top_level(self, cursors: list[Cursor]) -> None:
         macros = self.system_macros[None]
-        for cursor in libclang.children(self.clang.cursor):
+        for cursor in cursors:
             kind = libclang.kind_of(cursor)
             handle, offset = libclang.position(cursor.location)
             file = self.file_index(handle)

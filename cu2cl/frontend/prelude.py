@@ -26,6 +26,7 @@ _EMPTY_SOURCE = declarations.INCLUDE_DIR / "cu2cl_nothing.cu"
 _HEADER, _FACTS = "prelude.pch", "facts.pickle"
 _SEARCH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH", "SDKROOT", "CCC_OVERRIDE_OPTIONS")
 _SEARCHED_FIRST = "/usr/local/include"
+_DIRECTIVES = (CursorKind.MACRO_DEFINITION, CursorKind.INCLUSION_DIRECTIVE)
 _COMMENT = r"(?s)(?<=\s)(?:/\*.*?\*/|//[^\n]*)"
 _TESTED_HEADER = r"""__has_include(?:_next)?\s*\(\s*[<"]([^>"]+)"""
 
@@ -37,6 +38,17 @@ class Prelude:
     words: frozenset[str]  # a -D of one of these might change it
     looked_up: frozenset[str]  # the names of headers, which a -I might provide in its own way
     read: Mapping[str, object]  # the stamps of the files and folders on which it depends
+    count: int  # of its declarations at the top level, the last of which is in prelude.h
+
+    def without_own(self, cursors: list[Cursor]) -> list[Cursor]:
+        """A unit's top-level cursors, less its declarations, whose places are slow to load."""
+        start = next(
+            (i for i, each in enumerate(cursors) if libclang.kind_of(each) not in _DIRECTIVES), 0
+        )
+        end = start + self.count
+        last = libclang.position(cursors[end - 1].location) if end <= len(cursors) else None
+        is_found = last and libclang.file_name(last.handle) == str(declarations.PRELUDE)
+        return cursors[:start] + cursors[end:] if is_found else cursors
 
     def suits(self, flags: Flags) -> bool:
         names = (name.partition("(")[0] for name, _ in flags.defines if not _configures(name))
@@ -114,6 +126,7 @@ def _precompile(arguments: Sequence[str], texts: Mapping[str, str], header: Path
         frozenset(names.union(re.findall(r"\w+", text))),
         frozenset(looked_up.union(re.findall(_TESTED_HEADER, text))),
         stamps([str(header), *files, *_system_folders(files)]),
+        len(libclang.children(whole.cursor)),
     )
 
 
