@@ -56,6 +56,7 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, size_t 
                          size_t *needed) {
     cl_int status = REAL(clGetPlatformInfo)(platform, what, size, value, needed);
     if (value && what == CL_PLATFORM_NAME && is("other")) ++*static_cast<char *>(value);
+    if (value && what == CL_PLATFORM_NAME && is("nvidia")) memcpy(value, "NVIDIA", 6);
     return status;
 }
 
@@ -69,6 +70,7 @@ CU2CL_MODULE(put_cl) { cu2cl_module.addKernel("put", put); }
 int main(int, char **arguments) {
     snprintf(text, sizeof text, "%s", arguments[1]);
     if (getenv("CU2CL_START")) printf("main ");
+    if (is("nvidia")) return 0;  // the likeness ends at a launch
     int count = 0;
     cu2clGetDeviceCount(&count);
     for (int device = 0; device < count; ++device) {

@@ -128,3 +128,7 @@ def test_the_entries_that_were_used_longest_ago_make_room(run, tmp_path):
 
 def test_an_early_start_builds_before_main(run):
     assert [run(CU2CL_START="early"), run(CU2CL_START="")] == ["source main 7;", "main binary 7;"]
+
+
+def test_nvidias_program_for_host_pointers_is_built_with_the_first(run):
+    assert run(CU2CL_START="early", DRIVER="nvidia") == "source binary main "

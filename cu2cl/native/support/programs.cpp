@@ -133,6 +133,20 @@ Program &programOf(Kernel &kernel, Device &device) {
     return alone = compile(*kernel.module, device, text);
 }
 
+// See `addressKernel`. Null if the driver refuses it.
+cl_program addressProgram(Program &program, const Device &device) {
+    if (program.takingAddresses) return program.takingAddresses;
+    SpareRandomState forCompiler;
+    std::string ptx = withoutPointerMarks(binaryOf(program.program, device));
+    return program.takingAddresses = programFrom(ptx, device, "");
+}
+
+bool mayNeedAddresses(const Kernel &kernel) {
+    auto isPointer = [](const Parameter &parameter) { return parameter.isPointer; };
+    return state().nvidia && state().svm && kernel.failure.empty() && !kernel.packed &&
+           std::any_of(kernel.parameters.begin(), kernel.parameters.end(), isPointer);
+}
+
 }  // namespace
 
 void buildModule(Module &module, Device &device) {
@@ -141,6 +155,10 @@ void buildModule(Module &module, Device &device) {
         if (isObserved()) describeToProbe(kernel, device, buildOptions(module, device));
         programOf(module, device);
     }
+    // Whether a launch will need the second form cannot be told now, and that launch may be timed.
+    if (std::none_of(module.kernels.begin(), module.kernels.end(), mayNeedAddresses)) return;
+    Program &program = programOf(module, device);
+    if (program.failure.empty()) addressProgram(program, device);
 }
 
 Program compile(const Module &module, const Device &device, const std::string &text,
@@ -216,16 +234,11 @@ BuiltKernel &build(Kernel &kernel, Device &device) {
 cl_kernel addressKernel(Kernel &kernel, Device &device) {
     BuiltKernel &built = build(kernel, device);
     if (built.takingAddresses) return built.takingAddresses;
-    Program &program = *built.program;
     const char *doing = "preparing a kernel for a host pointer";
+    cl_program program = addressProgram(*built.program, device);
+    if (!program) check(CL_INVALID_BINARY, doing);
     cl_int status;
-    if (!program.takingAddresses) {
-        SpareRandomState forCompiler;
-        std::string ptx = withoutPointerMarks(binaryOf(program.program, device));
-        program.takingAddresses = programFrom(ptx, device, "");
-        if (!program.takingAddresses) check(CL_INVALID_BINARY, doing);
-    }
-    built.takingAddresses = clCreateKernel(program.takingAddresses, kernel.name.c_str(), &status);
+    built.takingAddresses = clCreateKernel(program, kernel.name.c_str(), &status);
     check(status, doing);
     return built.takingAddresses;
 }
