@@ -41,7 +41,8 @@ std::string driverEnvironment() {
 }
 
 std::string keyOf(const Device &device, const std::string &text, const std::string &options) {
-    std::string key;
+    // Programs of all releases share the cache. Raise the number when `tuned` changes its result.
+    std::string key = "tuning 1\n";
     auto platform = deviceInfo<cl_platform_id>(device.id, CL_DEVICE_PLATFORM);
     for (cl_platform_info what : {CL_PLATFORM_NAME, CL_PLATFORM_VERSION}) {
         key += textInfo(clGetPlatformInfo, platform, what) + '\0';
