@@ -46,21 +46,18 @@ def measure(request: Request) -> list[Table]:
     translation = pair.translation(CALLS, request)
     size = [str(SMALL_MEBIBYTES if request.small else MEBIBYTES)]
     cuda = Side([pair.original(CALLS, request), *size]) if _has_gpu(request) else None
-    ours = Side([translation, *(size if cuda else [])])
-    bare = Side([_build_bare(translation.parent, request)])
+    ours = Side([_with_bare_launches(translation.parent, request), *(size if cuda else [])])
     if request.build_only:
         return []
-    sides = {"the translation": ours, "bare OpenCL": bare} | ({"CUDA": cuda} if cuda else {})
+    sides = {"the translation": ours} | ({"CUDA": cuda} if cuda else {})
     for _ in range(request.runs):
         for side in sides.values():
             side.run()
     failed = [name for name, side in sides.items() if side.has_failed]
     faults = [LeftOut(name, "it stopped before its end", is_fault=True) for name in failed]
-    if not faults and not bare.tables:
+    if not faults and "bare" not in ours.tables:
         raise UnavailableError("the device has no shared virtual memory")
-    rows = _launches(
-        ours.tables["launch"], bare.tables["launch"], cuda.tables["launch"] if cuda else {}
-    )
+    rows = _launches(ours, cuda.tables["launch"] if cuda else {})
     tables = [Table("Launches", "µs", "Translated", "Bare OpenCL", rows, faults)]
     return tables + _beside_cuda(ours, cuda) if cuda else tables
 
@@ -73,23 +70,19 @@ def _has_gpu(request: Request) -> bool:
     return True
 
 
-def _build_bare(translated: Path, request: Request) -> Path:
-    program, library = request.work / BARE.stem, translated / "cu2cl"
-    objects = [
-        path for path in library.glob("obj/**/*.o") if (library / f"{path.stem}.cpp").exists()
-    ]
-    compiler = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++17", "-O2", f"-I{library}"]
-    subprocess.run([*compiler, BARE, *objects, "-o", program, "-lOpenCL", "-pthread"], check=True)
+def _with_bare_launches(translated: Path, request: Request) -> Path:
+    program, library = request.work / "calls-and-bare", translated / "cu2cl"
+    if not request.prebuilt:
+        compiler = [*shlex.split(os.environ.get("CXX", "c++")), "-std=c++17", "-O2", f"-I{library}"]
+        inputs = [BARE, *sorted(library.glob("obj/**/*.o"))]
+        subprocess.run([*compiler, *inputs, "-o", program, "-lOpenCL", "-pthread"], check=True)
     return program
 
 
-def _launches(ours: Values, bare: Values, cuda: Values) -> list[Row]:
-    """What follows a comma in a row's name makes it harder for us, and the bare launch stays."""
-    return [
-        Row(name, times, bare[plain], f"CUDA: {median(cuda[name]):.3g}" if name in cuda else "")
-        for name, times in ours.items()
-        if (plain := name.partition(",")[0]) in bare
-    ]
+def _launches(ours: Side, cuda: Values) -> list[Row]:
+    notes = {name: f"CUDA: {median(times):.3g}" for name, times in cuda.items()}
+    translated, bare = ours.tables["launch"], ours.tables["bare"]
+    return [Row(name, translated[name], times, notes.get(name, "")) for name, times in bare.items()]
 
 
 def _beside_cuda(ours: Side, cuda: Side) -> list[Table]:

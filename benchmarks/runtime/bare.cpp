@@ -1,6 +1,5 @@
-// The launches of calls.cu in plain OpenCL, at their cheapest: no events, no profiling, no flushes
-// and no other allocations. The support library only chooses the device, so that it is the same.
-#include <utility>
+// The launches of calls.cu in plain OpenCL, with no events, profiling or flushes. This is linked
+// into the translation, and takes only the device and the context from the support library.
 #include <vector>
 
 #include "cu2cl_opencl.h"
@@ -54,41 +53,39 @@ bool holds(const float *data, float expected) {
     return values == filled(expected);
 }
 
-void timeEmptyLaunches() {
+Workload empty(bool waits) {
     cl_kernel kernel = clCreateKernel(program, "nothing", nullptr);
-    report("launch", "No arguments", microseconds([&](int) { launch(kernel); }, finish));
-    auto launchAndWait = [&](int) {
+    auto call = [=](int) {
         launch(kernel);
-        clFinish(queue);
+        if (waits) clFinish(queue);
     };
-    report("launch", "Launch and wait", microseconds(launchAndWait, finish));
+    return {call, finish};
 }
 
-void timeSteps() {
+Workload steps() {
     cl_kernel kernel = clCreateKernel(program, "step_", nullptr);
     float *a = onDevice(filled(1)), *b = onDevice(filled(0)), *rise = onDevice(filled(2));
-    auto call = [&](int i) {
+    auto call = [=](int i) {
         const float factor = float(i);
         const int count = threads + i;
-        clSetKernelArgSVMPointer(kernel, 0, b);
-        clSetKernelArgSVMPointer(kernel, 1, a);
+        clSetKernelArgSVMPointer(kernel, 0, i % 2 ? a : b);
+        clSetKernelArgSVMPointer(kernel, 1, i % 2 ? b : a);
         clSetKernelArgSVMPointer(kernel, 2, rise);
         clSetKernelArg(kernel, 3, sizeof factor, &factor);
         clSetKernelArg(kernel, 4, sizeof count, &count);
         launch(kernel);
-        std::swap(a, b);
     };
     for (int i = 0; i < 4; ++i) call(i);
     expect(holds(a, 13), "step");
-    report("launch", "Five arguments", microseconds(call, finish));
+    return {call, finish};
 }
 
-void timeStoredPointers() {
+Workload storedPointers() {
     cl_kernel kernel = clCreateKernel(program, "follow", nullptr);
     std::vector<float *> arrays = {onDevice(filled(1)), onDevice(filled(5))};
     float **table = onDevice(arrays);
     clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, 2 * sizeof(float *), arrays.data());
-    auto call = [&](int i) {
+    auto call = [=](int i) {
         const int which = i % 2;
         clSetKernelArgSVMPointer(kernel, 0, table);
         clSetKernelArg(kernel, 1, sizeof which, &which);
@@ -96,21 +93,29 @@ void timeStoredPointers() {
     };
     for (int i = 0; i < 3; ++i) call(i);
     expect(holds(arrays[0], 3) && holds(arrays[1], 6), "follow");
-    report("launch", "Stored pointers", microseconds(call, finish));
+    return {call, finish};
 }
 
-}  // namespace
-
-int main() {
+bool setUp() {
     cl_device_id device = cu2clGetOpenCLDevice();
     context = cu2clGetOpenCLContext();
     cl_bitfield svm = 0;
     clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, nullptr);
-    if (!svm) return EXIT_SUCCESS;
+    if (!svm) return false;
     queue = clCreateCommandQueue(context, device, 0, nullptr);
     program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
     expect(!clBuildProgram(program, 1, &device, "", nullptr, nullptr), "clBuildProgram");
-    timeEmptyLaunches();
-    timeSteps();
-    timeStoredPointers();
+    return true;
 }
+
+Workload workloadFor(Launch kind) {
+    static const bool isReady = setUp();
+    if (!isReady) return {};
+    if (kind == Launch::Step) return steps();
+    if (kind == Launch::StoredPointers) return storedPointers();
+    return empty(kind == Launch::Awaited);
+}
+
+__attribute__((constructor)) void joinIn() { bareLaunch = workloadFor; }
+
+}  // namespace

@@ -24,7 +24,19 @@ __global__ void spin(unsigned *values, int rounds) {
 
 void finish() { expect(cudaDeviceSynchronize() == cudaSuccess && !cudaGetLastError(), "an error"); }
 
-template <class Call> double timed(Call call) { return microseconds(call, finish); }
+double timed(std::function<void(int)> call) { return timeInTurn({{call, finish}}, 5)[0]; }
+
+Workload (*bareLaunch)(Launch) = nullptr;
+
+// The two take turns in one process, since processes differ by more than they do.
+void timeLaunch(const std::string &row, Launch kind, std::function<void(int)> call) {
+    std::vector<Workload> sides = {{call, finish}};
+    const Workload bare = bareLaunch ? bareLaunch(kind) : Workload();
+    if (bare.call) sides.push_back(bare);
+    const std::vector<double> times = timeInTurn(sides, 11);
+    report("launch", row.c_str(), times[0]);
+    if (sides.size() > 1) report("bare", row.c_str(), times[1]);
+}
 
 template <class T> T *onDevice(const std::vector<T> &values) {
     T *data = nullptr;
@@ -50,7 +62,7 @@ void timeSteps(const std::string &row, cudaStream_t stream) {
     };
     for (int i = 0; i < 4; ++i) call(i);
     expect(holds(a, filled(13)), "step");
-    report("launch", row.c_str(), timed(call));
+    timeLaunch(row, Launch::Step, call);
 }
 
 void timeStoredPointers(const std::string &row) {
@@ -59,15 +71,15 @@ void timeStoredPointers(const std::string &row) {
     auto call = [&](int i) { follow<<<1, threads>>>(table, i % 2); };
     for (int i = 0; i < 3; ++i) call(i);
     expect(holds(arrays[0], filled(3)) && holds(arrays[1], filled(6)), "follow");
-    report("launch", row.c_str(), timed(call));
+    timeLaunch(row, Launch::StoredPointers, call);
 }
 
 void timeLaunches() {
-    report("launch", "No arguments", timed([](int) { nothing<<<1, threads>>>(); }));
-    report("launch", "Launch and wait", timed([](int) {
-               nothing<<<1, threads>>>();
-               cudaDeviceSynchronize();
-           }));
+    timeLaunch("No arguments", Launch::Empty, [](int) { nothing<<<1, threads>>>(); });
+    timeLaunch("Launch and wait", Launch::Awaited, [](int) {
+        nothing<<<1, threads>>>();
+        cudaDeviceSynchronize();
+    });
     timeSteps("Five arguments", nullptr);
     timeStoredPointers("Stored pointers");
     cudaStream_t stream;
