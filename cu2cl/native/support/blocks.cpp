@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: 0BSD
 // The SVM blocks behind allocations.
 //
-// NVIDIA's driver takes a millisecond to make and free even a small block, and a launch costs more
-// for each block that it can reach. So freed blocks of device memory are kept for a while, and a
-// program with many allocations gets pieces of a few large blocks, the slabs.
+// NVIDIA's driver takes a millisecond to make and free the smallest block, and half of one for each
+// further MiB. So freed blocks of device memory are kept for a while, and small allocations are
+// pieces of larger blocks, the slabs.
 #include <algorithm>
 #include <set>
 
@@ -12,18 +12,10 @@
 namespace cu2cl_detail {
 namespace {
 
-constexpr size_t largePage = 2 << 20, slabBytes = 32 << 20;
-constexpr size_t fewBlocks = 32;  // in use, before there are slabs
+constexpr size_t largePage = 2 << 20, largestPiece = 1 << 20, largestSlab = 16 << 20;
 constexpr size_t mostSpares = 64;
 
 size_t roundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
-
-// Few sizes, so that a freed block fits again.
-size_t usualSize(size_t bytes) {
-    size_t unit = 4096;
-    while (unit < bytes && unit < largePage) unit *= 2;
-    return roundUp(bytes, unit);
-}
 
 BlockPtr createBlock(cl_bitfield flags, size_t bytes) {
     void *start = clSVMAlloc(state().context, CL_MEM_READ_WRITE | flags, bytes, 0);
@@ -33,27 +25,26 @@ BlockPtr createBlock(cl_bitfield flags, size_t bytes) {
 // Whole blocks of one device's memory.
 class Blocks {
 public:
-    explicit Blocks(const Device &device) : device_(device) {}
+    explicit Blocks(Device &device) : device_(device) {}
 
-    size_t inUse() const { return inUse_; }
     bool wouldKeep(const Block &block) const { return block.bytes <= mostSpareBytes(); }
 
     BlockPtr take(size_t bytes) {
-        BlockPtr block = takeSpare(usualSize(bytes));
-        if (!block) {
-            makeRoom(bytes);
-            block = createBlock(0, usualSize(bytes));
-        }
+        const size_t usual = roundUp(bytes, largePage);  // so that a freed block fits again
+        if (BlockPtr spare = takeSpare(usual)) return spare;
+        makeRoom(bytes);
+        BlockPtr block = createBlock(0, usual);
         if (!block) {
             dropSpares();
             block = createBlock(0, bytes);
         }
-        inUse_ += bool(block);
+        // A driver may give a block its memory only at the first use that it knows of.
+        const cl_uint zero = 0;
+        if (block) copyNow(device_, block->start, &zero, sizeof zero);
         return block;
     }
 
     void giveBack(BlockPtr block) {
-        --inUse_;
         if (!wouldKeep(*block)) return;
         spareBytes_ += block->bytes;
         spares_.insert(spares_.begin(), std::move(block));
@@ -88,9 +79,9 @@ private:
         spares_.pop_back();
     }
 
-    const Device &device_;
+    Device &device_;
     std::vector<BlockPtr> spares_;  // the latest first
-    size_t spareBytes_ = 0, inUse_ = 0;
+    size_t spareBytes_ = 0;
 };
 
 struct Piece {
@@ -112,16 +103,19 @@ class Slabs {
 public:
     Piece take(size_t bytes, Blocks &blocks) {
         if (bySize_.lower_bound({bytes, nullptr}) == bySize_.end()) {
-            BlockPtr slab = blocks.take(slabBytes);
+            BlockPtr slab = blocks.take(std::clamp(bytes_, largePage, largestSlab));
             if (!slab) return {};
+            bytes_ += slab->bytes;
             add(allOf(slab));
         }
         Piece gap = remove(bySize_.lower_bound({bytes, nullptr})->second);
         if (gap.bytes > bytes) add({gap.block, gap.start + bytes, gap.bytes - bytes});
+        ++gap.block->pieces;
         return {gap.block, gap.start, bytes};
     }
 
     void giveBack(Piece piece, Blocks &blocks) {
+        --piece.block->pieces;
         char *end = piece.start + piece.bytes;
         if (gaps_.count(end) && gaps_[end].block == piece.block) piece.bytes += remove(end).bytes;
         if (auto next = gaps_.lower_bound(piece.start); next != gaps_.begin()) {
@@ -131,7 +125,8 @@ public:
                 piece.bytes += remove(piece.start).bytes;
             }
         }
-        if (piece.bytes < allOf(piece.block).bytes) return add(piece);
+        if (piece.block->pieces) return add(piece);
+        bytes_ -= piece.block->bytes;
         blocks.giveBack(std::move(piece.block));
     }
 
@@ -149,13 +144,14 @@ private:
 
     std::map<char *, Piece> gaps_;
     std::set<std::pair<size_t, char *>> bySize_;
+    size_t bytes_ = 0;  // of all the slabs; each new one doubles that
 };
 
 struct Heap {
-    explicit Heap(const Device &device) : blocks(device) {}
+    explicit Heap(Device &device) : blocks(device) {}
 
     Blocks blocks;
-    Slabs slabs;
+    std::map<Placing, Slabs> slabs;
 };
 
 Heap &heapOf(int device) {
@@ -170,22 +166,19 @@ bool usesHeap(const Allocation &allocation) {
 
 }  // namespace
 
-Block::~Block() {
-    if (alias) clReleaseMemObject(alias);
-    clSVMFree(state().context, start);
-}
+Block::~Block() { clSVMFree(state().context, start); }
 
 // OpenCL promises less alignment than CUDA, so each block is larger than asked for. The spare bytes
 // also keep an allocation's end from being the start of the next.
 void allocateSvm(Allocation &allocation, cl_bitfield flags, size_t alignment, Placing placing) {
     const size_t bytes = roundUp(allocation.bytes, alignment) + alignment;
     Heap *heap = usesHeap(allocation) ? &heapOf(allocation.device) : nullptr;
-    if (heap && placing == Placing::Anywhere && allocation.bytes <= largePage &&
-        heap->blocks.inUse() >= fewBlocks) {
-        Piece piece = heap->slabs.take(bytes, heap->blocks);
+    if (heap && placing != Placing::Alone && allocation.bytes <= largestPiece) {
+        Piece piece = heap->slabs[placing].take(bytes, heap->blocks);
         allocation.svm = std::move(piece.block);
         allocation.start = piece.start;
         allocation.pieceBytes = piece.bytes;
+        allocation.placing = placing;
     }
     if (allocation.svm) return;
     if (!heap) heapOf(allocation.device).blocks.makeRoom(bytes);
@@ -198,16 +191,16 @@ void releaseSvm(Allocation &allocation) {
     Locked locked;
     Heap &heap = heapOf(allocation.device);
     if (!allocation.pieceBytes) return heap.blocks.giveBack(std::move(allocation.svm));
-    heap.slabs.giveBack({std::move(allocation.svm), allocation.start, allocation.pieceBytes},
-                        heap.blocks);
+    Piece piece{std::move(allocation.svm), allocation.start, allocation.pieceBytes};
+    heap.slabs[allocation.placing].giveBack(std::move(piece), heap.blocks);
 }
 
-// CUDA does not promise zeros, but a large allocation has them, and some programs count on that.
+// CUDA does not promise zeros, but a block that it takes anew has them, and programs count on that.
 void clearForReuse(const Allocation &allocation) {
-    if (!allocation.svm || !usesHeap(allocation) || allocation.bytes <= largePage) return;
-    if (!heapOf(allocation.device).blocks.wouldKeep(*allocation.svm)) return;
-    fillNow(state().devices[allocation.device], allocation.start, {0},
-            roundUp(allocation.bytes, allocationAlignment));
+    if (!allocation.svm || !usesHeap(allocation)) return;
+    const Block &block = *allocation.svm;
+    if (block.pieces > 1 || !heapOf(allocation.device).blocks.wouldKeep(block)) return;
+    fillNow(state().devices[allocation.device], block.start, {0}, block.bytes);
 }
 
 void dropSpareBlocks(const Device &device) { heapOf(device.index).blocks.dropSpares(); }

@@ -10,14 +10,25 @@ namespace {
 // this size it is set aside, as in CUDA. A larger one waits for the stream.
 constexpr size_t stagingLimit = 64 * 1024;
 
-bool isIn(const Range &range, Memory kind) {
-    return range.allocation && range.allocation->kind == kind;
-}
+constexpr size_t widestPattern = 16;  // that NVIDIA's driver fills with quickly
+constexpr size_t largeFill = 8 << 20;
 
 bool isOnHost(const Range &range) { return !range.allocation || range.allocation->isHost(); }
 
 void moveOnHost(Stream &stream, void *to, const void *from, size_t bytes) {
     runOnHost(stream, [=] { std::memmove(to, from, bytes); });
+}
+
+void fillWhole(Stream &stream, char *to, Pattern value, size_t bytes) {
+    if (!bytes) return;
+    unsigned char pattern[widestPattern];
+    value.writeTo(pattern, sizeof pattern);
+    size_t width = widestPattern;
+    while ((uintptr_t(to) | bytes) % width) width /= 2;
+    auto [buffer, offset] = findBuffer(to);
+    check(buffer ? stream.tryEnqueue(clEnqueueFillBuffer, buffer, pattern, width, offset, bytes)
+                 : stream.tryEnqueue(clEnqueueSVMMemFill, to, pattern, width, bytes),
+          "filling memory");
 }
 
 void claim(const Range &range, Stream &stream) {
@@ -42,7 +53,7 @@ void copy(void *to, const void *from, size_t bytes, cu2clMemcpyKind kind, cu2clS
             enqueueCopy(stream, to.address, from.address, to.bytes);
         }
     };
-    Work *work = transfer({to, bytes}, {from, bytes}, kind, stream, timing, copier);
+    Work *work = transfer({to, bytes}, {from, bytes}, kind, stream, timing, copier, Shape::Linear);
     if (!work) return;
     work->copy.dstPtr = {to, bytes, bytes, 1};
     work->copy.srcPtr = {const_cast<void *>(from), bytes, bytes, 1};
@@ -139,14 +150,13 @@ void enqueueFill(Stream &stream, void *to, Pattern value, size_t bytes) {
         runOnHost(stream, [=] { value.writeTo(to, bytes); });
         return;
     }
-    unsigned char pattern[16];
-    value.writeTo(pattern, sizeof pattern);
-    size_t width = state().nvidia ? 4 : sizeof pattern;  // the widest that the driver does quickly
-    while ((uintptr_t(to) | bytes) % width) width /= 2;
-    auto [buffer, offset] = findBuffer(to);
-    check(buffer ? stream.tryEnqueue(clEnqueueFillBuffer, buffer, pattern, width, offset, bytes)
-                 : stream.tryEnqueue(clEnqueueSVMMemFill, to, pattern, width, bytes),
-          "filling memory");
+    // A narrow pattern is up to eight times slower, so in a large fill only the ends get one.
+    char *start = static_cast<char *>(to);
+    if (bytes < largeFill) return fillWhole(stream, start, value, bytes);
+    const size_t head = -uintptr_t(to) % widestPattern, tail = (bytes - head) % widestPattern;
+    fillWhole(stream, start, value, head);
+    fillWhole(stream, start + head, value, bytes - head - tail);
+    fillWhole(stream, start + bytes - tail, value, tail);
 }
 
 void copyNow(Device &device, void *to, const void *from, size_t bytes) {
@@ -167,8 +177,7 @@ void fillNow(Device &device, void *to, Pattern pattern, size_t bytes) {
 }
 
 Range readInOrder(Stream &stream, const Range &from) {
-    bool unpinned = !from.allocation || isIn(from, Memory::Registered);
-    if (!unpinned || state().sharesAllMemory || stream.end().done()) return from;
+    if (!from.isPageable() || state().sharesAllMemory || stream.end().done()) return from;
     Range pinned = from;
     if (const AllocationPtr &registered = from.allocation) {
         if (!registered->pinnedCopy) {
@@ -185,7 +194,7 @@ Range readInOrder(Stream &stream, const Range &from) {
 }
 
 Work *transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t handle, Timing timing,
-               const Copier &copier) {
+               const Copier &copier, Shape shape) {
     StreamPtr stream = findStream(handle);
     // The addresses decide the direction. CUDA objects only to pageable memory called a device's.
     bool toDevice = kind == cu2clMemcpyHostToDevice || kind == cu2clMemcpyDeviceToDevice;
@@ -201,9 +210,13 @@ Work *transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t handle,
         staged.reset(new char[from.bytes]);
         from.address = static_cast<char *>(std::memcpy(staged.get(), from.address, from.bytes));
     }
-    if (!capturing && waits && isOnHost(from)) {  // waiting first spares `readInOrder` its work
+    if (!capturing && waits) {
         orderWithDefault(*stream);
-        waitFor({stream->end()});
+        if (isOnHost(from)) waitFor({stream->end()});  // earlier work may write the source
+        if (shape == Shape::Linear && tryStagedCopy(*stream, to, from)) {
+            synchronize(stream->device, {});
+            return nullptr;
+        }
     }
     Work *work = submit(*stream, cu2clGraphNodeTypeMemcpy, [=](Stream &stream) {
         claim(to, stream);
@@ -229,7 +242,7 @@ Work *fill(Range to, cu2clStream_t handle, Timing timing,
         release(to, stream);
     });
     // Even the plain call returns early, unless the host could see the memory.
-    if (timing == Timing::Blocking && !isIn(to, Memory::Device)) {
+    if (timing == Timing::Blocking && !to.isIn(Memory::Device)) {
         synchronize(stream->device, {stream->end()});
     }
     return work;

@@ -77,7 +77,7 @@ inline bool tryRectangle(Stream &stream, const Side &to, const Side &from, cu2cl
 
 inline bool shareBlock(const Range &one, const Range &other) {
     const AllocationPtr &a = one.allocation, &b = other.allocation;
-    return a == b || (a && b && a->svm && a->svm == b->svm);
+    return a && b && a->svm && a->svm == b->svm;
 }
 
 inline void copyBox(Stream &stream, const Range &to, Layout toLayout, const Range &from,
@@ -86,10 +86,17 @@ inline void copyBox(Stream &stream, const Range &to, Layout toLayout, const Rang
         return enqueueCopy(stream, to.address, from.address, to.bytes);
     }
     // Two buffer objects over one block would be undefined.
-    if (box.height * box.depth > fewRows && !shareBlock(to, from) &&
-        tryRectangle(stream, Side(to, toLayout), Side(from, fromLayout), box)) {
-        return;
+    const bool isOneCopy = box.height * box.depth > fewRows && to.allocation != from.allocation;
+    if (isOneCopy && shareBlock(to, from)) {
+        const Layout dense{box.width, box.width * box.height};
+        Range between(nullptr, dense.span(box));
+        between.allocation = allocate(Memory::Device, between.bytes, stream.device, Placing::Alone);
+        between.address = between.allocation->start;
+        copyBox(stream, between, dense, from, fromLayout, box);
+        copyBox(stream, to, toLayout, between, dense, box);
+        return keepUntil({stream.end()}, between.allocation);
     }
+    if (isOneCopy && tryRectangle(stream, Side(to, toLayout), Side(from, fromLayout), box)) return;
     for (size_t z = 0; z < box.depth; ++z) {
         for (size_t y = 0; y < box.height; ++y) {
             enqueueCopy(stream, to.address + toLayout.offset(y, z),

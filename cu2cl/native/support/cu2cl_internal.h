@@ -181,6 +181,7 @@ struct Stream {
     Buffers spareBuffers;    // see `Loans::temporary`
     bool destroyed = false;  // the program has done with it, but it may still have work
     bool handedOut = false;  // the program may put commands of its own in the queue
+    bool profiles = true;    // if not, it does only while an event is timed
 };
 
 StreamPtr findStream(cu2clStream_t handle);
@@ -221,6 +222,9 @@ struct Marker {  // what a cu2clEvent_t stands for
     CapturePoint captured;
 };
 
+void createQueue(Stream &stream);  // one in which events can be timed
+void keepProfiling(Stream &stream);
+
 // ---- memory.cpp ----
 
 enum class Memory { Device, Managed, Pinned, Registered };
@@ -248,10 +252,13 @@ struct Block {
 
     char *const start;
     const size_t bytes;
-    cl_mem alias = nullptr;  // a buffer over it, for libraries that take only buffers
+    size_t pieces = 0;  // that allocations have, if they share it
 };
 
 using BlockPtr = std::shared_ptr<Block>;
+
+// With which other allocations a small one may share its block.
+enum class Placing { Alone, WithLibrarys, WithPrograms };
 
 struct Allocation {
     Allocation(Memory kind, size_t bytes, int device) : kind(kind), bytes(bytes), device(device) {}
@@ -273,9 +280,11 @@ struct Allocation {
 
     // What lies behind it: an SVM block, a mapped buffer, a device buffer, or the program's memory.
     BlockPtr svm;
-    size_t pieceBytes = 0;  // what it takes of the block, if it shares that with others
+    Placing placing = Placing::Alone;
+    size_t pieceBytes = 0;  // what it takes of the block, unless it is alone there
     cl_mem buffer = nullptr, deviceBuffer = nullptr;
     char *mapping = nullptr;  // of `buffer`
+    cl_mem alias = nullptr;   // a buffer over the SVM, for libraries that take only buffers
 
     // Managed memory in coarse-grained SVM, which belongs to one side at a time.
     bool migrates = false, mapped = false, guarded = false;
@@ -296,10 +305,8 @@ struct Allocation {
 
 using AllocationPtr = std::shared_ptr<Allocation>;
 
-enum class Placing { Alone, Anywhere };  // whether it may share an SVM block
-
 // The result is not yet listed.
-AllocationPtr allocate(Memory kind, size_t bytes, Device &device, Placing = Placing::Alone);
+AllocationPtr allocate(Memory kind, size_t bytes, Device &device, Placing = Placing::WithLibrarys);
 void enlist(const AllocationPtr &allocation);
 void delist(const Allocation &allocation);
 
@@ -357,9 +364,13 @@ struct Range {
     char *address;
     size_t bytes;
     AllocationPtr allocation;  // null for pageable memory
+
+    bool isIn(Memory kind) const { return allocation && allocation->kind == kind; }
+    bool isPageable() const { return !allocation || isIn(Memory::Registered); }  // to the driver
 };
 
 enum class Timing { Blocking, Async };
+enum class Shape { Any, Linear };  // a linear copy may be made without its Copier
 
 using Copier = std::function<void(Stream &, const Range &to, const Range &from)>;
 
@@ -372,7 +383,7 @@ struct Pattern {
 
 // Both check the call and give it CUDA's timing. The function enqueues the commands.
 Work *transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t stream, Timing timing,
-               const Copier &copier);
+               const Copier &copier, Shape shape = Shape::Any);
 Work *fill(Range to, cu2clStream_t stream, Timing timing,
            const std::function<void(Stream &, const Range &)> &filler);
 
@@ -387,6 +398,13 @@ void enqueueFill(Stream &stream, void *to, Pattern pattern, size_t bytes);
 // For the library's own data. They block, but wait for none of the program's work.
 void copyNow(Device &device, void *to, const void *from, size_t bytes);
 void fillNow(Device &device, void *to, Pattern pattern, size_t bytes);
+
+// ---- staging.cpp ----
+
+void prepareStaging(Device &device);
+
+// Makes the copy in the stream and waits for it, if it is one that pinned memory speeds up.
+bool tryStagedCopy(Stream &stream, const Range &to, const Range &from);
 
 // ---- observing.cpp ----
 
@@ -427,7 +445,8 @@ struct Device {
     StreamPtr migration;  // takes managed memory back to the host
     StreamPtr recorder;   // captures the work of a node that the program adds to a graph
     PoolPtr defaultPool;
-    AllocationPtr scratch;
+    AllocationPtr scratch, staging;
+    std::vector<char *> freeLanes;  // parts of `staging`
     size_t modulesLoaded = 0;
     size_t allocatedBytes = 0;
     Log log;

@@ -290,6 +290,7 @@ Device &openDevice(int index) {
     device.defaultPool = createPool(index);
     device.scratch = allocate(Memory::Device, sizeof(cl_uint), device);
     fillNow(device, device.scratch->start, {0}, sizeof(cl_uint));  // a first command is slow
+    prepareStaging(device);
     return device;
 }
 

@@ -2,9 +2,35 @@
 // Events: waiting for a point in a stream, and the time between two points.
 #include "cu2cl_nodes.h"
 
+// Of OpenCL 1.0. Later headers hide it, and a loader may lack it.
+extern "C" __attribute__((weak)) cl_int clSetCommandQueueProperty(cl_command_queue,
+                                                                  cl_command_queue_properties,
+                                                                  cl_bool,
+                                                                  cl_command_queue_properties *);
+
 using namespace cu2cl_detail;
 
 namespace {
+
+bool setProfiling(const Stream &stream, cl_bool isOn) {
+    return clSetCommandQueueProperty &&
+           !clSetCommandQueueProperty(stream.queue, CL_QUEUE_PROFILING_ENABLE, isOn, nullptr);
+}
+
+// Commands that are enqueued in this scope get times.
+class Profiling {
+public:
+    explicit Profiling(const Stream &stream) : stream_(stream) {
+        if (!stream_.profiles) setProfiling(stream_, CL_TRUE);
+    }
+    ~Profiling() {
+        if (!stream_.profiles) setProfiling(stream_, CL_FALSE);
+    }
+    Profiling(const Profiling &) = delete;
+
+private:
+    const Stream &stream_;
+};
 
 Marker &findMarker(cu2clEvent_t handle) {
     auto found = state().markers.find(uintptr_t(handle));
@@ -49,11 +75,14 @@ void join(Stream &stream, const CapturePoint &point) {
 }
 
 void record(Marker &marker, Stream &stream) {
-    if (!(marker.flags & cu2clEventDisableTiming)) {
+    if (marker.flags & cu2clEventDisableTiming) {
+        marker.event = stream.end();
+    } else {
+        Profiling profiling(stream);
         // A real command, because NVIDIA gives a marker no time.
         enqueueFill(stream, stream.device.scratch->start, {0}, sizeof(cl_uint));
+        marker.event = stream.last;
     }
-    marker.event = stream.end();
     marker.captured = {};
 }
 
@@ -70,6 +99,29 @@ void submitFor(cu2clEvent_t event, Stream &stream, cu2clGraphNodeType type,
 }
 
 }  // namespace
+
+// On NVIDIA, profiling adds 7 microseconds to each copy and each wait, but it can be switched.
+void cu2cl_detail::createQueue(Stream &stream) {
+    auto create = [&](cl_command_queue_properties properties) {
+        cl_int status;
+        stream.queue = clCreateCommandQueue(state().context, stream.device.id, properties, &status);
+        check(status, "creating a queue");
+    };
+    if (state().nvidia) {
+        create(0);
+        cl_command_queue_properties actual = 0;  // a profiler may have added to them
+        clGetCommandQueueInfo(stream.queue, CL_QUEUE_PROPERTIES, sizeof actual, &actual, nullptr);
+        if (actual & CL_QUEUE_PROFILING_ENABLE) return;
+        stream.profiles = !(setProfiling(stream, CL_TRUE) && setProfiling(stream, CL_FALSE));
+        if (!stream.profiles) return;
+        clReleaseCommandQueue(stream.queue);
+    }
+    create(CL_QUEUE_PROFILING_ENABLE);
+}
+
+void cu2cl_detail::keepProfiling(Stream &stream) {
+    if (!stream.profiles) stream.profiles = setProfiling(stream, CL_TRUE);
+}
 
 cu2clError_t cu2clEventCreateWithFlags(cu2clEvent_t *event, unsigned flags) {
     return api([&] {

@@ -94,6 +94,12 @@ private:
     cl_uint index_ = 0;
 };
 
+// NVIDIA's driver spends 0.7 microseconds on each listed block at each launch. But there, as on a
+// CPU, device memory stays in one place, where any kernel finds it.
+bool reachesUnlistedBlocks() {
+    return state().sharesAllMemory || (state().nvidia && state().devices.size() == 1);
+}
+
 // Tells the driver of the memory that the kernel reaches by other means than pointer arguments.
 void declareBlocks(cl_kernel target, const Kernel &kernel, const Arguments &arguments,
                    Device &device) {
@@ -104,7 +110,9 @@ void declareBlocks(cl_kernel target, const Kernel &kernel, const Arguments &argu
             AllocationPtr allocation = findNear(arguments.pointerAt(offset));
             if (allocation && allocation->svm) blocks.push_back(allocation->svm->start);
         });
-    } else if (!state().sharesAllMemory) {
+    } else if (reachesUnlistedBlocks()) {
+        for (const AllocationPtr &each : state().migrating) blocks.push_back(each->svm->start);
+    } else {
         for (auto [start, allocations] : state().blocks) blocks.push_back(start);
     }
     check(clSetKernelExecInfo(target, CL_KERNEL_EXEC_INFO_SVM_PTRS, blocks.size() * sizeof(void *),
@@ -128,7 +136,7 @@ cl_int enqueueGrid(Stream &stream, cl_kernel target, const Configuration &launch
     cl_int status = clEnqueueNDRangeKernel(stream.queue, target, 3, nullptr, global, local, 0,
                                            nullptr, nullptr);
     stream.unmarked = true;
-    clFlush(stream.queue);
+    if (!state().nvidia) clFlush(stream.queue);  // that driver starts a kernel by itself
     return status;
 }
 

@@ -57,7 +57,7 @@ AllocationPtr allocateFor(void **pointer, Memory kind, size_t bytes, Device &dev
     *pointer = nullptr;
     if (!bytes) return nullptr;
     dropFinished();
-    AllocationPtr allocation = allocate(kind, bytes, device, Placing::Anywhere);
+    AllocationPtr allocation = allocate(kind, bytes, device, Placing::WithPrograms);
     allocation->pool = pool;
     enlist(allocation);
     fillForProbe(*allocation, device);
@@ -124,6 +124,7 @@ AllocationPtr findHost(const void *pointer) {
 
 Allocation::~Allocation() {
     releaseGuard(*this);
+    if (alias) clReleaseMemObject(alias);
     cl_command_queue service = state().devices[device].service->queue;
     if (deviceBuffer) {
         releaseBuffer(*this);

@@ -69,54 +69,65 @@ void copyOnDevice(Stream &stream, StagingSide to, StagingSide from, size_t bytes
     check(tryCopyOnDevice(stream, to, from, bytes, before), "staging memory");
 }
 
-cl_mem createAlias(const Block &block) {
-    return clCreateBuffer(state().context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, block.bytes,
-                          block.start, nullptr);
+// Where its alias starts.
+char *baseOf(const Allocation &allocation) {
+    return allocation.pieceBytes ? allocation.start : allocation.svm->start;
+}
+
+cl_mem createAlias(const Allocation &allocation) {
+    const size_t bytes = allocation.pieceBytes ? allocation.pieceBytes : allocation.svm->bytes;
+    return clCreateBuffer(state().context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, bytes,
+                          baseOf(allocation), nullptr);
 }
 
 // Writes through each view and reads through the other, twice, since a driver that only copies
 // would still be right the first time.
-bool tryAlias(Device &device) {
+bool tryAlias(Device &device, Placing placing) {
     using Words = std::array<cl_uint, 64>;
     constexpr size_t bytes = sizeof(Words);
     Stream &stream = *device.service;
-    AllocationPtr memory = allocate(Memory::Device, bytes, device);
     AllocationPtr other = allocate(Memory::Device, bytes, device);
+    AllocationPtr memory = allocate(Memory::Device, bytes, device, placing);
     auto write = [&](const AllocationPtr &allocation, cl_uint value) {
         Words words;
         words.fill(value);
-        copyNow(device, allocation->svm->start, words.data(), bytes);
+        copyNow(device, baseOf(*allocation), words.data(), bytes);
     };
     auto holds = [&](const AllocationPtr &allocation, cl_uint value) {
         Words words{};
-        copyNow(device, words.data(), allocation->svm->start, bytes);
+        copyNow(device, words.data(), baseOf(*allocation), bytes);
         return std::count(words.begin(), words.end(), value) == long(words.size());
     };
     // A kernel writes, so that a copy that the driver keeps on the host is out of date.
     auto writeOnDevice = [&](StagingSide to, cl_uint value) {
         write(other, value);
-        const cl_int status = tryCopyOnDevice(stream, to, {other->svm->start, nullptr}, bytes);
+        const cl_int status = tryCopyOnDevice(stream, to, {baseOf(*other), nullptr}, bytes);
         write(other, 0);
         return status == CL_SUCCESS;
     };
-    if (!writeOnDevice({memory->svm->start, nullptr}, 1)) return false;
-    memory->svm->alias = createAlias(*memory->svm);
-    if (!memory->svm->alias) return false;
-    const StagingSide alias{nullptr, memory->svm->alias};
+    if (!writeOnDevice({baseOf(*memory), nullptr}, 1)) return false;
+    memory->alias = createAlias(*memory);
+    if (!memory->alias) return false;
+    const StagingSide alias{nullptr, memory->alias};
     for (cl_uint value : {1, 3}) {
-        if (tryCopyOnDevice(stream, {other->svm->start, nullptr}, alias, bytes) ||
+        if (tryCopyOnDevice(stream, {baseOf(*other), nullptr}, alias, bytes) ||
             !holds(other, value) || !writeOnDevice(alias, value + 1) || !holds(memory, value + 1) ||
-            !writeOnDevice({memory->svm->start, nullptr}, value + 2)) {
+            !writeOnDevice({baseOf(*memory), nullptr}, value + 2)) {
             return false;
         }
     }
     return true;
 }
 
-bool aliasesWork(Device &device) {
-    // The variable lets tests take the other path.
-    static const bool work = !std::getenv("CU2CL_TEST_STAGING") && tryAlias(device);
-    return work;
+// OpenCL promises nothing for a buffer that starts inside a block, so that has a test of its own.
+bool aliasWorks(const Allocation &allocation, Device &device) {
+    if (std::getenv("CU2CL_TEST_STAGING")) return false;  // it lets tests take the other path
+    if (allocation.pieceBytes) {
+        static const bool worksInside = tryAlias(device, Placing::WithLibrarys);
+        return worksInside;
+    }
+    static const bool works = tryAlias(device, Placing::Alone);
+    return works;
 }
 
 // The buffer that is this very memory, if there is one.
@@ -125,9 +136,10 @@ BufferPlace placeWithoutCopy(const char *address, Device &device) {
     Allocation &allocation = *findAllocation(address);
     // Memory that migrates is mapped and guarded by its address, which a buffer would not follow.
     if (!allocation.svm || allocation.migrates) return {};
-    Block &block = *allocation.svm;
-    if (!block.alias && aliasesWork(device)) block.alias = createAlias(block);
-    return {block.alias, size_t(address - block.start)};
+    if (!allocation.alias && aliasWorks(allocation, device)) {
+        allocation.alias = createAlias(allocation);
+    }
+    return {allocation.alias, size_t(address - baseOf(allocation))};
 }
 
 }  // namespace

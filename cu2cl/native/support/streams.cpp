@@ -141,9 +141,7 @@ cl_int Event::status() const {
 
 Stream::Stream(Device &device, unsigned flags)
     : device(device), id(state().nextHandle++), flags(flags) {
-    cl_int status;
-    queue = clCreateCommandQueue(state().context, device.id, CL_QUEUE_PROFILING_ENABLE, &status);
-    check(status, "creating a queue");
+    createQueue(*this);
 }
 
 Stream::~Stream() { clReleaseCommandQueue(queue); }
@@ -437,6 +435,7 @@ cl_command_queue cu2clGetOpenCLQueue(cu2clStream_t handle) {
     api([&] {
         StreamPtr stream = findStream(handle);
         stream->handedOut = true;
+        keepProfiling(*stream);
         queue = stream->queue;
     });
     return queue;

@@ -15,18 +15,28 @@ CASE(freed_blocks_serve_again_on_a_coarse_device) {
     for (size_t bytes : {1000, 5 << 20}) {
         OK(cu2clFree(allocated(bytes)));
         const int before = svmAllocations;
-        EXPECT(allocated(bytes + 1000) != allocated(bytes));
-        EXPECT(!isCoarse() || svmAllocations == before + 1);
+        char *again = allocated(bytes + 1000);
+        EXPECT(!isCoarse() || svmAllocations == before);
+        EXPECT(allocated(bytes) != again);
     }
 }
 
-CASE(a_large_block_is_cleared_before_it_serves_again) {
-    constexpr size_t bytes = (3 << 20) + 1;
-    char *first = allocated(bytes);
-    OK(cu2clMemset(first, 1, bytes));
-    OK(cu2clFree(first));
-    char *second = allocated(bytes);
-    EXPECT(!isCoarse() || (second == first && !fetch(second) && !fetch(second + bytes - 1)));
+CASE(a_block_is_cleared_before_it_serves_again) {
+    for (size_t bytes : {100, (3 << 20) + 1}) {
+        char *first = allocated(bytes);
+        OK(cu2clMemset(first, 1, bytes));
+        OK(cu2clFree(first));
+        char *second = allocated(bytes);
+        EXPECT(!isCoarse() || (second == first && !fetch(second) && !fetch(second + bytes - 1)));
+        OK(cu2clFree(second));
+    }
+}
+
+CASE(freeing_leaves_the_rest_of_a_block_alone) {
+    int *kept = zeros(1);
+    cu2clLaunch(1, 1), step(kept, 1, 7);
+    OK(cu2clFree(allocated(4)));
+    EXPECT(fetch(kept) == 7);
 }
 
 CASE(memory_freed_in_a_stream_serves_again_only_after_its_work) {
@@ -41,13 +51,14 @@ CASE(memory_freed_in_a_stream_serves_again_only_after_its_work) {
 }
 
 CASE(spare_blocks_are_limited_and_go_when_memory_is_short) {
+    if (!isCoarse()) return;
     size_t free, total;
     OK(cu2clMemGetInfo(&free, &total));
     const size_t before = svmBytes();
     OK(cu2clFree(allocated(total / 15)));
     EXPECT(svmBytes() == before);
     OK(cu2clFree(allocated(1 << 20)));
-    EXPECT(!isCoarse() || svmBytes() > before);
+    EXPECT(svmBytes() > before);
     char *large[3];
     for (char *&each : large) each = allocated(total / 5);
     for (char *each : large) OK(cu2clFree(each));
@@ -56,6 +67,7 @@ CASE(spare_blocks_are_limited_and_go_when_memory_is_short) {
 
 CASE(many_allocations_share_blocks_but_no_bytes) {
     OK(cu2clFree(nullptr));
+    OK(cu2clDeviceReset());  // which frees the log
     const size_t bytesBefore = svmBytes();
     const int callsBefore = svmAllocations;
     std::map<char *, size_t> live;
@@ -73,14 +85,13 @@ CASE(many_allocations_share_blocks_but_no_bytes) {
         OK(cu2clFree(freed->first));
         live.erase(freed);
     }
-    EXPECT(!isCoarse() || svmAllocations < callsBefore + 100);
+    EXPECT(!isCoarse() || svmAllocations < callsBefore + 20);
     for (auto [start, bytes] : live) OK(cu2clFree(start));
     OK(cu2clDeviceReset());
     EXPECT(svmBytes() == bytesBefore);
 }
 
 CASE(rows_are_copied_between_allocations_in_one_block) {
-    for (int i = 0; i < 100; ++i) allocated(4);
     int *from = zeros(64), *to = zeros(96);
     cu2clLaunch(1, 64), step(from, 1, 7);
     OK(cu2clMemcpy2D(to, 12, from, 8, 8, 32, cu2clMemcpyDeviceToDevice));

@@ -18,6 +18,16 @@ CASE(allocations_are_aligned_and_counted) {
     }
 }
 
+CASE(a_large_fill_may_start_and_end_anywhere) {
+    constexpr size_t bytes = (8 << 20) + 6;
+    char *start = (char *)zeros(bytes / 4 + 4) + 3;
+    OK(cu2clMemset(start, 7, bytes));
+    std::vector<char> found(bytes + 2), expected(bytes + 2, 7);
+    expected.front() = expected.back() = 0;
+    OK(cu2clMemcpy(found.data(), start - 1, found.size(), down));
+    EXPECT(!memcmp(found.data(), expected.data(), found.size()));
+}
+
 CASE(bad_memory_calls_give_cudas_errors) {
     char *d, *pinned, h[64] = {};
     void *other = h;

@@ -1,6 +1,7 @@
 // Makes the real device pass for a lesser one, as STAND_IN says, by intercepting OpenCL's calls.
 //
-// coarse: no fine-grained SVM. PoCL would forgive a missing map or unmap, so they are checked here.
+// coarse: no fine-grained SVM, and 1 GiB of its own. PoCL would forgive a missing map or unmap,
+//         so they are checked here.
 // small:  no doubles, 256 threads per block and 16 KiB of local memory.
 // old:    no SVM.
 #include <dlfcn.h>
@@ -77,6 +78,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, vo
     cl_int status = REAL(clGetDeviceInfo)(device, what, size, value, needed);
     auto *number = static_cast<cl_ulong *>(value);
     if (is("coarse") && what == CL_DEVICE_SVM_CAPABILITIES) *number = 1;
+    if (is("coarse") && what == CL_DEVICE_HOST_UNIFIED_MEMORY) *static_cast<cl_bool *>(value) = 0;
+    if (is("coarse") && what == CL_DEVICE_GLOBAL_MEM_SIZE) *number = 1 << 30;
     if (is("old") && what == CL_DEVICE_SVM_CAPABILITIES) *number = 0;
     if (is("small") && what == CL_DEVICE_DOUBLE_FP_CONFIG) *number = 0;
     if (is("small") && what == CL_DEVICE_MAX_WORK_GROUP_SIZE) *number = 256;
