@@ -13,6 +13,8 @@ from benchmarks.kernels import compare as kernels
 from benchmarks.ratios import Table, markdown
 from benchmarks.request import ROOT, Request, UnavailableError
 
+_VARIABLES = "CU2CL_DEVICE chooses the OpenCL device. CU2CL_PORTABLE=1 turns NVIDIA-only code off."
+
 PARTS: dict[str, Callable[[Request], list[Table]]] = {
     "kernels": kernels.measure,
     "libraries": libraries.measure,
@@ -29,7 +31,7 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description=__doc__,
-        epilog="\n".join(["parts:", *listing, "", "CU2CL_DEVICE chooses the OpenCL device."]),
+        epilog="\n".join(["parts:", *listing, "", _VARIABLES]),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -41,7 +43,6 @@ def parse() -> argparse.Namespace:
     add("--runs", type=int, default=5, help="how often each side is measured; default: 5")
     add("-j", "--jobs", type=int, default=os.cpu_count(), help="builds at a time")
     add("--small", action="store_true", help="small sizes, for a trial or a CPU device")
-    add("--portable", action="store_true", help="also time kernels without NVIDIA-only code")
     add("--build-only", action="store_true", help="fill --work, and measure nothing")
     add("--arch", metavar="sm_NN", help="what nvcc builds for; default: the GPU at hand")
     add("--prebuilt", action="store_true", help="measure the programs in --work as they are")
@@ -65,7 +66,6 @@ def request_for(part: str, arguments: argparse.Namespace) -> Request:
         runs=arguments.runs,
         jobs=arguments.jobs,
         small=arguments.small,
-        portable=arguments.portable,
         build_only=arguments.build_only,
         prebuilt=arguments.prebuilt,
         arch=arguments.arch,

@@ -16,7 +16,6 @@ class Request:
     runs: int
     jobs: int
     small: bool  # small sizes, to try a part or to run it on a CPU
-    portable: bool  # whether kernels are also timed without their NVIDIA-only code
     build_only: bool
     prebuilt: bool  # whether `work` already has the programs, perhaps from another machine
     arch: str | None  # such as sm_90, in place of the GPU's own

@@ -45,9 +45,13 @@ class Finished:
 class Reading:
     nanoseconds: Counter[str] = field(default_factory=Counter)  # by kernel
     launches: Counter[str] = field(default_factory=Counter)
-    first: dict[str, int] = field(
-        default_factory=dict
-    )  # the nanoseconds of each one's first launch
+    first: Counter[str] = field(default_factory=Counter)  # the nanoseconds of its first launch
+
+    def warm(self) -> "Reading":
+        """Without the first launch of each kernel that has more: a driver may set it up there."""
+        repeated = [name for name, count in self.launches.items() if count > 1]
+        firsts = Counter({name: self.first[name] for name in repeated})
+        return Reading(self.nanoseconds - firsts, self.launches - Counter(repeated))
 
 
 def opencl_clock(folder: Path) -> dict[str, str]:

@@ -65,6 +65,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     static auto enqueue = NEXT(clEnqueueNDRangeKernel);
     std::lock_guard lock(launching);
     talk.beforeLaunch();
+    if (talk.isTiming()) clFinish(queue);
     cl_event own, *event = wantedEvent || !talk.isTiming() ? wantedEvent : &own;
     cl_int status =
         enqueue(queue, kernel, dimensions, offset, global, local, waitCount, waitList, event);

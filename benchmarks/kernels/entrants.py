@@ -1,12 +1,12 @@
-"""Builds a program in each form, and checks its results before any is timed."""
+"""Builds a program both ways, and checks its results before it is timed."""
 
 import shutil
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmarks.kernels.clock import Command, Finished, RunError, run_to_end
+from benchmarks.kernels.clock import Command, Finished, Reading, RunError, run_to_end
 from benchmarks.programs import NotBuiltError, build_original, build_translation, project_of
 from benchmarks.ratios import LeftOut
 from benchmarks.request import Request
@@ -14,10 +14,15 @@ from cu2cl.diagnostics import InputError
 from cu2cl.harness.suite.model import Program
 from cu2cl.harness.suite.own_check import OwnVerdict, own_verdict
 
-CUDA, OPENCL, PORTABLE = "CUDA", "OpenCL", "Portable OpenCL"
 _TIMEOUT = 120
 
-Environments = Mapping[str, Mapping[str, str]]  # by form
+
+@dataclass(frozen=True)
+class Clocks:
+    """The environment that each side runs in."""
+
+    cuda: Mapping[str, str]
+    opencl: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -27,14 +32,23 @@ class Built:
     translation: Path
 
 
-@dataclass(frozen=True)
-class Entrant:
-    """A program whose results were right."""
+@dataclass
+class Side:
+    command: Command
+    launches: int = 0
+    readings: list[Reading] = field(default_factory=list)
 
+
+@dataclass
+class Entrant:
     name: str
-    runs: Mapping[str, tuple[Command, int]]  # by form, with its number of launches
-    problems: Mapping[str, str]  # of the forms that are not among the runs
-    seconds: float  # for the original
+    ours: Side
+    theirs: Side
+    seconds: float = 0  # for the whole of the original
+
+    def failure(self, side: Side, what: object) -> LeftOut:
+        who = "translation" if side is self.ours else "original"
+        return LeftOut(self.name, f"the {who} {what}", is_fault=side is self.ours)
 
 
 def build(program: Program, request: Request) -> Built | LeftOut:
@@ -56,53 +70,48 @@ def build(program: Program, request: Request) -> Built | LeftOut:
     return built
 
 
-def check(built: Built, environments: Environments) -> Entrant | LeftOut:
+def check(built: Built, clocks: Clocks) -> Entrant | LeftOut:
     """Right means that the program says so itself, or else prints what the original does."""
     program = built.program
-    commands = {form: _command(built, form, added) for form, added in environments.items()}
+    ours = Side(_command(program, built.translation, clocks.opencl))
+    theirs = Side(_command(program, built.original, clocks.cuda))
+    entrant = Entrant(program.name, ours, theirs)
     start = time.perf_counter()
     try:
-        original = run_to_end(commands[CUDA])
+        original = _run(program, theirs)
     except RunError as error:
-        return LeftOut(program.name, f"the original {error}")
-    seconds = time.perf_counter() - start
-    if (said := _verdict(program, original)) and not said.passed:
-        return LeftOut(program.name, f"the original printed '{said.line}'")
-    runs, problems = {CUDA: (commands.pop(CUDA), original.launches)}, {}
-    for form, command in commands.items():
-        try:
-            runs[form] = (command, _checked(program, run_to_end(command), original).launches)
-        except RunError as error:
-            problems[form] = f"the translation {error}"
-        except _NoCheckError:
-            return LeftOut(program.name, "it does not check itself, and its output varies")
-    return Entrant(program.name, runs, problems, seconds)
+        return entrant.failure(theirs, error)
+    entrant.seconds = time.perf_counter() - start
+    try:
+        translation = _run(program, ours)
+    except RunError as error:
+        return entrant.failure(ours, error)
+    if _verdict(program, translation) or (
+        original.stdout and translation.stdout == original.stdout
+    ):
+        return entrant
+    if _verdict(program, original):
+        return entrant.failure(ours, "did not print the original's verdict")
+    return LeftOut(program.name, "it prints neither a verdict nor the same both ways")
 
 
-class _NoCheckError(Exception):
-    pass
-
-
-def _checked(program: Program, ours: Finished, original: Finished) -> Finished:
-    said = _verdict(program, ours)
-    if said and not said.passed:
+def _run(program: Program, side: Side) -> Finished:
+    finished = run_to_end(side.command)
+    if (said := _verdict(program, finished)) and not said.passed:
         raise RunError(f"printed '{said.line}'")
-    if not said and _verdict(program, original):
-        raise RunError("did not print the original's verdict")
-    if not said and not (original.stdout and ours.stdout == original.stdout):
-        raise _NoCheckError
-    return ours
+    side.launches = finished.launches
+    return finished
 
 
 def _verdict(program: Program, run: Finished) -> OwnVerdict | None:
     return own_verdict(run.stdout, program.settings.pass_pattern, program.settings.fail_pattern)
 
 
-def _command(built: Built, form: str, environment: Mapping[str, str]) -> Command:
-    settings = built.program.settings
+def _command(program: Program, executable: Path, environment: Mapping[str, str]) -> Command:
+    settings = program.settings
     return Command(
-        [built.original if form == CUDA else built.translation, *(settings.args or ())],
-        settings.cwd or built.program.folder,
+        [executable, *(settings.args or ())],
+        settings.cwd or program.folder,
         environment,
         settings.timeout or _TIMEOUT,
         settings.stdin,
