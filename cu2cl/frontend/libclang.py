@@ -385,11 +385,9 @@ def is_pack_element(parameter: Cursor) -> bool:
 
 
 def _pack_index(parameter: Cursor) -> int | None:
-    function = parameter.semantic_parent
-    if kind_of(parameter) is not CursorKind.PARM_DECL or function is None:
-        return None
-    template = function.specialized_template
-    if template is None:
+    function = parameter.semantic_parent if kind_of(parameter) is CursorKind.PARM_DECL else None
+    template = function.specialized_template if function else None
+    if function is None or template is None:
         return None
     # A member template does not show its class's pack, which has been expanded already.
     alike = [p for p in parameters_of(function) if p.location == parameter.location]

@@ -11,6 +11,7 @@ from clang.cindex import (
     Cursor,
     CursorKind,
     SourceLocation,
+    SourceRange,
     TranslationUnit,
     TranslationUnitLoadError,
 )
@@ -34,6 +35,7 @@ from cu2cl.text.references import REFERENCE_TEMPLATES
 from cu2cl.text.source import Source, Span
 from cu2cl.text.tokens import partner, text_at, top_level
 
+_SPANS_KEPT = 50_000
 _OPTIONS_ON_DEMAND = {
     # An `extern __shared__` with a size is an error except in relocatable code.
     "-fgpu-rdc": re.compile("cannot be 'extern'$"),
@@ -120,6 +122,8 @@ class Parse:
         }
         self._known = {os.path.realpath(path): file for path, file in known.items()}
         self._keys: dict[Cursor, str] = {}
+        # A conversion shares its operand's range, and all instances share their template's.
+        self._spans: dict[tuple[int, int], Span | None] = {}
         self._uses: Counter[str] = Counter()
         self._by_real_path: dict[str, int] = {}
         self._real_paths: dict[int | None, str] = {None: ""}
@@ -195,6 +199,14 @@ class Parse:
     def span(self, cursor: Cursor) -> Span | None:
         """A cursor's text, if it lies in one of the project's files."""
         extent = cursor.extent
+        ends = (extent.begin_int_data, extent.end_int_data)
+        if ends not in self._spans:
+            if len(self._spans) == _SPANS_KEPT:
+                self._spans.clear()
+            self._spans[ends] = self._span_of(extent)
+        return self._spans[ends]
+
+    def _span_of(self, extent: SourceRange) -> Span | None:
         start, end = libclang.position(extent.start), libclang.position(extent.end)
         file = self.file_index(start.handle)
         if file is None or file != self.file_index(end.handle):
