@@ -53,7 +53,7 @@ _USUAL = [each.name for each in (*_AXES[:3], _PARALLEL, *_LARGE)]
 _FACTOR = 10
 _SMALL_DIVISOR = 20
 _MOST_MEGABYTES = 1000
-_ENOUGH_SECONDS = 15  # after which a row is not repeated, whatever --runs says
+_ENOUGH_SECONDS = 10  # after which a row is not repeated, whatever --runs says
 _CU2CL = (sys.executable, "-m", "cu2cl")
 
 
@@ -155,6 +155,9 @@ def _translate(source: Input, jobs: int, request: Request) -> Usage:
     report, log = folder / "report.json", folder / "log"
     options = ["-o", str(folder / "opencl"), f"-j{jobs}", "--json", str(report)]
     usage = watch([*_CU2CL, "translate", folder / "cuda", *options], log)
+    print(
+        f"{folder.name} -j{jobs}: {usage.seconds:.1f} s, {usage.megabytes:.0f} MB", file=sys.stderr
+    )
     if usage.status or not json.loads(report.read_bytes())["kernels"]:
         raise _WrongError(f"it was not translated: see {log}")
     return usage
