@@ -5,6 +5,9 @@
 
 #include "filtering.cl"
 
+// A call of one writes nothing, so a loop that holds it need not read the view again.
+#define CU2CL_READER CU2CL_OUT_OF_LINE __attribute__((__pure__))
+
 enum { CU2CL_WRAP, CU2CL_CLAMP, CU2CL_MIRROR, CU2CL_BORDER };
 
 // One level of a texture. Its depth counts layers and faces too.
@@ -189,8 +192,8 @@ static inline bool cu2cl_suits(__global const cu2cl_view *view, int rank) {
     return rank == 3 ? view->rank == 3 : view->rank == 1 || view->rank == 2;
 }
 
-CU2CL_OUT_OF_LINE uint4 cu2cl_sample(cu2cl_texture_t texture, int rank, float x, float y, float z,
-                                     uint layer, float lod) {
+CU2CL_READER uint4 cu2cl_sample(cu2cl_texture_t texture, int rank, float x, float y, float z,
+                                uint layer, float lod) {
     __global const cu2cl_view *view = CU2CL_VIEW(texture);
     if (!cu2cl_suits(view, rank) || !view->width || !view->height) return 0u;
     int slice = min(layer, view->slices - 1), detail = cu2cl_detail(view, lod);
@@ -209,7 +212,7 @@ static inline uint cu2cl_gathered(__global const cu2cl_view *view, int channel, 
                       : cu2cl_converted(view, channel, stored);
 }
 
-CU2CL_OUT_OF_LINE uint4 cu2cl_gather(cu2cl_texture_t texture, float x, float y, int channel) {
+CU2CL_READER uint4 cu2cl_gather(cu2cl_texture_t texture, float x, float y, int channel) {
     __global const cu2cl_view *view = CU2CL_VIEW(texture);
     if (!cu2cl_suits(view, 2) || (uint)channel >= view->format.y) return 0u;
     cu2cl_level level = cu2cl_level_of(view, 0);
@@ -220,7 +223,7 @@ CU2CL_OUT_OF_LINE uint4 cu2cl_gather(cu2cl_texture_t texture, float x, float y, 
                    cu2cl_gathered(view, channel, four.y), cu2cl_gathered(view, channel, four.x));
 }
 
-CU2CL_OUT_OF_LINE uint4 cu2cl_fetch(cu2cl_texture_t texture, int x) {
+CU2CL_READER uint4 cu2cl_fetch(cu2cl_texture_t texture, int x) {
     __global const cu2cl_view *view = CU2CL_VIEW(texture);
     if (view->rank || (uint)x >= view->width) return 0u;
     return cu2cl_texel_at(view, (long)x * view->format.x * view->format.y);

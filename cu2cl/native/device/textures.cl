@@ -11,12 +11,14 @@
 #define CU2CL_READ(name, parameters...) \
     CU2CL_OVERLOAD uint4 cu2cl_read_##name(uchar4 format, cu2cl_texture_t texture, parameters)
 
+// The call depends on the texture alone, so a compiler can make a loop without it, and unroll that.
 CU2CL_READ(1Dfetch, int x) {
     __global const cu2cl_view *view = CU2CL_VIEW(texture);
-    if ((as_uint(view->format) == as_uint(format)) & !view->rank & ((uint)x < view->width)) {
-        return cu2cl_load_texel((__global const uchar *)view->texels, x, format);
-    }
-    return cu2cl_fetch(texture, x);
+    __global const uchar *texels = (__global const uchar *)view->texels;
+    uint width = view->width;
+    bool is_plain = (as_uint(view->format) == as_uint(format)) & !view->rank;
+    if (__builtin_expect(!is_plain, 0)) return cu2cl_fetch(texture, x);
+    return (uint)x < width ? cu2cl_load_texel(texels, x, format) : 0u;
 }
 
 CU2CL_READ(flat, int rank, float x, float y, float z, uint layer, float lod) {
