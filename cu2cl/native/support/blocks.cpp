@@ -5,6 +5,7 @@
 // further MiB. So freed blocks of device memory are kept for a while, and small allocations are
 // pieces of larger blocks, the slabs.
 #include <algorithm>
+#include <atomic>
 #include <set>
 
 #include "cu2cl_internal.h"
@@ -159,6 +160,20 @@ Heap &heapOf(int device) {
     return heaps.try_emplace(device, state().devices[device]).first->second;
 }
 
+// Large blocks tend to start at one offset in their pages. Elements of the same index then compete
+// for a place in a CPU's cache, which can make a stencil four times slower. So allocations take the
+// 16 aligned offsets in turn.
+constexpr size_t smallPage = 4096;
+
+void allocateStaggered(Allocation &allocation, cl_bitfield flags, size_t bytes) {
+    static std::atomic<size_t> turn;
+    allocation.svm = createBlock(flags, bytes + smallPage);
+    if (!allocation.svm) return;
+    const size_t offset = turn++ * 5 * allocationAlignment;
+    char *first = allocation.svm->start;
+    allocation.start = first + (offset - uintptr_t(first)) % smallPage;
+}
+
 // Not where allocating is cheap, nor for memory that the host can see.
 bool usesHeap(const Allocation &allocation) {
     return allocation.kind == Memory::Device && !state().sharesAllMemory;
@@ -181,6 +196,9 @@ void allocateSvm(Allocation &allocation, cl_bitfield flags, size_t alignment, Pl
         allocation.placing = placing;
     }
     if (allocation.svm) return;
+    if (state().sharesAllMemory && alignment == allocationAlignment && bytes > 16 * smallPage) {
+        return allocateStaggered(allocation, flags, bytes);
+    }
     if (!heap) heapOf(allocation.device).blocks.makeRoom(bytes);
     allocation.svm = heap ? heap->blocks.take(bytes) : createBlock(flags, bytes);
     if (allocation.svm) allocation.start = alignedStart(*allocation.svm, alignment);

@@ -28,6 +28,23 @@ CASE(a_large_fill_may_start_and_end_anywhere) {
     EXPECT(!memcmp(found.data(), expected.data(), found.size()));
 }
 
+CASE(large_allocations_on_a_cpu_start_at_different_offsets) {
+    cu2clDeviceProp device;
+    OK(cu2clGetDeviceProperties(&device, 0));
+    if (!device.canUseHostPointerForRegisteredMem) return;
+    constexpr size_t bytes = 40 << 20;  // for which malloc maps pages
+    unsigned offsets = 0;
+    for (int i = 0; i < 16; ++i) {
+        char *start;
+        OK(cu2clMalloc(&start, bytes));
+        OK(cu2clMemset(start + bytes - 1, 1, 1));
+        EXPECT(size_t(start) % 256 == 0);
+        offsets |= 1u << size_t(start) / 256 % 16;
+        OK(cu2clFree(start));
+    }
+    EXPECT(offsets == 0xffff);
+}
+
 CASE(bad_memory_calls_give_cudas_errors) {
     char *d, *pinned, h[64] = {};
     void *other = h;
