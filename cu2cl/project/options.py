@@ -43,6 +43,7 @@ _FOR_HOST = re.compile(
     r"-march=.+|-m(sse[\d.]+|ssse3|avx\w*|fma|bmi2?|popcnt|f16c|aes|pclmul|lzcnt|cmodel=.+)"
     r"|-f(permissive|wrapv|ms-extensions|gnu89-inline|fast-math|visibility=.+)"
 )
+_LIMITS_ON_FAST_MATH = {("ftz", "false"), ("prec-div", "true"), ("prec-sqrt", "true")}
 _NVIDIA_LIBRARY = re.compile(
     r"(cuda|cudart|cudadevrt|cublas(Lt)?|cufftw?|curand|cusolver|cusparse|culibos|nvToolsExt"
     r"|nvrtc|nvidia-ml|cupti|cudnn|nccl|npp\w+|nvjpeg|cutil\w*|shrutil\w*"
@@ -69,6 +70,7 @@ class CompilerOptions:
     std: str | None = None
     openmp: bool = False
     fast_math: bool = False
+    limits_fast_math: bool = False  # we have all of it or none, so this turns it off
     all_cuda: bool = False  # `-x cu`
 
     def take(self, options: Iterable[Option], folder: Path) -> list[str]:
@@ -103,6 +105,8 @@ class CompilerOptions:
                 self.define("CUDA_API_PER_THREAD_DEFAULT_STREAM")
             case "-use_fast_math", _:
                 self.fast_math = True
+            case _ if (name.lstrip("-"), value) in _LIMITS_ON_FAST_MATH:
+                self.limits_fast_math = True
             case _ if name.partition("=")[0] == "-fopenmp":
                 self.openmp = True
             case _ if _FOR_HOST.fullmatch(name):
@@ -124,6 +128,7 @@ class CompilerOptions:
             std=user.std or self.std,
             openmp=self.openmp or user.openmp,
             fast_math=self.fast_math or user.fast_math,
+            limits_fast_math=self.limits_fast_math or user.limits_fast_math,
             all_cuda=self.all_cuda or user.all_cuda,
         )
 
@@ -149,7 +154,7 @@ class CompilerOptions:
             defines=tuple((n, value) for n, value in self.defines.items() if value is not None),
             std=self.std or Flags.std,
             openmp=self.openmp,
-            fast_math=self.fast_math,
+            fast_math=self.fast_math and not self.limits_fast_math,
             host_options=tuple(dict.fromkeys(self.host_options)),
             pre_includes=tuple(self.pre_includes),
         )
