@@ -103,6 +103,7 @@ class Module:
     symbol: str  # the C name under which the host code expects the embedded source
     kernels: tuple[Kernel, ...]
     fixed_macros: tuple[FixedMacro, ...]
+    fast_math: bool = False  # only if every unit in it has that
 
 
 @dataclass(frozen=True)

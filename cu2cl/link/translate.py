@@ -52,6 +52,7 @@ def translate_link(link: Link, rules: RuleTable, read: Sequence[bytes]) -> list[
     device = device_half(embedder, linked.program, rules, list(_relocated(linked, remarks)))
     variables = _Variables(link, programs, linked)
     code = members[places[embedder]].device = device_code(linked.program, device, variables.names)
+    code.is_precise = not all(unit.flags.fast_math for unit in link.units)
     code.files[0] = _as_of(programs[places[embedder]].files[0].original, code.files[0])
     members[places[embedder]].diagnostics += device.diagnostics
     registrar = _Registrar(device, variables)

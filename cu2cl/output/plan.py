@@ -184,7 +184,7 @@ def _source(unit: TranslatedUnit, root: Path, labels: _Labels) -> Source:
         if module.fixed_macros:
             flat = label.removesuffix(".cl").replace("/", "_")
             fixed = PurePosixPath(labels.claim(LIBRARY_FOLDER / f"{flat}.fixed"))
-        embedding = Embedding(module.path, label, module.symbol, unit.unit.flags.fast_math, fixed)
+        embedding = Embedding(module.path, label, module.symbol, module.fast_math, fixed)
     is_c = unit.unit.language is Language.C
     label = labels.claim(unit.host)
     return Source(unit.host, label, is_c, _settings(unit.unit.flags, root), embedding)

@@ -29,7 +29,9 @@ class Symbols:
             if code and unit in described:
                 path = main_files[unit]
                 symbol = self._claim(unit, str(path))
-                self.modules[unit] = Module(path, symbol, tuple(code.kernels), code.fixed_macros)
+                is_fast = unit.flags.fast_math and not code.is_precise
+                kernels = tuple(code.kernels)
+                self.modules[unit] = Module(path, symbol, kernels, code.fixed_macros, is_fast)
             if halves.registration.variables:
                 stem = layout.relative(unit.path).with_suffix("")
                 self.variables[unit] = self._claim(unit, f"{stem}_variables")

@@ -70,8 +70,9 @@ class HandMade:
         fixed_macros: tuple = (),
     ) -> Tree:
         """The output for MAIN.cu, with more `files`, of which `units` are compiled on their own."""
-        module = Module(PurePosixPath(f"{main}.cl"), "kernels", kernels, fixed_macros)
         first = Unit(self.root / f"{main}.cu", Language.CUDA, flags or Flags())
+        path = PurePosixPath(f"{main}.cl")
+        module = Module(path, "kernels", kernels, fixed_macros, first.flags.fast_math)
         translated = [TranslatedUnit(first, PurePosixPath(f"{main}.cpp"), module)]
         for name, own_flags in (units or {}).items():
             unit = Unit(

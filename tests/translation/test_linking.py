@@ -189,6 +189,19 @@ CLASHING = """
 """
 
 
+@pytest.mark.parametrize("of_library", ["", "--use_fast_math"])
+def test_linked_code_gets_fast_maths_only_if_all_of_it_had(cuda, of_library):
+    files = {
+        "Makefile": "app: main.o libcube.a\n\tnvcc $^ -o app\nlibcube.a: cube.o\n\tar rcs $@ $^\n"
+        f"main.o: ; nvcc -dc --use_fast_math main.cu\ncube.o: ; nvcc -dc {of_library} cube.cu\n",
+        "cube.cu": "__device__ float cube(float x) { return powf(x, 3); }\n",
+        "main.cu": "__device__ float cube(float);\n"
+        "__global__ void k(int *out) { *out = cube(*out - 2); }\n" + main(1),
+    }
+    assert translate(cuda, files).returncode == 0
+    assert ("--fast-math" in (cuda.folder / "out" / "Makefile").read_text()) == bool(of_library)
+
+
 def test_names_macros_and_options_stay_apart_in_a_cycle(cuda):
     files = {
         "Makefile": "app: even.o odd.o main.o\n\tnvcc $^ -o app\n"
