@@ -1,6 +1,5 @@
 """Keeps in the cache folder the bytecode that Python would compile anew for every command."""
 
-import atexit
 import contextlib
 import marshal
 import os
@@ -14,7 +13,6 @@ from typing import Any
 from cu2cl.cache_place import cache_folder
 
 _PACKAGE = Path(__file__).parent.parent
-_MOST_METHODS = 3000  # far more than we have, so most would be those of earlier versions
 
 
 def keep_bytecode() -> None:
@@ -31,49 +29,24 @@ def keep_bytecode() -> None:
             sys.path_importer_cache.pop(str(folder), None)
 
 
-def keep_generated_methods() -> None:
-    """`dataclasses` compiles each method that it writes, a seventh of the work for a small source.
-
-    It hands their text to `exec`. Were it to do otherwise, this would merely have no effect.
-    """
-    import dataclasses
-
-    if "exec" in vars(dataclasses):
-        return
-    stored = _Stored("dataclasses", "")
-    known: dict[str, CodeType] = stored.read() or {}
-    count = len(known)
-
-    def execute(text: str, *scopes: Any) -> None:
-        if text not in known:
-            known[text] = compile(text, "<string>", "exec")
-        exec(known[text], *scopes)
-
-    def save() -> None:
-        if len(known) > count:
-            stored.write(known if len(known) < _MOST_METHODS else {})
-
-    vars(dataclasses)["exec"] = execute
-    atexit.register(save)
-
-
 class _Stored:
     """A file of code, which is ignored if it is damaged or was made from another source."""
 
-    def __init__(self, name: str, place: str, source: bytes = b"") -> None:
+    def __init__(self, name: str, place: str, source: bytes) -> None:
         # The hashes depend on the version of Python too.
         variant = source_hash(os.fsencode(f"{place} {sys.flags.optimize}")).hex()
         self._path = cache_folder() / "bytecode" / f"{name}-{variant}"
         self._source = source
 
-    def read(self) -> Any:
+    def read(self) -> CodeType | None:
         with contextlib.suppress(OSError):
             content = self._path.read_bytes()
             if content[:8] == source_hash(self._source + content[8:]):
-                return marshal.loads(content[8:])
+                code: CodeType = marshal.loads(content[8:])
+                return code
         return None
 
-    def write(self, code: Any) -> None:
+    def write(self, code: CodeType) -> None:
         content = marshal.dumps(code)
         writer = SourceFileLoader("", "")  # makes the folder, is atomic, and never raises
         writer.set_data(str(self._path), source_hash(self._source + content) + content)
@@ -89,7 +62,7 @@ class _Loader(SourceFileLoader):
     def source_to_code(self, data: Any, path: Any, *rest: Any, **named: Any) -> CodeType:  # type: ignore[override]
         """Python calls this when it finds no current bytecode in the usual place."""
         stored = _Stored(self.name, path, data)
-        code: CodeType | None = stored.read()
+        code = stored.read()
         if code is None:
             code = super().source_to_code(data, path, *rest, **named)
             stored.write(code)

@@ -9,7 +9,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from cu2cl.cli.bytecode import keep_bytecode, keep_generated_methods
+from cu2cl.cli.bytecode import keep_bytecode
 
 _OBJECTS_PER_COLLECTION = 400_000  # most of what a command makes lives until it ends
 
@@ -50,7 +50,6 @@ def _run(argv: Sequence[str], is_tool: bool) -> int:
         from cu2cl.cli.command import fail
 
         return fail(error)
-    keep_generated_methods()
     from cu2cl.cli.command import execute
 
     return execute(arguments)

@@ -44,18 +44,6 @@ def test_bytecode_is_kept_in_the_cache_if_python_may_not_write_it(cuda):
     assert not list(copy.rglob("*.pyc"))
 
 
-def test_generated_methods_are_compiled_once(cuda):
-    script = (
-        "import sys; from cu2cl.cli.main import main\n"
-        "sys.addaudithook(lambda event, given: event == 'compile' and print(given[0][:99]))\n"
-        "main(['explain', 'E203'])"
-    )
-    env = {"CU2CL_CACHE_DIR": str(cuda.folder / "cache")}
-    first, second = (cuda.execute([sys.executable, "-c", script], env=env).stdout for _ in "12")
-    assert ("__create_fn__" in first, "__create_fn__" in second) == (True, False)
-    assert "E203" in second
-
-
 def test_version(cuda):
     assert cuda.cu2cl("--version").stdout == f"cu2cl {__version__}\n"
 
