@@ -8,4 +8,5 @@ SPARE_VARIANTS, VARIANTS_PER_FUNCTION = 4096, 4  # of all the functions of an Op
 MOST_MACRO_TOKENS = 250_000  # that one use expands to
 MOST_LOOP_VISITS = 256  # in finding what varies; each loop around a loop can double them
 MOST_LOCKSTEP_STEPS = 200_000  # nodes on all paths through a kernel that has shared memory
+MOST_OPEN_ACCESSES = 48  # since the last barrier, with which the next one is compared
 MOST_WARP_STEPS = 1_000_000  # nodes on all paths through a kernel that has warp operations

@@ -12,13 +12,13 @@ from cu2cl.device.context import Context, Instance
 from cu2cl.device.places import holder, local_key
 from cu2cl.device.sums import WARP_SIZE, Sum, Sums, Term, file_constants
 from cu2cl.device.uniformity import Summaries
+from cu2cl.diagnostics import Code
 from cu2cl.rules.model import Effect
 from cu2cl.tree import build
 from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
 from cu2cl.tree.types import Space
 
 _WRITES = (Kind.ASSIGN, Kind.INCREMENT)
-_REMEMBERED = 48  # accesses since the last barrier
 
 
 class _Guard(NamedTuple):
@@ -115,13 +115,24 @@ class _Walk:
         self._open: list[_Access] = []  # made since the last barrier
         self._barriers = 0
         self._visits = 0
+        self._is_cut_short = False
         self._guards: frozenset[_Guard] = frozenset()
         self._target: Sum | None = None
         self._found: set[Node] = set()
 
     def kernel(self, kernel: Instance) -> set[Node]:
         self._visit(kernel.tree, Sums(self._context, kernel.tree, self._constants))
+        nodes = self._context.reachable_nodes(kernel)
+        if self._is_cut_short and any(_is_watched(n) or _is_shared_atomic(n) for n in nodes):
+            message = "this kernel has too many paths to tell which writes rely on lockstep"
+            where = kernel.tree.where or kernel.function.item.span
+            self._context.warn(Code.WARP_SYNCHRONOUS, message, where)
         return self._found
+
+    def _may_follow(self) -> bool:
+        """Asked before each call and each second round, since those can double the paths."""
+        self._is_cut_short = self._visits >= limits.MOST_LOCKSTEP_STEPS
+        return not self._is_cut_short
 
     def _visit(self, node: Node, sums: Sums) -> None:
         if node not in self._relevant or node.kind is Kind.SIZEOF:
@@ -143,7 +154,7 @@ class _Walk:
     def _rounds(self, loop: Node) -> list[Node]:
         """Its parts in the order in which they run, twice round if there is time."""
         start, condition, step, body = loop.children
-        rounds = [body, step, condition] * (2 if self._visits < limits.MOST_LOCKSTEP_STEPS else 1)
+        rounds = [body, step, condition] * (2 if self._may_follow() else 1)
         return rounds if loop.op == "do" else [start, condition, *rounds]
 
     def _locate(self, place: Node, sums: Sums) -> None:
@@ -167,13 +178,13 @@ class _Walk:
             self._open = before
             self._visit(arm, sums)
             added += [access for access in self._open if access not in known]
-        self._open = [*(before if barriers == self._barriers else ()), *added][-_REMEMBERED:]
+        self._open = _latest([*(before if barriers == self._barriers else ()), *added])
         self._guards = guards
 
     def _call(self, node: Node, sums: Sums) -> None:
-        if node.kind is Kind.CALL and self._visits < limits.MOST_LOCKSTEP_STEPS:
+        if node.kind is Kind.CALL:
             tree = self._context.instances[node.key].tree
-            if tree in self._relevant:
+            if tree in self._relevant and self._may_follow():
                 arguments = [sums.value(argument) for argument in node.children]
                 self._visit(tree, Sums(self._context, tree, self._constants, arguments))
         elif Effect.BARRIER in self._context.effects(node):
@@ -221,7 +232,11 @@ class _Walk:
             elif access.write and not earlier.write and _overwrites_anothers(access, earlier):
                 self._found.add(access.write)
         if access not in self._open:
-            self._open = [*self._open, access][-_REMEMBERED:]
+            self._open = _latest([*self._open, access])
+
+
+def _latest(accesses: list[_Access]) -> list[_Access]:
+    return accesses[-limits.MOST_OPEN_ACCESSES :]
 
 
 def _is_read_by_another(write: _Access, read: _Access) -> bool:

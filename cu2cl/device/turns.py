@@ -53,7 +53,8 @@ def warn_of_turns(
         _Turns(summaries, lanes, settled).call(kernel, (), frozenset())
     except _TooManyPathsError:
         message = "this kernel has too many paths to tell whether its warp operations pair up"
-        summaries.context.warn(Code.UNPAIRED_SIDES, message, kernel.tree.where)
+        where = kernel.tree.where or kernel.function.item.span
+        summaries.context.warn(Code.UNPAIRED_SIDES, message, where)
 
 
 class _TooManyPathsError(Exception):

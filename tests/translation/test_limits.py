@@ -86,3 +86,14 @@ def test_warp_operations_that_are_not_followed_to_the_end_get_a_warning(translat
     [warning] = translate(source, MOST_WARP_STEPS=3).diagnostics
     assert (warning.code.number, warning.location.line) == ("W308", 2)
     assert "too many paths" in warning.message
+
+
+@pytest.mark.parametrize("step", ["fold(s);", "for (int i = 0; i < *x; ++i) s[threadIdx.x] += 1;"])
+def test_lockstep_that_is_not_followed_to_the_end_gets_a_warning(translate, step):
+    source = f"""\
+__device__ void fold(volatile int *s) {{ s[threadIdx.x] += s[threadIdx.x + 1]; }}
+__global__ void k(int *x) {{ __shared__ int s[64]; s[threadIdx.x] = 0; {step} }}
+"""
+    [warning] = translate(source + OTHER, MOST_LOCKSTEP_STEPS=1).diagnostics
+    assert (warning.code.number, warning.location.line) == ("W304", 2)
+    assert "too many paths" in warning.message
