@@ -85,10 +85,15 @@ def _launches(ours: Side, cuda: Values) -> list[Row]:
     return [Row(name, translated[name], times, notes.get(name, "")) for name, times in bare.items()]
 
 
+def _note(row: str) -> str:
+    return "up to four host threads" if row.endswith(f"pageable, {MEBIBYTES} MiB") else ""
+
+
 def _beside_cuda(ours: Side, cuda: Side) -> list[Table]:
     tables = []
     for key, (title, unit) in BESIDE_CUDA.items():
         mine, theirs = ours.tables[key], cuda.tables[key]
-        rows = [Row(name, mine[name], theirs[name]) for name in theirs if name in mine]
+        names = [name for name in theirs if name in mine]
+        rows = [Row(name, mine[name], theirs[name], _note(name)) for name in names]
         tables.append(Table(title, unit, "OpenCL", "CUDA", rows))
     return tables

@@ -151,13 +151,24 @@ void timeSmallCopies() {
 
 // The memory is used, since a driver may put off its work until then.
 void timeAllocation(size_t bytes) {
-    std::string row = "Allocate, use and free " + std::to_string(bytes >> 10) + " KiB";
+    std::string row = "Allocate, use and free " + std::to_string(bytes >> 10) + " KiB, in a loop";
     report("call", row.c_str(), timed([&](int i) {
                unsigned *data = nullptr;
                cudaMalloc(&data, bytes + i % 16 * 256);
                spin<<<1, threads>>>(data, 0);
                cudaFree(data);
            }));
+}
+
+// This comes before anything is freed, so that no kept block serves.
+void timeFreshAllocation(size_t bytes) {
+    constexpr int calls = 4;
+    auto allocate = [&](int) {
+        void *data;
+        expect(cudaMalloc(&data, bytes) == cudaSuccess, "cudaMalloc");
+    };
+    std::string row = "Allocate " + std::to_string(bytes >> 10) + " KiB, for the first time";
+    report("call", row.c_str(), Workload{allocate, finish}.microseconds(calls) / calls);
 }
 
 void timeEvents(int rounds) {
@@ -226,6 +237,7 @@ void timeOverlaps(char *pinned, size_t bytes, int rounds) {
 
 void timeOtherCalls(size_t bytes) {
     const int rounds = int(bytes / 128);  // about as long as a copy of that size takes
+    timeFreshAllocation(bytes);
     std::vector<unsigned> pageable(bytes / sizeof(unsigned));
     unsigned *pinned;
     expect(cudaMallocHost(&pinned, 2 * bytes) == cudaSuccess, "cudaMallocHost");
