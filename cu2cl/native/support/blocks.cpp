@@ -174,6 +174,11 @@ void allocateStaggered(Allocation &allocation, cl_bitfield flags, size_t bytes) 
     allocation.start = first + (offset - uintptr_t(first)) % smallPage;
 }
 
+// Between coarse-grained devices a block moves as a whole, so writes to two pieces could clash.
+bool mayShareBlock(const Allocation &allocation) {
+    return allocation.bytes <= largestPiece && (state().devices.size() == 1 || state().fineGrained);
+}
+
 // Not where allocating is cheap, nor for memory that the host can see.
 bool usesHeap(const Allocation &allocation) {
     return allocation.kind == Memory::Device && !state().sharesAllMemory;
@@ -188,7 +193,7 @@ Block::~Block() { clSVMFree(state().context, start); }
 void allocateSvm(Allocation &allocation, cl_bitfield flags, size_t alignment, Placing placing) {
     const size_t bytes = roundUp(allocation.bytes, alignment) + alignment;
     Heap *heap = usesHeap(allocation) ? &heapOf(allocation.device) : nullptr;
-    if (heap && placing != Placing::Alone && allocation.bytes <= largestPiece) {
+    if (heap && placing != Placing::Alone && mayShareBlock(allocation)) {
         Piece piece = heap->slabs[placing].take(bytes, heap->blocks);
         allocation.svm = std::move(piece.block);
         allocation.start = piece.start;
