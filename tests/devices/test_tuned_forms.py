@@ -33,7 +33,7 @@ __global__ void mixed(unsigned *out) {
     if (threadIdx.x == 0) *out = odd[16] + words[0] + words[1] + words[2] + words[3] + words[4];
 }
 
-// Fast maths leaves doubles and halves as they are.
+// Fast maths leaves doubles, halves and powers of constants as they are.
 __global__ void maths(float x, double tiny, double *out) {
     float sine, cosine;
     sincosf(x, &sine, &cosine);
@@ -41,13 +41,15 @@ __global__ void maths(float x, double tiny, double *out) {
     out[1] = tiny * x;
     out[2] = exp((double)x);
     out[3] = __half2float(hsin(__float2half(x * 120000)));
+    const float ten = 10;
+    out[4] = powf(-2.f, 3.f) + (int)powf(ten, 3);
 }
 
 int main() {
     unsigned *numbers, live[96];
     double *reals;
     cudaMallocManaged(&numbers, 5 * sizeof *numbers);
-    cudaMallocManaged(&reals, 4 * sizeof *reals);
+    cudaMallocManaged(&reals, 5 * sizeof *reals);
     numbers[0] = 1;
     hungry<<<1, 1024>>>(numbers, 3);
     last<<<dim3(70000, 3), dim3(3, 1, 2)>>>(numbers + 2);
@@ -58,12 +60,12 @@ int main() {
     for (int i = 0; i < 3 * 96; ++i) live[i % 96] = live[i % 96] * 3 + live[(i + 7) % 96];
     printf("%d %d %u %u %u\\n", cudaGetLastError(), numbers[1] == live[5], numbers[2], numbers[3],
            numbers[4]);
-    printf("%.3f %.0e %.12f %.3f\\n", reals[0], reals[1], reals[2], reals[3]);
+    printf("%.3f %.0e %.12f %.3f %g\\n", reals[0], reals[1], reals[2], reals[3], reals[4]);
 }
 """
 
 
 def test_registers_ids_shared_arrays_and_fast_maths(cuda):
     result = cuda.run(PROGRAM, "--nvcc-flags=--use_fast_math")
-    expected = ["0 1 209999 232 1016", "5.105 2e-310 1.648721270700 0.958"]
+    expected = ["0 1 209999 232 1016", "5.105 2e-310 1.648721270700 0.958 992"]
     assert result.stdout.splitlines() == expected, result.stderr

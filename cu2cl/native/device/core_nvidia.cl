@@ -65,6 +65,14 @@ CU2CL_FAST float log(float x) { return native_log(x); }
 CU2CL_FAST float log10(float x) { return native_log10(x); }
 CU2CL_FAST float pow(float x, float y) { return exp2(y * log2(x)); }
 
+// nvcc folds a power of constants, so that powf(-2, 3) is -8 and not NaN, and powf(10, 3) is whole.
+// Only for constants can the second condition be evaluated, and the form with more conditions wins.
+static inline float pow(float x, float y)
+    __attribute__((__overloadable__, __enable_if__(1, ""), __enable_if__(x != y || x == y, ""),
+                   __enable_if__(1, ""))) {
+    return pow((float2)(x), (float2)(y)).s0;
+}
+
 #define CU2CL_FAST_SINCOS(space)                            \
     CU2CL_FAST float sincos(float x, space float *cosine) { \
         *cosine = native_cos(x);                            \
