@@ -39,6 +39,14 @@ def test_two_devices(cases, devices):
 
 
 @needs_pocl
+def test_two_coarse_devices_share_no_blocks(cases):
+    name = "two_devices_that_are_coarse_give_small_allocations_small_blocks"
+    env = {"POCL_DEVICES": "pthread pthread", "CU2CL_DEVICE": "portable", "STAND_IN": "coarse"}
+    result = cases.run(name, **env)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@needs_pocl
 def test_callbacks_run_on_a_device_without_threads(cases):
     name = "threads_share_a_kernel_and_callbacks_keep_order"
     result = cases.run(name, POCL_DEVICES="basic", CU2CL_DEVICE="portable")

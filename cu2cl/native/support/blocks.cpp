@@ -13,7 +13,8 @@
 namespace cu2cl_detail {
 namespace {
 
-constexpr size_t largePage = 2 << 20, largestPiece = 1 << 20, largestSlab = 16 << 20;
+constexpr size_t smallPage = 4096, largePage = 2 << 20;
+constexpr size_t largestPiece = 1 << 20, largestSlab = 16 << 20;
 constexpr size_t mostSpares = 64;
 
 size_t roundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
@@ -31,7 +32,8 @@ public:
     bool wouldKeep(const Block &block) const { return block.bytes <= mostSpareBytes(); }
 
     BlockPtr take(size_t bytes) {
-        const size_t usual = roundUp(bytes, largePage);  // so that a freed block fits again
+        // In steps, so that a freed block fits again.
+        const size_t usual = roundUp(bytes, bytes > largestPiece ? largePage : smallPage);
         if (BlockPtr spare = takeSpare(usual)) return spare;
         makeRoom(bytes);
         BlockPtr block = createBlock(0, usual);
@@ -163,8 +165,6 @@ Heap &heapOf(int device) {
 // Large blocks tend to start at one offset in their pages. Elements of the same index then compete
 // for a place in a CPU's cache, which can make a stencil four times slower. So allocations take the
 // 16 aligned offsets in turn.
-constexpr size_t smallPage = 4096;
-
 void allocateStaggered(Allocation &allocation, cl_bitfield flags, size_t bytes) {
     static std::atomic<size_t> turn;
     allocation.svm = createBlock(flags, bytes + smallPage);

@@ -201,6 +201,14 @@ CASE(count_devices) {
 
 extern volatile long counters[100];
 
+CASE(two_devices_that_are_coarse_give_small_allocations_small_blocks) {
+    zeros(1);
+    const size_t bytesBefore = svmBytes();
+    const int callsBefore = svmAllocations;
+    for (int i = 0; i < 10; ++i) zeros(1);
+    EXPECT(svmAllocations == callsBefore + 10 && svmBytes() == bytesBefore + 10 * 4096);
+}
+
 CASE(two_devices) {
     int *d[2], can;
     cu2clStream_t s[2];
