@@ -12,11 +12,11 @@ from cu2cl.harness.suite.model import Program, Settings
 from cu2cl.harness.suite.plan import Selection, plan_suite
 from cu2cl.output.cache import BuildError, built_program
 from cu2cl.output.tree import assemble
+from cu2cl.pipeline import translate_with_rules
 from cu2cl.project.builds.find import build_files
 from cu2cl.project.discover import find_project
 from cu2cl.project.model import Project
 from cu2cl.project.selection import the_program
-from cu2cl.project.translate import translate_with_rules
 
 
 class NotBuiltError(Exception):

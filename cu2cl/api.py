@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from cu2cl.defaults import TIMEOUT, TRACE_LIMIT
+from cu2cl.defaults import TIMEOUT, TRACE_LIMIT, default_jobs
 from cu2cl.diagnostics import Code, Diagnostic, InputError, exit_status
 from cu2cl.harness.verdict import Stage, VerifyResult
 
@@ -64,9 +64,9 @@ def translate(
     Raises `InputError`, having written nothing, where the command would exit with status 2.
     """
     from cu2cl.output.write import write_project
+    from cu2cl.pipeline import translate_with_rules
     from cu2cl.project.discover import find_project
     from cu2cl.project.instances import with_instances
-    from cu2cl.project.translate import translate_with_rules
     from cu2cl.review.stored import render_stored
 
     if force and merge:
@@ -151,7 +151,6 @@ def verify(
     from cu2cl.harness.tolerance import Tolerance
     from cu2cl.project.discover import find_project
     from cu2cl.project.selection import the_program
-    from cu2cl.project.translate import default_jobs
 
     project = find_project(
         paths,

@@ -1,23 +1,47 @@
 """The order of the stages: project, front end, linking, device and host, output."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
 
+from cu2cl.defaults import default_jobs
 from cu2cl.diagnostics import Code, Diagnostic, InputError
+from cu2cl.halves import UnitHalves
 from cu2cl.isolation import Stages
 from cu2cl.link.plan import plan_links
 from cu2cl.link.translate import read_for_linking, translate_link
 from cu2cl.output.device_files import DeviceFiles
-from cu2cl.output.halves import UnitHalves
 from cu2cl.output.host_files import HostFiles
 from cu2cl.output.layout import Layout, Naming
+from cu2cl.output.line_ends import as_saved
 from cu2cl.output.symbols import Symbols
 from cu2cl.project.model import Language, Project
+from cu2cl.project.views import at_real_paths
+from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import RuleTable
 from cu2cl.translation import OnProgress, TranslatedUnit, Translation
 from cu2cl.tree.linkage import ALONE, UNKNOWN
 from cu2cl.unit import translate_unit
+
+
+def translate_with_rules(
+    project: Project,
+    rule_files: Sequence[Path],
+    jobs: int | None,
+    on_progress: OnProgress | None = None,
+) -> Translation:
+    """The usual way in. Its result speaks of the files as the user has them."""
+    rules = load_rules(rule_files)
+    on_progress = on_progress or (lambda done, total: None)
+    try:
+        translation = translate_project(project, rules, jobs or default_jobs(), on_progress)
+    except InputError as error:
+        found = at_real_paths(error.diagnostics, project.view)
+        raise InputError(*project.diagnostics, *found) from None
+    translation = at_real_paths(as_saved(translation), project.view)
+    return replace(translation, diagnostics=project.diagnostics + translation.diagnostics)
 
 
 def translate_project(

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from cu2cl.device.module import DeviceHalf, translate_device
 from cu2cl.frontend.load import load_program
-from cu2cl.frontend.opencl import opencl_errors
+from cu2cl.frontend.parser.opencl import opencl_errors
+from cu2cl.halves import DeviceCode, DeviceFile, HostFile, Registration, UnitHalves
 from cu2cl.host.calls import traits_of
 from cu2cl.host.profiles import profile
 from cu2cl.host.registration import (
@@ -15,7 +16,6 @@ from cu2cl.host.registration import (
 )
 from cu2cl.host.stubs import host_edits
 from cu2cl.host.warnings import token_warnings
-from cu2cl.output.halves import DeviceCode, DeviceFile, HostFile, Registration, UnitHalves
 from cu2cl.project.model import Unit
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.edits import Edit

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from cu2cl.classic.naming import kernel_file
 from cu2cl.classic.options import KernelOptions
 from cu2cl.classic.utility import ALWAYS_THERE, HEADER, KERNELS, SOURCE, Utility, switch_for
-from cu2cl.output.halves import CLOSING
+from cu2cl.halves import CLOSING
 from cu2cl.output.library import LIBRARY_FOLDER
 from cu2cl.text.edits import Edit, apply_edits, line_start, next_line
 from cu2cl.text.source import Directive, Source

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from cu2cl.output.halves import UnitHalves
+from cu2cl.halves import UnitHalves
 from cu2cl.output.layout import Layout
 
 

@@ -72,10 +72,6 @@ def short_path(path: Path) -> str:
     return str(path)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def show_diagnostic(diagnostic: Diagnostic) -> None:
     location, code = diagnostic.location, diagnostic.code
     label = f"{code.severity.value}[{code.number}]"

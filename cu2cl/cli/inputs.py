@@ -11,6 +11,7 @@ from cu2cl.diagnostics import Code, Diagnostic
 from cu2cl.harness.reference.model import NoReferenceError
 from cu2cl.project.discover import find_project
 from cu2cl.project.model import Project
+from cu2cl.wording import counted
 
 _LOG_LINES = 20
 
@@ -44,4 +45,4 @@ def show_log(log: str) -> None:
     for line in lines[:_LOG_LINES]:
         console.err((line, "dim"))
     if len(lines) > _LOG_LINES:
-        console.err((f"({console.counted(len(lines) - _LOG_LINES, 'more line')})", "dim"))
+        console.err((f"({counted(len(lines) - _LOG_LINES, 'more line')})", "dim"))

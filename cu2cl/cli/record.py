@@ -7,9 +7,9 @@ from cu2cl.cli import console
 from cu2cl.cli.inputs import reporting_no_reference
 from cu2cl.cli.report import Report
 from cu2cl.cli.request import named_request
-from cu2cl.harness.findings import counted
 from cu2cl.harness.record import record
 from cu2cl.harness.reference.model import TITLES
+from cu2cl.wording import counted
 
 
 def execute(arguments: Namespace, report: Report) -> None:

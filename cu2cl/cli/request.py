@@ -7,13 +7,13 @@ from argparse import Namespace
 from pathlib import Path
 
 from cu2cl.cli.inputs import named_project
+from cu2cl.defaults import default_jobs
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.harness.request import Request
 from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.harness.traits import Traits
 from cu2cl.project.model import Project
 from cu2cl.project.selection import the_program
-from cu2cl.project.translate import default_jobs
 
 
 def named_request(arguments: Namespace) -> Request:

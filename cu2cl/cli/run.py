@@ -10,12 +10,13 @@ from pathlib import Path
 from cu2cl.cli import console
 from cu2cl.cli.inputs import named_project, reporting_no_reference
 from cu2cl.cli.report import Report
+from cu2cl.defaults import default_jobs
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.output.cache import BuildError, built_program
 from cu2cl.output.tree import assemble
+from cu2cl.pipeline import translate_with_rules
 from cu2cl.project.model import Project
 from cu2cl.project.selection import the_program
-from cu2cl.project.translate import default_jobs, translate_with_rules
 
 # What these leave behind fails to build, or stops the program when the kernel is launched.
 _LOUD_ERRORS = (

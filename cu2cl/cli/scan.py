@@ -15,12 +15,13 @@ from cu2cl.cli import console
 from cu2cl.cli.explain import GRADE_STYLES
 from cu2cl.cli.inputs import named_project
 from cu2cl.cli.report import Report, describe_place
+from cu2cl.defaults import default_jobs
 from cu2cl.diagnostics import Code, Location
-from cu2cl.project.translate import default_jobs
 from cu2cl.project.views import at_real_paths
 from cu2cl.rules.model import Grade
 from cu2cl.scan.model import Feature, Job, Outlook, Scan
 from cu2cl.scan.project import scan_project
+from cu2cl.wording import counted
 
 _PIPE_WIDTH, _NARROWEST, _WIDEST = 80, 40, 120
 _NARROWEST_NAME, _NARROWEST_PLACE = 18, 12
@@ -49,7 +50,7 @@ class _Page:
         self._width = min(max(columns, _NARROWEST), _WIDEST)
 
     def show(self, scan: Scan, status: int) -> None:
-        size = f"{console.counted(scan.files, 'file')}, {console.counted(scan.lines, 'line')}"
+        size = f"{counted(scan.files, 'file')}, {counted(scan.lines, 'line')}"
         where = "" if self._top == Path.cwd() else f" in {console.short_path(self._top)}"
         self._paragraph(f"Scanned {size}{where}.")
         self._targets(scan)
@@ -107,7 +108,7 @@ class _Page:
             if number == 1:
                 console.out((heading, style))
             codes = "".join(f", {code.number}" for code in job.codes)
-            size = f" ({console.counted(len(job.places), 'place')}{codes})"
+            size = f" ({counted(len(job.places), 'place')}{codes})"
             console.out(f"{number:3}. ", (job.title, "bold"), size)
             whats = list(dict.fromkeys(place.what for place in job.places))
             if " " in whats[0]:  # messages rather than names
@@ -166,17 +167,17 @@ def _gaps(scan: Scan) -> list[str]:
     codes = Counter(diagnostic.code for diagnostic in scan.diagnostics)
     gaps = ["Part of the build was not followed."] * bool(codes[Code.BUILD_IN_DOUBT])
     if left_out := codes[Code.NOT_TRANSLATED]:
-        gaps.append(f"Not scanned: {console.counted(left_out, 'CUDA file')} that no target uses.")
+        gaps.append(f"Not scanned: {counted(left_out, 'CUDA file')} that no target uses.")
     return gaps
 
 
 def _verdict(scan: Scan, status: int, gaps: Sequence[str]) -> str:
-    kernels = console.counted(scan.kernels, "kernel")
+    kernels = counted(scan.kernels, "kernel")
     if not status:
         subject = "What was scanned" if gaps else "Everything"
         return f"{subject} translates: {kernels}, and no place that needs a person."
-    places = console.counted(sum(len(job.places) for job in scan.jobs), "place")
-    work = f"There is work for a person: {console.counted(len(scan.jobs), 'job')}, at {places}."
+    places = counted(sum(len(job.places) for job in scan.jobs), "place")
+    work = f"There is work for a person: {counted(len(scan.jobs), 'job')}, at {places}."
     translated = f"{scan.kernels - scan.failed_kernels} of {kernels} would be translated. "
     if not scan.unread:
         return translated * bool(scan.kernels) + work

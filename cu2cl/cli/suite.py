@@ -27,6 +27,7 @@ from cu2cl.harness.suite.summary import Summary, command_text
 from cu2cl.project.discover import split_build_flags
 from cu2cl.project.options import read_options
 from cu2cl.rules.load import load_rules
+from cu2cl.wording import counted
 
 _STYLES = {"match": "green", "differ": "red", "failed": "magenta", "unchecked": "yellow"}
 _LISTED = ("name", "paths", "cwd", "arguments", "stdin", "arguments_from")
@@ -101,7 +102,7 @@ def _run(plan: Plan, arguments: Namespace) -> list[Result]:
     finally:
         signal.signal(signal.SIGTERM, previous)
     if resumed := sum(result.resumed for result in results):
-        kept = console.counted(resumed, "result")
+        kept = counted(resumed, "result")
         console.err(f"Resumed an interrupted run, keeping {kept}. --fresh starts again.")
     return results
 
@@ -155,7 +156,7 @@ def _show(summary: Summary) -> None:
     total = len(summary.results)
     stages = ", ".join(f"{count} {stage}" for stage, count in summary.stages.items())
     console.out()
-    console.out((f"{console.counted(total, 'program')}: {stages}", "bold"))
+    console.out((f"{counted(total, 'program')}: {stages}", "bold"))
     verdicts = ", ".join(f"{count} {name}" for name, count in summary.verdicts.items() if count)
     own = sum(r.check == "own" and r.verdict is Outcome.MATCH for r in summary.results)
     console.out(f"Verdicts: {verdicts}", f"; {own} matched by their own check only" if own else "")

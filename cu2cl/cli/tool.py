@@ -12,13 +12,14 @@ from cu2cl.classic.utility import SOURCE
 from cu2cl.classic.write import write_files
 from cu2cl.cli import console
 from cu2cl.cli.report import Report
+from cu2cl.defaults import default_jobs
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.output.line_ends import as_saved
 from cu2cl.packages import packages_for
 from cu2cl.pipeline import translate_project
 from cu2cl.project.sources import one_program
-from cu2cl.project.translate import default_jobs
 from cu2cl.rules.load import load_rules
+from cu2cl.wording import counted
 
 
 def execute(arguments: Namespace, report: Report) -> None:
@@ -42,7 +43,7 @@ def execute(arguments: Namespace, report: Report) -> None:
     report.add(*translation.diagnostics)
     for path in kept:
         console.err(f"Kept your edits to {console.short_path(path)}.")
-    summary = f"Translated into {console.counted(len(files), 'file')}"
+    summary = f"Translated into {counted(len(files), 'file')}"
     if report.status:
         console.err((f"{summary}, with errors at the places above.", "bold red"))
         return

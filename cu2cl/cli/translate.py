@@ -8,7 +8,7 @@ from cu2cl.cli import console
 from cu2cl.cli.inputs import input_keywords
 from cu2cl.cli.report import Report
 from cu2cl.diagnostics import Severity
-from cu2cl.harness.findings import listed
+from cu2cl.wording import counted, listed
 
 
 def execute(arguments: Namespace, report: Report) -> None:
@@ -45,14 +45,14 @@ def _summarise(result: TranslateResult) -> None:
     for backup in result.backups:
         console.err(f"Kept a backup: {console.short_path(backup)}")
     output = console.short_path(result.output)
-    kernels = console.counted(result.kernels, "kernel")
+    kernels = counted(result.kernels, "kernel")
     if result.failed_kernels:
         kernels = f"{result.kernels - result.failed_kernels} of {kernels}"
     summary = f"Translated {kernels} into {output}"
     if result.carried:
-        summary += f" and carried {console.counted(len(result.carried), 'file')} along"
+        summary += f" and carried {counted(len(result.carried), 'file')} along"
     if errors := sum(found.code.severity is Severity.ERROR for found in result.diagnostics):
-        summary += f", with {console.counted(errors, 'error')}: search there for CU2CL"
+        summary += f", with {counted(errors, 'error')}: search there for CU2CL"
     console.err((f"{summary}.", "bold red" if errors else "bold green"))
     console.err(f"Review it: cu2cl diff {shlex.quote(output)}")
     make = f"make -C {shlex.quote(output)}"

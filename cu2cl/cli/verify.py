@@ -13,6 +13,7 @@ from cu2cl.harness.tolerance import Tolerance
 from cu2cl.harness.verdict import Difference, Hazard, KernelCheck, Verdict, VerifyResult
 from cu2cl.harness.verify import verify
 from cu2cl.review.checks import remember
+from cu2cl.wording import counted
 
 _HEADINGS = {
     Verdict.MATCH: ("match", "bold green"),
@@ -86,13 +87,11 @@ def _show(result: VerifyResult) -> None:
     for found in result.differences[:_MOST_DIFFERENCES]:
         _show_difference(found)
     if (rest := len(result.differences) - _MOST_DIFFERENCES) > 0:
-        console.out(f"({console.counted(rest, 'more difference')}; --json has all)")
+        console.out(f"({counted(rest, 'more difference')}; --json has all)")
     if any(kernel.original_time is not None for kernel in result.kernels):
         _show_times(result.kernels)
     for masked in result.masked:
-        lines = (
-            "" if masked.mask == "clock" else f"{console.counted(masked.count, 'line')}, as in: "
-        )
+        lines = "" if masked.mask == "clock" else f"{counted(masked.count, 'line')}, as in: "
         console.out((f"masked ({masked.mask}): ", "cyan"), lines, masked.example)
     for note in result.notes:
         console.out(("note: ", "cyan"), note)

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from itertools import pairwise, permutations
 
-from cu2cl.device.flow import is_null
 from cu2cl.text.launches import find_launches
 from cu2cl.text.tokens import Token
-from cu2cl.tree.nodes import Kind, Node, Storage
+from cu2cl.tree.nodes import Kind, Node, Storage, is_null
 from cu2cl.tree.program import Program, field_path
 from cu2cl.tree.types import Type
 

@@ -7,9 +7,10 @@ only where the result here would be wrong, so macros can mostly stay as they are
 from collections.abc import Iterator, Mapping, Sequence, Set
 
 from cu2cl.device.aliasing import ONE_WORD_TYPES
-from cu2cl.rules.model import DEVICE_RULES, Grade, Pass, Rule, RuleKind, RuleTable
+from cu2cl.rules.model import DEVICE_RULES, Grade, Rule, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, apply_edits, removal
 from cu2cl.text.mapped import Mapped, concatenated, edited, written
+from cu2cl.text.passes import Pass
 from cu2cl.text.tokens import Lexeme, Token, comments, kept_comment, lex, partner, text_at
 from cu2cl.tree.faults import REPORT
 

@@ -4,31 +4,32 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from cu2cl.device.assembly import Assembly, assemble
-from cu2cl.device.blocks import blocks_of
-from cu2cl.device.build_macros import fixed_macros
-from cu2cl.device.by_value import pass_numbers_by_value
-from cu2cl.device.call_depth import refuse_deep_calls
-from cu2cl.device.check import Compiler, find_invalid
 from cu2cl.device.context import Context, Instance
-from cu2cl.device.convergence import converge
 from cu2cl.device.failures import Failures, short_place
-from cu2cl.device.groups import simplify_blocks, warn_of_wide_tiles
-from cu2cl.device.instance_names import name_instances
-from cu2cl.device.intrinsics import warn_of_replaced_calls
-from cu2cl.device.library_instances import avoid_macros
-from cu2cl.device.lowering import Lowered, Lowering
-from cu2cl.device.macro_uses import MacroUses
-from cu2cl.device.placement import Piece, Placement
-from cu2cl.device.recursion import bound_recursion
-from cu2cl.device.recursion_text import fold_copies
-from cu2cl.device.spaces import Inference, host_visible_records, infer_address_spaces
-from cu2cl.device.spinning import warn_of_spinning
+from cu2cl.device.files.assembly import Assembly, assemble
+from cu2cl.device.files.blocks import blocks_of
+from cu2cl.device.files.build_macros import fixed_macros
+from cu2cl.device.files.check import Compiler, find_invalid
+from cu2cl.device.files.macro_uses import MacroUses
+from cu2cl.device.files.placement import Piece, Placement
+from cu2cl.device.files.recursion_text import fold_copies
+from cu2cl.device.pointers.spaces import Inference, host_visible_records, infer_address_spaces
+from cu2cl.device.preparation.by_value import pass_numbers_by_value
+from cu2cl.device.preparation.call_depth import refuse_deep_calls
+from cu2cl.device.preparation.groups import simplify_blocks, warn_of_wide_tiles
+from cu2cl.device.preparation.recursion import bound_recursion
+from cu2cl.device.warps.convergence import converge
+from cu2cl.device.warps.spinning import warn_of_spinning
+from cu2cl.device.writing.instance_names import name_instances
+from cu2cl.device.writing.intrinsics import warn_of_replaced_calls
+from cu2cl.device.writing.library_instances import avoid_macros
+from cu2cl.device.writing.lowering import Lowered, Lowering
 from cu2cl.diagnostics import Code, Diagnostic
-from cu2cl.output.halves import Block
-from cu2cl.rules.model import Pass, RuleTable
+from cu2cl.halves import Block
+from cu2cl.rules.model import RuleTable
 from cu2cl.text.edits import Edit, in_order
 from cu2cl.text.mapped import concatenated, excerpt, written
+from cu2cl.text.passes import Pass
 from cu2cl.text.source import comment
 from cu2cl.text.tokens import words
 from cu2cl.translation import FixedMacro, Kernel

@@ -7,21 +7,21 @@ device code are expanded, and the unit is parsed again; rendering puts the uses 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from cu2cl.frontend import repairs
-from cu2cl.frontend.errors import (
+from cu2cl.frontend.bodies.replaced import unapplied_rows
+from cu2cl.frontend.entities.instantiations import probes
+from cu2cl.frontend.entities.items import Relevance, find_items
+from cu2cl.frontend.entities.member_defaults import device_defaults
+from cu2cl.frontend.parser import repairs
+from cu2cl.frontend.parser.errors import (
     blame_unsupported,
     parse_errors,
     reject_bad_input,
     report_overlooked,
 )
-from cu2cl.frontend.instantiations import probes
-from cu2cl.frontend.items import Relevance, find_items
-from cu2cl.frontend.keywords import Keywords, missing_keywords
-from cu2cl.frontend.member_defaults import device_defaults
-from cu2cl.frontend.parsing import Parse, text_for_clang
-from cu2cl.frontend.preprocessing import Preprocessing
+from cu2cl.frontend.parser.keywords import Keywords, missing_keywords
+from cu2cl.frontend.parser.parsing import Parse, text_for_clang
+from cu2cl.frontend.parser.preprocessing import Preprocessing
 from cu2cl.frontend.program import ProgramReader
-from cu2cl.frontend.replaced import unapplied_rows
 from cu2cl.project.model import Language, Unit
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.architecture import architecture

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from cu2cl.diagnostics import Code, Diagnostic, InputError
-from cu2cl.frontend import libclang
-from cu2cl.frontend.captures import is_marked
-from cu2cl.frontend.errors import parse_errors, reject_bad_input
-from cu2cl.frontend.host_lambdas import extended_lambdas
-from cu2cl.frontend.items import Found, find_items
+from cu2cl.frontend.entities.captures import is_marked
+from cu2cl.frontend.entities.host_lambdas import extended_lambdas
+from cu2cl.frontend.entities.items import Found, find_items
 from cu2cl.frontend.load import parse_as_written
+from cu2cl.frontend.parser import libclang
+from cu2cl.frontend.parser.errors import parse_errors, reject_bad_input
 from cu2cl.project.model import Language, Unit
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Source, Span

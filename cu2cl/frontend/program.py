@@ -10,23 +10,29 @@ from clang.cindex import Cursor, CursorKind
 
 from cu2cl import limits
 from cu2cl.diagnostics import Code
-from cu2cl.frontend import libclang, templates, virtuals
-from cu2cl.frontend.captures import lambda_of
-from cu2cl.frontend.expressions import ExpressionReader
-from cu2cl.frontend.function_pointers import read_initial_values
-from cu2cl.frontend.functions import read_function, read_head
-from cu2cl.frontend.host_lambdas import HostLambdas, extended_lambdas, is_callable
-from cu2cl.frontend.instantiations import explicit_instances, instantiated, kernel_instances
-from cu2cl.frontend.items import METHODS, Found, Relevance, declared_storage, function_role
-from cu2cl.frontend.kernel_names import name_kernels, task_name
-from cu2cl.frontend.layouts import LayoutLowering
-from cu2cl.frontend.libclang import kind_of
-from cu2cl.frontend.lifetimes import with_lifetimes
-from cu2cl.frontend.parsing import Parse
-from cu2cl.frontend.preprocessing import Preprocessing
+from cu2cl.frontend.bodies.expressions import ExpressionReader
+from cu2cl.frontend.bodies.function_pointers import read_initial_values
+from cu2cl.frontend.bodies.functions import read_function, read_head
+from cu2cl.frontend.bodies.statements import StatementReader
+from cu2cl.frontend.bodies.tables import with_tables
+from cu2cl.frontend.classes import virtuals
+from cu2cl.frontend.classes.layouts import LayoutLowering
+from cu2cl.frontend.classes.lifetimes import with_lifetimes
+from cu2cl.frontend.entities import templates
+from cu2cl.frontend.entities.captures import lambda_of
+from cu2cl.frontend.entities.host_lambdas import HostLambdas, extended_lambdas, is_callable
+from cu2cl.frontend.entities.instantiations import (
+    explicit_instances,
+    instantiated,
+    kernel_instances,
+)
+from cu2cl.frontend.entities.items import METHODS, Found, Relevance, declared_storage, function_role
+from cu2cl.frontend.entities.kernel_names import name_kernels, task_name
+from cu2cl.frontend.parser import libclang
+from cu2cl.frontend.parser.libclang import kind_of
+from cu2cl.frontend.parser.parsing import Parse
+from cu2cl.frontend.parser.preprocessing import Preprocessing
 from cu2cl.frontend.reading import Frame, Reading
-from cu2cl.frontend.statements import StatementReader
-from cu2cl.frontend.tables import with_tables
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Span
 from cu2cl.text.spans import SpanIndex

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 from clang.cindex import Cursor
 
-from cu2cl.frontend.parsing import Parse
-from cu2cl.frontend.symbols import Symbols
-from cu2cl.frontend.types import TypeReader
-from cu2cl.frontend.variables import VariableReader
+from cu2cl.frontend.entities.symbols import Symbols
+from cu2cl.frontend.entities.types import TypeReader
+from cu2cl.frontend.entities.variables import VariableReader
+from cu2cl.frontend.parser.parsing import Parse
 from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Span
 from cu2cl.tree import build

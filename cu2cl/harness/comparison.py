@@ -1,6 +1,6 @@
 """Runs every check on a translation's runs, against the original's or against a text."""
 
-from cu2cl.harness.findings import Findings, counted
+from cu2cl.harness.findings import Findings
 from cu2cl.harness.memory.launches import LaunchCheck
 from cu2cl.harness.request import Request
 from cu2cl.harness.running.originals import TRACED, Original
@@ -12,6 +12,7 @@ from cu2cl.harness.shown.visible import VisibleCheck, blame, report
 from cu2cl.harness.traits import Traits
 from cu2cl.harness.verdict import Difference, Masked
 from cu2cl.translation import Translation
+from cu2cl.wording import counted
 
 _LEAST_SECONDS, _SLOWDOWN = 20, 10  # bound one replay by the time of the whole traced run
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from cu2cl.harness.verdict import Difference, KernelCheck, Masked, Verdict
+from cu2cl.wording import listed
 
 _ORDER = ("kernel", "input", "launches", "status", "stdout", "file")  # causes before effects
 
@@ -50,11 +51,3 @@ class Findings:
         if not self.compared:
             return Verdict.UNCHECKED, "the program printed, wrote and launched nothing to compare"
         return Verdict.MATCH, f"compared {listed(self.compared)}"
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number} {noun if number == 1 else plural or noun + 's'}"
-
-
-def listed(items: list[str]) -> str:
-    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)

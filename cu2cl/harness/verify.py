@@ -8,7 +8,7 @@ from cu2cl import toolchain
 from cu2cl.cache import scratch_folder
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location, Severity
 from cu2cl.harness.comparison import compare_with_original, compare_with_text
-from cu2cl.harness.findings import Findings, counted, listed
+from cu2cl.harness.findings import Findings
 from cu2cl.harness.reference.choose import build_reference
 from cu2cl.harness.reference.cpu_errors import link_failure
 from cu2cl.harness.reference.model import NoReferenceError
@@ -22,8 +22,9 @@ from cu2cl.harness.traits import Traits
 from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
 from cu2cl.output.cache import BuildError
 from cu2cl.output.tree import Tree, assemble
-from cu2cl.project.translate import translate_with_rules
+from cu2cl.pipeline import translate_with_rules
 from cu2cl.review.fingerprints import run_fingerprints
+from cu2cl.wording import counted, listed
 
 _STUCK = 50  # times the original's time
 

@@ -5,12 +5,13 @@ Names map one to one, so this needs no tree, and reaches macro bodies and inacti
 
 from collections.abc import Collection, Iterator, Sequence
 
+from cu2cl.halves import Traits
 from cu2cl.host.launches import configuration_macros, launch_edits, macro_heads
 from cu2cl.host.wrappers import Wrappers
-from cu2cl.output.halves import Traits
-from cu2cl.rules.model import DRIVER_HEADER, Grade, Pass, RuleKind, RuleTable
+from cu2cl.rules.model import DRIVER_HEADER, Grade, RuleKind, RuleTable
 from cu2cl.text.edits import Edit, removal
 from cu2cl.text.mapped import credited, edited, written
+from cu2cl.text.passes import Pass
 from cu2cl.text.references import REFERENCE_TEMPLATES, names_reference_template, own_templates
 from cu2cl.text.source import Source, between
 from cu2cl.text.tokens import Token, partner, text_at

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from cu2cl.host.calls import COMPILER_MACROS
 from cu2cl.host.instances import LISTING
-from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit
 from cu2cl.text.mapped import edited, written
+from cu2cl.text.passes import Pass
 from cu2cl.text.source import Source, as_source, string_literal
 from cu2cl.translation import Module
 

@@ -8,9 +8,9 @@ from cu2cl.host.instances import requirements
 from cu2cl.host.members import Members
 from cu2cl.host.placeholders import names_left_behind, placeholder
 from cu2cl.host.variables import variable_edits
-from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit, indentation
 from cu2cl.text.mapped import credited
+from cu2cl.text.passes import Pass
 from cu2cl.text.source import Source, Span, between, string_literal
 from cu2cl.text.spans import SpanIndex
 from cu2cl.text.tokens import Token

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from cu2cl.device.module import DeviceHalf
 from cu2cl.frontend.load import load_program
+from cu2cl.halves import DeviceFile, Registration, UnitHalves
 from cu2cl.host.registration import (
     kernel_statements,
     variable_names,
@@ -17,10 +18,10 @@ from cu2cl.host.warnings import token_warnings
 from cu2cl.link.merge import Linked, merge
 from cu2cl.link.plan import Link
 from cu2cl.link.relocation import Relocation
-from cu2cl.output.halves import DeviceFile, Registration, UnitHalves
 from cu2cl.project.model import Unit
-from cu2cl.rules.model import Pass, RuleTable
+from cu2cl.rules.model import RuleTable
 from cu2cl.text.mapped import written
+from cu2cl.text.passes import Pass
 from cu2cl.text.source import Source
 from cu2cl.tree.linkage import Surroundings
 from cu2cl.tree.program import Program, Remark

@@ -6,23 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from cu2cl.diagnostics import Code, Diagnostic
+from cu2cl.halves import CLOSING, INCLUDE, INSTANCES, Block, DeviceCode, DeviceFile, UnitHalves
 from cu2cl.output.guards import Guards, Vocabulary, drop_needless_guards
-from cu2cl.output.halves import (
-    CLOSING,
-    INCLUDE,
-    INSTANCES,
-    Block,
-    DeviceCode,
-    DeviceFile,
-    UnitHalves,
-)
 from cu2cl.output.layout import Layout, identifier, path_from
 from cu2cl.output.plan import free_name
 from cu2cl.output.versions import Part, merged
 from cu2cl.project.model import Unit
-from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit
 from cu2cl.text.mapped import concatenated, edited, excerpt, respaced, separated, written
+from cu2cl.text.passes import Pass
 from cu2cl.text.source import as_source, locate, opening_of
 from cu2cl.translation import TranslatedFile
 

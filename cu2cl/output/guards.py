@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 
-from cu2cl.output.halves import Block, DeviceCode
+from cu2cl.halves import Block, DeviceCode
 from cu2cl.output.plan import free_name
 from cu2cl.output.versions import Part
-from cu2cl.rules.model import Pass
 from cu2cl.text.mapped import written
+from cu2cl.text.passes import Pass
 from cu2cl.text.tokens import words
 
 _MOST_NAMED = 3

@@ -7,10 +7,10 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from textwrap import dedent
 
+from cu2cl.halves import INSTANCES, HostFile, UnitHalves
 from cu2cl.host.calls import CallRewriter
 from cu2cl.host.frame import module_block, variables_block, with_prelude
 from cu2cl.host.registration import registers_library_kernel
-from cu2cl.output.halves import INSTANCES, HostFile, UnitHalves
 from cu2cl.output.header_libraries import host_copies
 from cu2cl.output.host_text import HostRewriter, HostText, all_edits, overlaps
 from cu2cl.output.includes import Includes
@@ -20,8 +20,9 @@ from cu2cl.output.plan import free_name
 from cu2cl.output.symbols import Symbols
 from cu2cl.packages import packages_for
 from cu2cl.project.model import Language, Unit
-from cu2cl.rules.model import Pass, Rule, RuleKind, RuleTable
+from cu2cl.rules.model import Rule, RuleKind, RuleTable
 from cu2cl.text.mapped import concatenated, written
+from cu2cl.text.passes import Pass
 from cu2cl.text.source import Source, opening_of
 from cu2cl.text.tokens import words
 from cu2cl.translation import TranslatedFile

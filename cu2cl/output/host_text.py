@@ -6,15 +6,16 @@ from functools import partial
 from pathlib import Path
 
 from cu2cl.diagnostics import Code, Diagnostic, Severity
+from cu2cl.halves import HostFile
 from cu2cl.host.calls import CallRewriter
 from cu2cl.host.frame import names_a_builtin
 from cu2cl.isolation import Stages
-from cu2cl.output.halves import HostFile
 from cu2cl.output.includes import Includes
 from cu2cl.project.model import Unit
-from cu2cl.rules.model import Pass, Rule
+from cu2cl.rules.model import Rule
 from cu2cl.text.edits import Edit, in_order
 from cu2cl.text.mapped import credited, edited
+from cu2cl.text.passes import Pass
 from cu2cl.text.source import Source, Span, comment
 from cu2cl.text.spans import SpanIndex
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from cu2cl.output.layout import Layout, path_from
-from cu2cl.rules.model import Grade, Pass, Rule, RuleTable
+from cu2cl.rules.model import Grade, Rule, RuleTable
 from cu2cl.text.edits import Edit
 from cu2cl.text.mapped import credited, written
+from cu2cl.text.passes import Pass
 from cu2cl.text.source import Directive, Source, as_source, comment
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from cu2cl.output.halves import UnitHalves
+from cu2cl.halves import UnitHalves
 from cu2cl.project.model import Language
 from cu2cl.text.edits import next_line
 

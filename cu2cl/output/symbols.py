@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
-from cu2cl.output.halves import UnitHalves
+from cu2cl.halves import UnitHalves
 from cu2cl.output.layout import Layout, identifier
 from cu2cl.output.plan import free_name
 from cu2cl.project.model import Project, Unit

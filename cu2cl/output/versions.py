@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from cu2cl.output.halves import Block
+from cu2cl.halves import Block
 from cu2cl.text.mapped import concatenated
 from cu2cl.text.source import OPENING_DIRECTIVES, Directive, Source
 from cu2cl.text.tokens import lex, words

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from cu2cl.defaults import default_jobs
 from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.project.builds.find import DATABASE
 from cu2cl.project.dialects import with_dialect_for_libraries
@@ -15,7 +16,6 @@ from cu2cl.project.model import Project
 from cu2cl.project.options import CompilerOptions, read_options
 from cu2cl.project.selection import select_sources, select_target
 from cu2cl.project.sources import one_program
-from cu2cl.project.translate import default_jobs
 from cu2cl.project.views import in_view
 
 StrPath = str | os.PathLike[str]

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from cu2cl.cache import cache_key, cached
-from cu2cl.project.builds.mirror import origin
 from cu2cl.project.includes import IncludeGraph
 from cu2cl.project.model import Flags, Project, Unit
+from cu2cl.project.origins import origin
 from cu2cl.project.pre_includes import with_wrapper
 from cu2cl.project.survey import survey
 

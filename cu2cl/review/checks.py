@@ -10,10 +10,10 @@ from typing import Any
 
 from cu2cl.cache import cache_folder, cache_key, locked, prune
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
-from cu2cl.harness.findings import counted
 from cu2cl.output.manifest import to_json
 from cu2cl.review.model import Check, Outcome
 from cu2cl.text.reading import unreadable
+from cu2cl.wording import counted
 
 _KIND, _NAME = "verdicts", "report.json"
 _DAMAGE = (ValueError, LookupError, TypeError, RecursionError)

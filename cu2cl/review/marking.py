@@ -15,8 +15,8 @@ from cu2cl.review.hand_edits import BY_HAND
 from cu2cl.review.listing import Listing, Mark
 from cu2cl.review.model import EDITED, Change, Half, Reason
 from cu2cl.review.runs import Run, Section
-from cu2cl.rules.model import Pass
 from cu2cl.text.mapped import Origin
+from cu2cl.text.passes import Pass
 from cu2cl.text.tokens import Lexeme, Token, scan
 
 Range = tuple[int, int]

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Set
 from pathlib import Path
 
 from cu2cl.diagnostics import Code
-from cu2cl.harness.findings import listed
 from cu2cl.output.entries import digest
 from cu2cl.output.manifest import MANIFEST, read_manifest
 from cu2cl.output.merge_text import conflicts
 from cu2cl.review.fingerprints import present
 from cu2cl.review.model import Notice
+from cu2cl.wording import listed
 
 _LARGEST_CARRIED = 1 << 22  # bytes; a larger file is data, and is not searched for conflicts
 

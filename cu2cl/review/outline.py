@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from cu2cl.harness.findings import counted
 from cu2cl.review.model import (
     EDITED,
     Block,
@@ -19,6 +18,7 @@ from cu2cl.review.model import (
     differs,
     title,
 )
+from cu2cl.wording import counted
 
 
 class Selection(NamedTuple):

@@ -15,8 +15,9 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.output.library import SOURCE_MAP
 from cu2cl.output.manifest import MANIFEST
 from cu2cl.review.fingerprints import input_fingerprints
-from cu2cl.rules.model import Grade, Pass, Rule
+from cu2cl.rules.model import Grade, Rule
 from cu2cl.text.mapped import Copy, Mapped, Origin, Stretch, stretches_of
+from cu2cl.text.passes import Pass
 from cu2cl.translation import Translation
 
 VERSION = 1

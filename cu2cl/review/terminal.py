@@ -6,12 +6,12 @@ from itertools import groupby, zip_longest
 
 from rich.cells import cell_len
 
-from cu2cl.harness.findings import counted
 from cu2cl.review.listing import Segment, harmless
 from cu2cl.review.model import EDITED, Block, Half, Original, Review, Row, moved_text
 from cu2cl.review.outline import Remark, Remarks, Selection, heading, of_check, of_notice, totals
 from cu2cl.review.syntax import Syntax
 from cu2cl.review.wrapping import Line, padded, underline, wrapped
+from cu2cl.wording import counted
 
 NARROWEST, WIDEST = 40, 10_000
 SIDE_BY_SIDE = 100  # the width from which two columns are readable

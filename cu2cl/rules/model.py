@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum, StrEnum
+from enum import Enum
 
 from cu2cl.diagnostics import Location
 
@@ -34,50 +34,6 @@ class RuleKind(Enum):
 
 
 DEVICE_RULES = (RuleKind.QUALIFIER, RuleKind.TYPE, RuleKind.BUILTIN, RuleKind.FUNCTION)
-
-
-class Pass(StrEnum):
-    """The ids of the rows of passes.toml, by which the source map says what made a change."""
-
-    LAUNCH = "pass:launch"
-    STUB = "pass:kernel-stub"
-    DEVICE_ONLY = "pass:device-only"
-    PRELUDE = "pass:prelude"
-    MODULE = "pass:module"
-    INCLUDE = "pass:include"
-    KEYWORD = "pass:keyword"
-    SHARED_FILE = "pass:shared-file"
-    LINK = "pass:link"
-    HOST_QUALIFIER = "pass:host-qualifier"
-    COMPILER_MACRO = "pass:compiler-macro"
-    PASTED_NAME = "pass:pasted-name"
-    HOST_LAMBDA = "pass:host-lambda"
-    FUNCTION_POINTER = "pass:function-pointer"
-    ADDRESS_SPACES = "pass:address-spaces"
-    TAGGED_POINTER = "pass:tagged-pointer"
-    REFERENCE = "pass:reference"
-    INSTANCE = "pass:instance"
-    DEVICE_VARIABLE = "pass:device-variable"
-    TEXTURE_REFERENCE = "pass:texture-reference"
-    SHARED_MEMORY = "pass:shared-memory"
-    DEVICE_LOG = "pass:device-log"
-    KERNEL_ARGUMENT = "pass:kernel-argument"
-    GLOBAL_ID = "pass:global-id"
-    CONVERGENCE = "pass:convergence"
-    LOCKSTEP = "pass:lockstep"
-    UNSET = "pass:unset"
-    RECURSION = "pass:recursion"
-    INLINE_PTX = "pass:inline-ptx"
-    MACRO_EXPANSION = "pass:macro-expansion"
-    OUTSIDE_MACRO = "pass:outside-macro"
-    ALIASING = "pass:aliasing"
-    DUPLICATE_THREADS = "pass:duplicate-threads"
-    LAYOUT = "pass:layout"
-    RESERVED_NAME = "pass:reserved-name"
-    PLAIN_C = "pass:plain-c"
-    INACTIVE = "pass:inactive"
-    UNTRANSLATED = "pass:untranslated"
-    MARK = "pass:mark"
 
 
 class Effect(Enum):

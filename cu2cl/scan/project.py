@@ -10,8 +10,8 @@ from cu2cl.diagnostics import Code, Diagnostic, InputError, Severity
 from cu2cl.isolation import run_isolated
 from cu2cl.output.carried import untranslated_files
 from cu2cl.output.tree import assemble
+from cu2cl.pipeline import translate_with_rules
 from cu2cl.project.model import Project, Target, Unit
-from cu2cl.project.translate import translate_with_rules
 from cu2cl.project.views import at_real_paths
 from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import Grade

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import pairwise, zip_longest
 
 from cu2cl.diagnostics import Location
-from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit, in_order
 from cu2cl.text.macros import Expanded, Piece
 from cu2cl.text.mapped import Mapped, credited, edited
+from cu2cl.text.passes import Pass
 from cu2cl.text.source import Source
 from cu2cl.text.tokens import Token, lex
 

@@ -2,6 +2,10 @@
 
 import ctypes
 import functools
+import re
+
+_UNIT_PREFIX = re.compile(r"__nv_static_(\d+)_")
+_UNIT_SCOPE = re.compile(r"(?:_INTERNAL_\w+|_GLOBAL__N_\w+|\(anonymous namespace\)|\(in .*?\))::")
 
 
 def demangled(name: str) -> str:
@@ -16,6 +20,13 @@ def demangled(name: str) -> str:
     text = ctypes.string_at(plain).decode(errors="replace")
     runtime.free(ctypes.c_void_p(plain))
     return text
+
+
+def source_name(name: str) -> str:
+    """A variable's qualified name, without the scopes that make it private to one source."""
+    if prefix := _UNIT_PREFIX.match(name):  # relocatable code has this, with its length
+        name = name[prefix.end() + int(prefix[1]) + 1 :]
+    return _UNIT_SCOPE.sub("", demangled(name))
 
 
 @functools.cache

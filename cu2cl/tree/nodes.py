@@ -232,6 +232,15 @@ def _walk(roots: Sequence[Node]) -> Iterator[Node]:
             pending += node.children[::-1]
 
 
+def is_null(node: Node) -> bool:
+    """Whether an expression is a null pointer constant, which suits any space."""
+    while node.kind in (Kind.PARENTHESES, Kind.CAST, Kind.CONVERT):
+        if node.kind is Kind.CONVERT and not node.only.type.inner:
+            return True
+        node = node.only
+    return (node.kind is Kind.LITERAL and node.value is None) or node.op == "zero"
+
+
 def decays(node: Node) -> bool:
     return node.kind is Kind.CONVERT and node.only.type.is_array
 

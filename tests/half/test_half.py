@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import cu2cl
-from cu2cl.frontend.opencl import opencl_errors
+from cu2cl.frontend.parser.opencl import opencl_errors
 
 FOLDER = Path(__file__).parent
 SIDES = pytest.mark.parametrize("side", [[], ["--original"]], ids=["translation", "reference"])

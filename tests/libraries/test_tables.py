@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from cu2cl.frontend.errors import parse_errors
 from cu2cl.frontend.load import parse_as_written
+from cu2cl.frontend.parser.errors import parse_errors
 from cu2cl.project.model import Flags, Language, Unit
 from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import Grade, RuleKind

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import cu2cl
-from cu2cl.harness.memory.columns import Column, Leaf
 from cu2cl.harness.memory.mismatches import beyond, mismatches
 from cu2cl.harness.running.trace import LibraryWork, read_trace
+from cu2cl.harness.state.columns import Column, Leaf
 from cu2cl.harness.tolerance import Tolerance
 
 SUMS = """\

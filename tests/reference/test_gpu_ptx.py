@@ -12,7 +12,8 @@ import pytest
 from cu2cl.harness.reference.gpu_toolkit import find_gpu, find_toolkit
 from cu2cl.harness.reference.model import NoReferenceError
 from cu2cl.harness.replay.ptx import PtxError, original_kernel, set_arguments
-from cu2cl.harness.replay.ptx_text import kernel_text, source_name
+from cu2cl.harness.replay.ptx_text import kernel_text
+from cu2cl.text.mangling import source_name
 
 MODULE = """\
 // a comment; with { marks

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from cu2cl.harness.reference.gpu import build_gpu, gpu_problem
-from cu2cl.harness.replay.ptx_text import source_name
 from cu2cl.project.discover import discover
 from cu2cl.project.options import read_options
+from cu2cl.text.mangling import source_name
 
 PROGRAMS = sorted(Path(__file__).parent.parent.glob("programs/*/*/"))
 PRELUDE = """

@@ -10,9 +10,9 @@ import pytest
 import cu2cl
 from cu2cl.review.build import build_review
 from cu2cl.rules.load import load_rules
-from cu2cl.rules.model import Pass
 from cu2cl.text.edits import Edit
 from cu2cl.text.mapped import Origin, edited, unchanged, written
+from cu2cl.text.passes import Pass
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cu2cl.frontend.declarations import half_header
+from cu2cl.frontend.parser.declarations import half_header
 from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import Grade, Rule, RuleTable
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from clang import cindex
 
-from cu2cl.frontend.declarations import INCLUDE_DIR, PRELUDE, virtual_headers
+from cu2cl.frontend.parser.declarations import INCLUDE_DIR, PRELUDE, virtual_headers
 from cu2cl.native import is_header_library
 from cu2cl.rules.model import Grade, RuleKind, RuleTable
 

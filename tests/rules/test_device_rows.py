@@ -7,7 +7,7 @@ import numpy as np
 import pyopencl as cl
 import pytest
 
-from cu2cl.frontend.declarations import half_header
+from cu2cl.frontend.parser.declarations import half_header
 from cu2cl.rules.model import Effect, Grade, Rule, RuleKind, RuleTable
 
 from .opencl import LIBRARY_DIR, Device, opencl_call, opencl_type

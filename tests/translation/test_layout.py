@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from cu2cl.harness.memory.columns import Column, leaves
+from cu2cl.harness.state.columns import Column, leaves
 from cu2cl.tree.layout import unsigned
 from cu2cl.tree.program import Bits, Field, Record
 from cu2cl.tree.types import Category, Type

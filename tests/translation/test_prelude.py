@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from cu2cl.frontend.load import parse_as_written
-from cu2cl.frontend.prelude import precompiled_prelude
-from cu2cl.frontend.preprocessing import Preprocessing
+from cu2cl.frontend.parser.prelude import precompiled_prelude
+from cu2cl.frontend.parser.preprocessing import Preprocessing
 from cu2cl.project.model import Flags, Language, Unit
 from cu2cl.rules.load import load_rules
 from cu2cl.rules.model import RuleTable

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from clang.cindex import Cursor, CursorKind
 
-from cu2cl.frontend import libclang
+from cu2cl.frontend.parser import libclang
 from cu2cl.frontend.ptx.values import assigned
 from cu2cl.frontend.reading import Reading
 from cu2cl.text.ptx import Instruction

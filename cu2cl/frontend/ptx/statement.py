@@ -7,7 +7,7 @@ from dataclasses import replace
 from clang.cindex import Cursor, CursorKind
 
 from cu2cl.diagnostics import Code
-from cu2cl.frontend import libclang
+from cu2cl.frontend.parser import libclang
 from cu2cl.frontend.ptx.instructions import translate
 from cu2cl.frontend.ptx.kept import kept_statement
 from cu2cl.frontend.ptx.operands import Bindings, Operand, read_operands

@@ -6,7 +6,7 @@ So is the layout of an iterator, where the original was built with NVIDIA's Thru
 from collections.abc import Callable
 
 from cu2cl.harness.memory.mismatches import mismatches
-from cu2cl.harness.memory.snapshots import Snapshot, UnreadableError
+from cu2cl.harness.state.snapshots import Snapshot, UnreadableError
 from cu2cl.harness.tolerance import Tolerance
 from cu2cl.tree.program import Record, records_in
 from cu2cl.tree.types import library_of

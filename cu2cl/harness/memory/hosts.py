@@ -11,13 +11,13 @@ from dataclasses import replace
 import numpy as np
 
 from cu2cl.harness.memory import pinning
-from cu2cl.harness.memory.columns import Column, State
 from cu2cl.harness.memory.kernels import Judge, KernelState, changed_by_either
 from cu2cl.harness.memory.mismatches import Mismatch, beyond, earliest, mismatches
-from cu2cl.harness.memory.snapshots import Snapshot
 from cu2cl.harness.memory.steps import with_wrong_steps
 from cu2cl.harness.memory.variation import Steadiness
 from cu2cl.harness.running.trace import Launch, LibraryWork
+from cu2cl.harness.state.columns import Column, State
+from cu2cl.harness.state.snapshots import Snapshot
 from cu2cl.harness.verdict import Difference
 
 _GROWTH = 100  # how much the host code or a kernel may magnify the rounding differences so far

@@ -8,9 +8,7 @@ import numpy as np
 
 from cu2cl.harness.findings import Findings
 from cu2cl.harness.memory import pinning, rounding
-from cu2cl.harness.memory.columns import Column, State
 from cu2cl.harness.memory.mismatches import GROSS_ERROR, Mismatch, beyond, earliest, mismatches
-from cu2cl.harness.memory.snapshots import Snapshot
 from cu2cl.harness.memory.steps import with_wrong_steps
 from cu2cl.harness.memory.variation import Steadiness, Variation
 from cu2cl.harness.replay.client import (
@@ -21,6 +19,8 @@ from cu2cl.harness.replay.client import (
     ReplayError,
 )
 from cu2cl.harness.running.trace import BuiltKernel
+from cu2cl.harness.state.columns import Column, State
+from cu2cl.harness.state.snapshots import Snapshot
 from cu2cl.harness.tolerance import Tolerance
 from cu2cl.translation import Profile
 

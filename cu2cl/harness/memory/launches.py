@@ -4,22 +4,23 @@ import contextlib
 from collections.abc import Mapping
 from dataclasses import replace
 
-from cu2cl.harness.findings import Findings, counted, listed
+from cu2cl.harness.findings import Findings
 from cu2cl.harness.memory import pinning
 from cu2cl.harness.memory.closures import check_closures, check_library_objects
 from cu2cl.harness.memory.hosts import HostCheck
 from cu2cl.harness.memory.kernels import Judge, KernelState, varies_by_itself
 from cu2cl.harness.memory.pairing import Counterparts, set_aside, short_name
-from cu2cl.harness.memory.snapshots import Snapshot, UnreadableError
-from cu2cl.harness.memory.textures import lasting_content
 from cu2cl.harness.memory.variation import Variation
 from cu2cl.harness.replay.client import Replayer
 from cu2cl.harness.running.originals import Original
 from cu2cl.harness.running.runs import Run
 from cu2cl.harness.running.trace import Launch
+from cu2cl.harness.state.snapshots import Snapshot, UnreadableError
+from cu2cl.harness.state.textures import lasting_content
 from cu2cl.harness.tolerance import Tolerance
 from cu2cl.harness.verdict import Difference, KernelCheck
 from cu2cl.translation import Profile
+from cu2cl.wording import counted, listed
 
 Profiles = Mapping[tuple[str, str], Profile]  # by the .cl file and the name there
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cu2cl.harness.memory.columns import Column, State, Values
-from cu2cl.harness.memory.snapshots import Snapshot, is_encoded
 from cu2cl.harness.running.runs import UNSET
+from cu2cl.harness.state.columns import Column, State, Values
+from cu2cl.harness.state.snapshots import Snapshot, is_encoded
 from cu2cl.harness.tolerance import Tolerance, close_as_floats, floor_of, peak_of
 
 GROSS_ERROR = 0.01

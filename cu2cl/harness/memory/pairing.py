@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from cu2cl.harness.memory.mismatches import mismatches
-from cu2cl.harness.memory.snapshots import Snapshot, UnreadableError
 from cu2cl.harness.running.trace import Launch, Trace
+from cu2cl.harness.state.snapshots import Snapshot, UnreadableError
 from cu2cl.harness.tolerance import Tolerance
 
 _MOST_CANDIDATES = 64

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from cu2cl.diagnostics import Location
-from cu2cl.harness.findings import counted, listed
 from cu2cl.harness.memory.mismatches import Mismatch, ulp_distance
-from cu2cl.harness.memory.snapshots import Snapshot
 from cu2cl.harness.running.runs import UNSET
 from cu2cl.harness.running.trace import Launch
+from cu2cl.harness.state.snapshots import Snapshot
 from cu2cl.harness.verdict import Difference
 from cu2cl.translation import Profile
+from cu2cl.wording import counted, listed
 
 _MOST_LINES = 6
 

@@ -11,11 +11,11 @@ from itertools import product
 
 import numpy as np
 
-from cu2cl.harness.memory.columns import State, Values
 from cu2cl.harness.memory.mismatches import Mismatch, half_precision
-from cu2cl.harness.memory.snapshots import Snapshot
 from cu2cl.harness.replay.client import Replayer, ReplayError
 from cu2cl.harness.running.trace import BuiltKernel
+from cu2cl.harness.state.columns import State, Values
+from cu2cl.harness.state.snapshots import Snapshot
 from cu2cl.harness.tolerance import Tolerance
 
 NOISE_FACTOR = 8  # a difference up to this many times the noise that was seen is noise too

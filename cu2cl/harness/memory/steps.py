@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from cu2cl.harness.memory.columns import State
 from cu2cl.harness.memory.mismatches import Mismatch, half_precision
-from cu2cl.harness.memory.snapshots import Snapshot
+from cu2cl.harness.state.columns import State
+from cu2cl.harness.state.snapshots import Snapshot
 from cu2cl.harness.tolerance import Tolerance
 
 _CLEAR_ERROR, _CLEAR_STEP = 8, 4  # in units of the type's epsilon

@@ -6,13 +6,13 @@ from itertools import count
 
 import numpy as np
 
-from cu2cl.harness.memory.columns import State
 from cu2cl.harness.memory.mismatches import Mismatch, beyond, mismatches
 from cu2cl.harness.memory.pairing import Counterparts
 from cu2cl.harness.memory.rounding import NOISE_FACTOR
-from cu2cl.harness.memory.snapshots import Snapshot
 from cu2cl.harness.running.originals import Original
 from cu2cl.harness.running.trace import Trace
+from cu2cl.harness.state.columns import State
+from cu2cl.harness.state.snapshots import Snapshot
 from cu2cl.harness.tolerance import Tolerance
 
 _ROUNDING = 1e-3  # a relative variation up to this is taken for sums in another order

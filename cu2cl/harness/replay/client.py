@@ -7,9 +7,9 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from cu2cl.harness.memory.columns import State
-from cu2cl.harness.memory.snapshots import Pointers, Snapshot
 from cu2cl.harness.running.trace import BuiltKernel, Bytes, Geometry
+from cu2cl.harness.state.columns import State
+from cu2cl.harness.state.snapshots import Pointers, Snapshot
 
 _BUILD_SECONDS = 120  # on top of the time for the kernel itself
 

@@ -12,13 +12,13 @@ import numpy as np
 import pyopencl as cl
 from pyopencl._cl import _Program
 
-from cu2cl.harness.memory.columns import State
-from cu2cl.harness.memory.snapshots import with_addresses
 from cu2cl.harness.replay import ptx
 from cu2cl.harness.replay.client import Job, KernelCrashError, OriginalKernel, ReplayError, Reply
 from cu2cl.harness.replay.svm import SvmError, declare_reach
 from cu2cl.harness.running.runs import UNSET
 from cu2cl.harness.running.trace import BuiltKernel, Bytes
+from cu2cl.harness.state.columns import State
+from cu2cl.harness.state.snapshots import with_addresses
 
 _MARGIN = 1024  # bytes on each side of a block, which show a write that misses it
 _ALIGNMENT = 256

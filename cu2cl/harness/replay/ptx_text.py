@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from cu2cl.text.mangling import demangled
+from cu2cl.text.mangling import source_name
 
 _COMMENT = re.compile(r'("[^"\n]*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _HEADER = re.compile(r"^[ \t]*\.(?:version|target|address_size)\b.*\n", re.MULTILINE)
@@ -19,8 +19,6 @@ _VARIABLE = re.compile(
 )
 _POINTER_MARK = re.compile(r"\s*\.ptr(?:\s*\.(?:global|const|shared|local))?(?:\s*\.align\s+\d+)?")
 _SERIAL_NUMBER = re.compile(r"(?<=BB)\d+|(?<=_depot)\d+|(?<=\$str)\$\d+|(?<=__unnamed_)\d+")
-_UNIT_PREFIX = re.compile(r"__nv_static_(\d+)_")
-_UNIT_SCOPE = re.compile(r"(?:_INTERNAL_\w+|_GLOBAL__N_\w+|\(anonymous namespace\)|\(in .*?\))::")
 _DYNAMIC_SHARED = "cu2cl_dynamic_shared"
 _DRIVER_FUNCTIONS = ("vprintf",)
 _MOST_VARIABLE_BYTES = 16 << 20  # the driver's assembler is slow over a long list of numbers
@@ -66,13 +64,6 @@ def kernel_text(
     if len({_SERIAL_NUMBER.sub("", text) for text in texts}) > 1:
         raise PtxError("several sources have different kernels of this name")
     return texts[0]
-
-
-def source_name(name: str) -> str:
-    """A variable's qualified name, without the scopes that make it private to one source."""
-    if prefix := _UNIT_PREFIX.match(name):  # relocatable code has this, with its length
-        name = name[prefix.end() + int(prefix[1]) + 1 :]
-    return _UNIT_SCOPE.sub("", demangled(name))
 
 
 @functools.lru_cache(maxsize=16)

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from cu2cl import toolchain
 from cu2cl.diagnostics import Code, Diagnostic
-from cu2cl.harness.findings import listed
 from cu2cl.harness.running.runs import PLAIN, Conditions, Invocation, Run, execute
 from cu2cl.harness.sanitize.log import Report, read_log
 from cu2cl.harness.sanitize.places import SourcePlaces
 from cu2cl.harness.verdict import Hazard
 from cu2cl.output.tree import Tree
 from cu2cl.translation import Translation
+from cu2cl.wording import listed
 
 _MOST_REPORTS = 200_000  # about 100 MB of log
 _WARP = 32

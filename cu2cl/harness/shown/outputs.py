@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from cu2cl.harness.findings import counted
 from cu2cl.harness.running.runs import Run
 from cu2cl.harness.shown.binaries import agreeing_type
 from cu2cl.harness.shown.masks import Mask
@@ -19,6 +18,7 @@ from cu2cl.harness.shown.texts import (
     shows_results,
 )
 from cu2cl.harness.verdict import Difference
+from cu2cl.wording import counted
 
 STDOUT = "standard output"
 _STATUS = "the exit status"

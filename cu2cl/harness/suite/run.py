@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from cu2cl.defaults import default_jobs
 from cu2cl.harness.suite.cluster import LOST, run_on_cluster
 from cu2cl.harness.suite.desk import Job
 from cu2cl.harness.suite.fingerprint import fingerprint
@@ -10,7 +11,6 @@ from cu2cl.harness.suite.journal import open_journal
 from cu2cl.harness.suite.local import run_locally
 from cu2cl.harness.suite.model import Outcome, Result, result_for
 from cu2cl.harness.suite.plan import Plan
-from cu2cl.project.translate import default_jobs
 
 
 @dataclass(frozen=True)

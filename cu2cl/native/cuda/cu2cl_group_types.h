@@ -56,7 +56,8 @@ __device__ Type_ shuffle(unsigned lanes, Type_ value, unsigned by, int width) {
 
 }  // namespace details
 
-// device/groups.py gives the block's own members to a thread_group that is only ever the block.
+// device/preparation/groups.py gives the block's own members to a thread_group that is only ever
+// the block.
 struct thread_group {
     unsigned own_lanes;  // of this thread's warp; none stands for the whole block
 

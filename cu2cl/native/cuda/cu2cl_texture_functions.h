@@ -2,7 +2,7 @@
 // The device functions of textures and surfaces, and the types of references.
 //
 // Programs for CUDA 12 may have a `texture` or a `surface` of their own, so each of those is
-// declared only for a unit that turns out to need it: see frontend/parsing.py.
+// declared only for a unit that turns out to need it: see frontend/parser/parsing.py.
 #pragma once
 
 #ifdef __cplusplus

@@ -12,6 +12,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from cu2cl.project.origins import origin
+
 _LARGEST_COPY = 32 << 20
 _MACHINE_CODE = (b"\x7fELF", b"!<ar")
 _BUILD_FILE = re.compile(r"(GNU)?[Mm]ake(file)?(\..*)?|CMakeLists\.txt|.*\.(mk|cmake|sh)")
@@ -19,11 +21,6 @@ _TOOLKIT_PATH = re.compile(rb"(?<![\w.})/-])/(?:usr/local|opt)/cuda[-\d.]*(?![\w
 _NVCC_PATH = re.compile(rb"(?<![\w.})/-])/[\w./+-]*/bin/nvcc\b")
 _SHELL_FLAGS = re.compile(rb"^\.SHELLFLAGS[ \t]*:*=(.*?)(?:-c|c)[ \t]*$", re.MULTILINE)
 _STAMP = re.compile(r".*(stamp|built|done).*")
-
-
-def origin(path: Path, root: Path) -> Path:
-    """What a path stands for, if it lies in a copy of the file system that starts at `root`."""
-    return "/" / path.relative_to(root) if path.is_relative_to(root) else path
 
 
 def shell_script(toolkit: Path) -> str:

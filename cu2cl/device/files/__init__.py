@@ -1,0 +1,1 @@
+"""Puts the written pieces together as .cl files, and checks them."""

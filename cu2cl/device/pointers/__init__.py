@@ -1,0 +1,1 @@
+"""Turns references into pointers, and infers the address space of each pointer."""

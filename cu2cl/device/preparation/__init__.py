@@ -1,0 +1,1 @@
+"""Changes whole functions and their calls, before any instance is made."""

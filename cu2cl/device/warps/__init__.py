@@ -1,0 +1,1 @@
+"""Makes barriers, warp operations and lockstep work on devices that have no warps."""

@@ -1,0 +1,1 @@
+"""Takes one instance, or one declaration, to OpenCL C text. `lowering` shows the order."""

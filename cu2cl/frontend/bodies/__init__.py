@@ -1,0 +1,1 @@
+"""Reads functions, statements and expressions into the tree."""

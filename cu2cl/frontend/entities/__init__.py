@@ -1,0 +1,1 @@
+"""Finds what a parsed unit declares: its items, types, variables, lambdas and instances."""

@@ -1,0 +1,1 @@
+"""Has clang parse a unit, and explains its errors."""
