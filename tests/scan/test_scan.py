@@ -164,7 +164,7 @@ size.h:
 \techo '#define SIZE 4' > size.h
 """
     source = '#include "size.h"\n__global__ void k(int *x) {{ *x = {}(SIZE); }}\nint main() {{}}\n'
-    files = {"app/easy.cu": source.format("abs"), "app/hard.cu": source.format("clock() + ")}
+    files = {"app/easy.cu": source.format("abs"), "app/hard.cu": source.format("__pm0() + ")}
     cuda.write({"app/Makefile": makefile, **files})
     _, report = scan(cuda, "app")
     outlooks = {target["name"]: target["outlook"] for target in report["targets"]}

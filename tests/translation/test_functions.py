@@ -189,3 +189,15 @@ def test_traits_in_a_pragma_an_unnamed_struct_and_the_functions_own_name(kernel)
         }
     """
     assert kernel.run(code, "out[t] = sum<4>(in) + sum<2>(in);") == [54 + 14] * 8
+
+
+def test_a_wait_by_the_clock_ends_and_is_warned_of(kernel):
+    body = """
+        long long start = clock64(), wait = 1000 * t;
+        while (clock() - start < wait) {}
+        __syncthreads();
+        out[t] = clock64() - start >= wait && start > 0;
+    """
+    result = kernel.cuda.run(kernel.source("", body))
+    assert result.stdout.split() == ["1"] * 8
+    assert "warning[W302]: 'clock64'" in result.stderr
