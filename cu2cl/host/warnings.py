@@ -17,6 +17,8 @@ from cu2cl.tree.program import Program, Remark, Role
 
 # No -D can switch on an arm that these rule out.
 _DECIDED = frozenset({"__CUDA_ARCH__", "__CUDACC__", "__NVCC__", "__cplusplus"})
+_OF_DEVICE = (RuleKind.QUALIFIER, RuleKind.BUILTIN, RuleKind.FUNCTION)
+_WITH_KERNELS = ("thrust", "cub")  # their kernels are made only for the calls that are seen
 _CUDA_LIBRARY = re.compile(r'L?"(?:[^" ]*/)?(libcuda(?:rt)?\.(?:so[.\d]*|dylib)|nvcuda\.dll)"')
 
 
@@ -105,12 +107,13 @@ def _runtime_names(program: Program, rules: RuleTable, file: int) -> Iterator[Re
 
 
 def _holds_cuda(program: Program, rules: RuleTable, arm: Span) -> bool:
-    for token in lex(program.text(arm)):
-        is_cuda_spelling = token.text.startswith("__") or token.text.endswith(("Idx", "Dim"))
-        kinds = [
-            RuleKind.RUNTIME,
-            *(RuleKind.QUALIFIER, RuleKind.BUILTIN, RuleKind.FUNCTION) * is_cuda_spelling,
-        ]
-        if token.text == "<<<" or any(rules.find(kind, token.text) for kind in kinds):
-            return token.text not in _DECIDED
-    return False
+    """Whether it needs more than host code always gets, which is the runtime's names renamed."""
+    words = {token.text for token in lex(program.text(arm))} - _DECIDED
+    spelled_as_cuda = (w for w in words if w.startswith("__") or w.endswith(("Idx", "Dim")))
+    if "<<<" in words or any(rules.find(kind, w) for w in spelled_as_cuda for kind in _OF_DEVICE):
+        return True
+    calls = [rule for word in words if (rule := rules.find(RuleKind.RUNTIME, word))]
+    if any(rule.warn or rule.grade is Grade.UNSUPPORTED for rule in calls):
+        return True
+    on_device = (i.name for i in program.items if i.role is Role.KERNEL or i.has_device_variable)
+    return bool(calls) and not words.isdisjoint((*on_device, *_WITH_KERNELS))

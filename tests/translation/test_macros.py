@@ -1,5 +1,6 @@
 """Macros stay macros unless a use must be expanded, and a -D reaches the kernels or is refused."""
 
+import re
 import subprocess
 
 import pytest
@@ -188,3 +189,25 @@ def test_device_code_for_older_gpus_stays_out_of_both_halves(kernel):
         #endif
     """
     assert kernel.run(code, "out[t] = generation();") == [7] * 8
+
+
+def test_an_inactive_arm_of_the_host_is_warned_of_only_if_names_may_not_do(cuda):
+    result = cuda.translate("""template <class T> __global__ void k(T *) {}
+        __device__ int total;
+        int main() {
+            void *p;
+        #ifdef PINNED
+            cudaMallocHost(&p, 4);
+        #endif
+        #ifdef TUNED
+            cudaFuncSetCacheConfig(k<int>, cudaFuncCachePreferL1);
+        #endif
+        #ifdef COUNTED
+            cudaGetSymbolAddress(&p, total);
+        #endif
+        #ifdef LAUNCHED
+            k<<<1, 1>>>(&p);
+        #endif
+        }""")
+    assert re.findall(r"main.cu:(\d+):\d+: warning\[W301", result.stderr) == ["8", "11", "14"]
+    assert "cu2clMallocHost(&p, 4);" in result.text("main.cpp")
