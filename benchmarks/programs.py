@@ -1,6 +1,5 @@
 """Finds the programs that a benchmark is given, and builds each with nvcc and through cu2cl."""
 
-import shlex
 import shutil
 from pathlib import Path
 
@@ -13,10 +12,7 @@ from cu2cl.harness.suite.plan import Selection, plan_suite
 from cu2cl.output.cache import BuildError, built_program
 from cu2cl.output.tree import assemble
 from cu2cl.pipeline import translate_with_rules
-from cu2cl.project.builds.find import build_files
-from cu2cl.project.discover import find_project
 from cu2cl.project.model import Project
-from cu2cl.project.selection import the_program
 
 
 class NotBuiltError(Exception):
@@ -25,26 +21,6 @@ class NotBuiltError(Exception):
 
 def find_programs(request: Request, default: Path) -> tuple[Program, ...]:
     return plan_suite(request.programs or default, Settings(), Selection(request.only)).programs
-
-
-def project_of(program: Program) -> Project:
-    """Raises `InputError`."""
-    settings = program.settings
-    read_build = settings.read_build is not False
-    by_main = read_build and program.main_source and build_files(program.folder)
-    project = find_project(
-        program.folder if by_main else program.paths,
-        include_dirs=settings.include_dirs,
-        defines=settings.defines,
-        std=settings.std,
-        nvcc_flags=shlex.join(settings.nvcc_flags),
-        target=settings.target or (str(program.main_source) if by_main else None),
-        compile_commands=None,
-        build_flags=shlex.join(settings.build_flags),
-        read_build=read_build,
-        jobs=1,
-    )
-    return the_program(project)
 
 
 def build_original(project: Project, arch: str | None, file: Path) -> None:

@@ -6,7 +6,6 @@ nothing that comes from a program, so a file gains nothing from having been tran
 
 import compileall
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -19,9 +18,9 @@ from benchmarks import pair
 from benchmarks.ratios import LeftOut, Row, Table
 from benchmarks.request import ROOT, SAMPLES, Request, UnavailableError
 from cu2cl import InputError
-from cu2cl.harness.suite.model import Program, Settings
+from cu2cl.harness.suite.model import Settings
 from cu2cl.harness.suite.plan import Selection, plan_suite
-from cu2cl.project.discover import find_project
+from cu2cl.harness.suite.projects import project_of
 from cu2cl.project.model import Language, Unit
 
 OWN_PROGRAMS = (SAMPLES, ROOT / "tests" / "programs")
@@ -84,31 +83,14 @@ def _sources(request: Request, left_out: list[LeftOut]) -> Iterator[Source]:
             raise UnavailableError(str(error)) from error
         for program in (each for each in programs if selection.takes(each.name)):
             try:
-                units = _cuda_units(program, request)
+                units = project_of(program, request.jobs).units
             except InputError as error:
                 left_out.append(LeftOut(program.name, str(error)))
                 continue
-            for unit in (each for each in units if each.path not in seen):
-                seen.add(unit.path)
-                yield Source(f"{program.name}/{unit.path.name}", unit)
-
-
-def _cuda_units(program: Program, request: Request) -> list[Unit]:
-    """With the flags that the program's build gives them."""
-    settings = program.settings
-    project = find_project(
-        program.paths,
-        include_dirs=settings.include_dirs,
-        defines=settings.defines,
-        std=settings.std,
-        nvcc_flags=shlex.join(settings.nvcc_flags),
-        target=settings.target,
-        compile_commands=None,
-        build_flags=shlex.join(settings.build_flags),
-        read_build=settings.read_build is not False,
-        jobs=request.jobs,
-    )
-    return [unit for unit in project.units if unit.language is Language.CUDA]
+            for unit in units:
+                if unit.language is Language.CUDA and unit.path not in seen:
+                    seen.add(unit.path)
+                    yield Source(f"{program.name}/{unit.path.name}", unit)
 
 
 def _unfit(source: Source, request: Request) -> LeftOut | None:

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmarks.kernels.clock import Command, Finished, Reading, RunError, run_to_end
-from benchmarks.programs import NotBuiltError, build_original, build_translation, project_of
+from benchmarks.programs import NotBuiltError, build_original, build_translation
 from benchmarks.ratios import LeftOut
 from benchmarks.request import Request
 from cu2cl.diagnostics import InputError
 from cu2cl.harness.suite.model import Program
 from cu2cl.harness.suite.own_check import OwnVerdict, own_verdict
+from cu2cl.harness.suite.projects import project_of
 
 _TIMEOUT = 120
 
@@ -62,7 +63,7 @@ def build(program: Program, request: Request) -> Built | LeftOut:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     try:
-        project = project_of(program)
+        project = project_of(program, jobs=1)
         build_translation(program, project, built.translation)
         build_original(project, request.arch, built.original)
     except (InputError, NotBuiltError) as error:

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from cu2cl.harness.suite.model import Program
+from cu2cl.harness.suite.projects import project_of
 
 PROGRAM = """\
 #include <cstdio>
@@ -36,7 +37,7 @@ def test_checks_and_counts(cuda):
     cuda.write({"main.cu": PROGRAM})
     program = Program("main", cuda.folder, (cuda.folder / "main.cu",))
     built = entrants.Built(program, cuda.folder / "original", cuda.folder / "translation")
-    programs.build_translation(program, programs.project_of(program), built.translation)
+    programs.build_translation(program, project_of(program, jobs=1), built.translation)
     shutil.copy(built.translation, built.original)
     timed = clock.opencl_clock(cuda.folder)
     spoilt = {**timed, "SPOIL": "1"}

@@ -1,18 +1,20 @@
 """Checks one program in this process, with `verify` and perhaps the program's own verdict."""
 
-import shlex
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import partial
 from typing import Any
 
-from cu2cl import api
+from cu2cl.defaults import TIMEOUT, TRACE_LIMIT
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location, Severity
+from cu2cl.harness.request import Request
+from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.harness.suite.model import Outcome, Program, Result, ending, rank, result_for
 from cu2cl.harness.suite.own_check import own_verdict
 from cu2cl.harness.suite.processes import how_it_ended
+from cu2cl.harness.suite.projects import project_of
+from cu2cl.harness.tolerance import Tolerance
 from cu2cl.harness.verdict import Difference, Stage, Verdict, VerifyResult
-from cu2cl.project.builds.find import build_files
+from cu2cl.harness.verify import verify
 from cu2cl.text.reading import unreadable
 
 _OnStage = Callable[[Stage], object]
@@ -58,41 +60,23 @@ def _verify(program: Program, jobs: int, on_stage: _OnStage, alone: bool = False
         stdin = settings.stdin.read_bytes() if settings.stdin else b""
     except OSError as error:
         raise unreadable(settings.stdin or program.folder, error.strerror) from error
-    optional: dict[str, Any] = {
-        name: value
-        for name in ("rtol", "atol", "timeout", "trace_limit")
-        if (value := getattr(settings, name)) is not None
-    }
-    verify = partial(
-        api.verify,
+    request = Request(
+        project=project_of(program, jobs),
         arguments=settings.args or (),
-        include_dirs=settings.include_dirs,
-        defines=settings.defines,
-        std=settings.std,
-        nvcc_flags=shlex.join(settings.nvcc_flags),
-        build_flags=shlex.join(settings.build_flags),
-        rules=settings.rules,
         jobs=jobs,
-        device=settings.device,
         reference="none" if alone else settings.reference or "auto",
-        expect=None if alone else settings.expect,
-        cwd=settings.cwd or program.folder,
+        cwd=(settings.cwd or program.folder).resolve(),
         stdin=stdin,
-        masks=settings.masks,
-        drop_masks=settings.drop_masks,
+        timeout=TIMEOUT if settings.timeout is None else settings.timeout,
+        trace_limit=TRACE_LIMIT if settings.trace_limit is None else settings.trace_limit,
+        masks=MaskChoice.read(settings.masks, settings.drop_masks),
+        tolerance=Tolerance(settings.rtol, settings.atol or 0.0),
+        rules=settings.rules,
+        device=settings.device,
+        expect=None if alone else settings.expect,
         sanitize=bool(settings.sanitize),
-        on_stage=on_stage,
-        **optional,
     )
-    read_build = settings.read_build is not False
-    if settings.target or not (read_build and program.main_source and build_files(program.folder)):
-        return verify(paths=program.paths, target=settings.target, read_build=read_build)
-    try:
-        return verify(paths=program.folder, target=str(program.main_source))
-    except InputError as error:
-        if not {Code.WHICH_TARGET, Code.USAGE} & {each.code for each in error.diagnostics}:
-            raise
-    return verify(paths=program.paths, read_build=False)  # the build does not make it
+    return verify(request, on_stage)
 
 
 def _by_own_line(program: Program, verified: VerifyResult) -> Result:

@@ -19,7 +19,6 @@ import psutil
 
 from cu2cl.diagnostics import InputError
 from cu2cl.harness.suite import limits, processes
-from cu2cl.harness.suite.check import check_program
 from cu2cl.harness.suite.desk import Answer, Desk, Job
 from cu2cl.harness.suite.model import Result, ending
 
@@ -91,6 +90,8 @@ def _work(desk: Desk, job: Job) -> NoReturn:
 
 def _answer(desk: Desk, job: Job) -> Answer:
     try:
+        from cu2cl.harness.suite.check import check_program  # which the warden itself can spare
+
         return check_program(job.program, job.processes, lambda stage: desk.put("stage", stage))
     except InputError as error:
         return error
