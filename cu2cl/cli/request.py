@@ -8,12 +8,12 @@ from pathlib import Path
 
 from cu2cl.cli.inputs import named_project
 from cu2cl.defaults import default_jobs
-from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.harness.request import Request
 from cu2cl.harness.shown.masks import MaskChoice
 from cu2cl.harness.traits import Traits
 from cu2cl.project.model import Project
 from cu2cl.project.selection import the_program
+from cu2cl.text.reading import unreadable
 
 
 def named_request(arguments: Namespace) -> Request:
@@ -37,8 +37,7 @@ def _standard_input(arguments: Namespace, project: Project) -> bytes:
         try:
             return bytes(arguments.stdin.read_bytes())
         except OSError as error:
-            message, place = f"cannot read the file: {error.strerror}", Location(arguments.stdin)
-            raise InputError(Diagnostic(Code.UNREADABLE_INPUT, message, place)) from error
+            raise unreadable(arguments.stdin, error.strerror) from error
     if sys.stdin is None or not Traits.of(project).reads_input:
         return b""
     mode = os.fstat(sys.stdin.fileno()).st_mode

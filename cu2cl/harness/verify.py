@@ -24,6 +24,7 @@ from cu2cl.output.cache import BuildError
 from cu2cl.output.tree import Tree, assemble
 from cu2cl.pipeline import translate_with_rules
 from cu2cl.review.fingerprints import run_fingerprints
+from cu2cl.text.reading import unreadable
 from cu2cl.wording import counted, listed
 
 _STUCK = 50  # times the original's time
@@ -178,8 +179,7 @@ class _Verification:
             if not is_recording(path):
                 return path.read_bytes()
         except OSError as error:
-            message = f"cannot read the file: {error.strerror}"
-            raise InputError(Diagnostic(Code.UNREADABLE_INPUT, message, Location(path))) from error
+            raise unreadable(path, error.strerror) from error
         recording = Recording(path, self._folder / "original")
         if other := self._unlike(recording):
             message = f"the recording was made with {other}"

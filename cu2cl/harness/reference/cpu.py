@@ -23,6 +23,7 @@ from cu2cl.harness.reference.cpu_runtime import HEADERS, Runtime, built_runtime
 from cu2cl.harness.reference.legible import legible
 from cu2cl.harness.reference.model import Reference
 from cu2cl.native import HEADER_LIBRARIES
+from cu2cl.output.plan import OLD_C
 from cu2cl.project.model import Language, Project, Unit
 from cu2cl.text.architecture import architecture
 from cu2cl.text.reading import read_source
@@ -37,14 +38,7 @@ _COMMON = (
     "-fno-builtin-printf",  # which would become puts, and escape the runtime's wrapper
     "-U_FORTIFY_SOURCE",
 )
-_OLD_C = (
-    "-std=gnu11",
-    "-fcommon",
-    "-Wno-error=implicit-function-declaration",
-    "-Wno-error=implicit-int",
-    "-Wno-error=int-conversion",
-    "-Wno-error=incompatible-pointer-types",
-)
+_C_DIALECT = ("-std=gnu11", *OLD_C)
 _NVCC_MACROS = (
     "-D__CUDACC__",
     "-D__NVCC__",
@@ -125,7 +119,7 @@ def _command(unit: Unit) -> list[str]:
     if unit.language is Language.CUDA:  # whose kernels nvcc does not compile with these
         options = [option for option in options if not _LOOSE_MATHS.fullmatch(option)]
     if unit.language is Language.C:
-        return [*toolchain.CC.require(), *_COMMON, *_OLD_C, *options]
+        return [*toolchain.CC.require(), *_COMMON, *_C_DIALECT, *options]
     lenient = ("-fpermissive", "-Wno-narrowing")
     return [*toolchain.CXX.require(), *_COMMON, f"-std={unit.flags.std}", *lenient, *options]
 

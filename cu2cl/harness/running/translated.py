@@ -15,6 +15,7 @@ from cu2cl.output.manifest import read_manifest
 from cu2cl.output.plan import OBJECT_FOLDER, SUPPORT_FILES
 from cu2cl.output.switch import WORK
 from cu2cl.output.tree import Tree
+from cu2cl.text.reading import unreadable
 
 _MAKEFILE = re.compile(r"(GNUm|[Mm])akefile.*|.*\.mk")
 _CODE = re.compile(rf"{_MAKEFILE.pattern}|.*\.([ch](c|h|pp|xx)?|cl|inl|inc)")
@@ -100,5 +101,4 @@ def _read(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        message = f"cannot read the file: {error.strerror}"
-        raise InputError(Diagnostic(Code.UNREADABLE_INPUT, message, Location(path))) from error
+        raise unreadable(path, error.strerror) from error

@@ -57,9 +57,8 @@ class TextRules:
 
 
 class _Text:
-    def __init__(self, content: bytes, masks: Sequence[Mask]) -> None:
+    def __init__(self, content: bytes) -> None:
         self._text = content.decode("utf-8", "surrogateescape").replace("\r\n", "\n")
-        self._masks = masks
         self._spans: dict[Mask, dict[int, list[tuple[int, int]]]] = {}
         self.lines = self._text.removesuffix("\n").split("\n") if self._text else []
 
@@ -106,7 +105,7 @@ def compare_texts(
     """`users` are those of the masks that may also hide a line that only one text has."""
     if not rules.is_rounded:
         rules = replace(rules, masks=[mask for mask in rules.masks if mask.name != RESIDUAL])
-    one, other = _Text(expected, rules.masks), _Text(actual, rules.masks)
+    one, other = _Text(expected), _Text(actual)
     count = max(_LEAST_NUMBERS, len(expected) // 8)
     numbers = NumberRules(rules.tolerance, rules.is_rounded, count, Series(one.lines))
     ours, theirs = other.kept(users), one.kept(users)
@@ -147,7 +146,7 @@ def _shuffle(one: list[str], other: list[str]) -> Shuffle:
 def shows_results(content: bytes, masks: Sequence[Mask]) -> bool:
     """Whether there is a number or a word of judgement, on a line that is about nothing masked."""
     last = content.rsplit(b"\n", _LAST_LINES + 1)[-_LAST_LINES:]
-    sample = _Text(b"\n".join(line[:_LONGEST_LINE] for line in last), masks)
+    sample = _Text(b"\n".join(line[:_LONGEST_LINE] for line in last))
     about = [mask for mask in masks if mask.name != RESIDUAL and mask.lines is None]
     lines = (line for i, line in enumerate(sample.lines) if line == sample.hide(i, about))
     return any(map(_RESULT.search, lines))
