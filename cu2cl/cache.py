@@ -66,16 +66,17 @@ def cached(
 
 
 def cached_value(kind: str, key: str, make: Callable[[], Value]) -> Value:
-    """A fresh copy of what `make` gives. It does without a cache that is damaged or read-only."""
+    """A fresh copy of what `make` gives. It mends a damaged entry, and can do without a cache."""
 
     def store(folder: Path) -> None:
         (folder / _PICKLE).write_bytes(pickle.dumps(make(), pickle.HIGHEST_PROTOCOL))
 
-    try:
-        value: Value = pickle.loads((cached(kind, key, store) / _PICKLE).read_bytes())
-    except Exception:  # damage can raise anything, and a fault in `make` is raised again
-        return make()
-    return value
+    for is_current in (lambda _: True, lambda _: False):
+        with contextlib.suppress(Exception):  # damage can raise anything
+            stored = cached(kind, key, store, is_current) / _PICKLE
+            value: Value = pickle.loads(stored.read_bytes())
+            return value
+    return make()  # which raises again, if the fault was its own
 
 
 @contextlib.contextmanager

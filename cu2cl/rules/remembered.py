@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from cu2cl import __version__
 from cu2cl.cache import cache_key, cached_value
 from cu2cl.native import NATIVE
 
@@ -22,6 +23,6 @@ def _key(paths: Sequence[Path]) -> str:
     readers = sorted(Path(__file__).parent.glob("*.py"))
     libraries = [*NATIVE.glob("support/part_*.cpp"), *NATIVE.glob("device/*.cl")]
     return cache_key(
-        [sys.version, *sorted(path.name for path in libraries)],
+        [sys.version, __version__, *sorted(path.name for path in libraries)],
         ((path.name, path.read_bytes()) for path in (*paths, *readers)),
     )

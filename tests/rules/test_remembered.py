@@ -37,3 +37,4 @@ def test_the_table_is_the_same_whatever_the_state_of_the_cache(cache):
     [stored] = cache.glob("rules/*/out/*")
     stored.write_bytes(stored.read_bytes()[:1000])
     assert table() == uncached
+    assert stored.stat().st_size > 1000

@@ -47,11 +47,12 @@ def test_it_is_not_used_if_the_project_has_one_of_its_headers(unit, rules, tmp_p
     assert not precompiled_prelude(unit, rules, USUAL)
 
 
-def test_it_is_made_again_after_a_header_has_changed(unit, rules, tmp_path, monkeypatch):
+def test_it_is_made_again_after_a_header_has_come_or_changed(unit, rules, tmp_path, monkeypatch):
     monkeypatch.setenv("CU2CL_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("CPLUS_INCLUDE_PATH", str(tmp_path / "system/include"))
     header = tmp_path / "system/include/ctype.h"
     header.parent.mkdir(parents=True)
+    assert "EDITION" not in precompiled_prelude(unit, rules, USUAL).macros
     for value in ("1", "22"):
         header.write_text(f"#include_next <ctype.h>\n#define EDITION {value}\n")
         assert precompiled_prelude(unit, rules, USUAL).macros["EDITION"] == f"EDITION {value}"

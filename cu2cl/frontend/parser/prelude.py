@@ -24,7 +24,8 @@ from cu2cl.rules.model import RuleTable
 
 _EMPTY_SOURCE = declarations.INCLUDE_DIR / "cu2cl_nothing.cu"
 _HEADER, _FACTS = "prelude.pch", "facts.pickle"
-_SEARCH_VARIABLES = ("CPATH", "CPLUS_INCLUDE_PATH", "SDKROOT", "CCC_OVERRIDE_OPTIONS")
+_SEARCH_PATHS = ("CPATH", "CPLUS_INCLUDE_PATH")
+_SEARCH_VARIABLES = (*_SEARCH_PATHS, "SDKROOT", "CCC_OVERRIDE_OPTIONS")
 _SEARCHED_FIRST = "/usr/local/include"
 _DIRECTIVES = (CursorKind.MACRO_DEFINITION, CursorKind.INCLUSION_DIRECTIVE)
 _COMMENT = r"(?s)(?<=\s)(?:/\*.*?\*/|//[^\n]*)"
@@ -120,12 +121,13 @@ def _precompile(arguments: Sequence[str], texts: Mapping[str, str], header: Path
     files = _files(outline)
     read = (texts[name] if name in texts else Path(name).read_text("latin-1") for name in files)
     text = re.sub(_COMMENT, "", "\n".join([*read, *macros.values()]))
+    looked_up.update(re.findall(_TESTED_HEADER, text))
     return Prelude(
         header,
         macros,
         frozenset(names.union(re.findall(r"\w+", text))),
-        frozenset(looked_up.union(re.findall(_TESTED_HEADER, text))),
-        stamps([str(header), *files, *_system_folders(files)]),
+        frozenset(looked_up),
+        stamps([str(header), *files, *_system_folders(files), *_searched_for(looked_up)]),
         len(libclang.children(whole.cursor)),
     )
 
@@ -140,6 +142,13 @@ def _top_level(scope: Cursor) -> Iterator[Cursor]:
 
 def _files(parsed: TranslationUnit) -> set[str]:
     return {inclusion.include.name for inclusion in parsed.get_includes()}
+
+
+def _searched_for(headers: set[str]) -> Iterator[str]:
+    """Where the environment has clang look first. An empty entry is the working folder."""
+    for search_path in filter(None, map(os.environ.get, _SEARCH_PATHS)):
+        for folder in search_path.split(os.pathsep):
+            yield from (f"{folder or '.'}/{name}" for name in headers)
 
 
 def _system_folders(files: set[str]) -> set[str]:
