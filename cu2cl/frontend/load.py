@@ -10,6 +10,7 @@ from pathlib import Path
 from cu2cl.frontend.bodies.replaced import unapplied_rows
 from cu2cl.frontend.entities.instantiations import probes
 from cu2cl.frontend.entities.items import Relevance, find_items
+from cu2cl.frontend.entities.member_aliases import qualified_aliases
 from cu2cl.frontend.entities.member_defaults import device_defaults
 from cu2cl.frontend.parser import repairs
 from cu2cl.frontend.parser.errors import (
@@ -118,10 +119,9 @@ def _repair(program: Program, plain: Parse, rules: RuleTable, keywords: Keywords
         found += keywords.repairs(index, file.parsed)
         program.repairs[index] = [edit for edit, _ in found]
         program.diagnostics += (diagnostic for _, diagnostic in found)
-    for index, edit in (
-        device_defaults(plain, rules) if plain.unit.language is Language.CUDA else ()
-    ):
-        program.repairs[index].append(edit)
+    if plain.unit.language is Language.CUDA:
+        for index, edit in (*device_defaults(plain, rules), *qualified_aliases(plain)):
+            program.repairs[index].append(edit)
 
 
 def _expand(

@@ -139,3 +139,24 @@ def test_member_defaults_of_the_device_and_missing_keywords(cuda):
         }""")
     assert result.stdout == "11226205 1133 21", result.stderr
     assert result.stderr.count("warning") == result.stderr.count("warning[W325]") == 6
+
+
+def test_a_member_alias_may_have_the_name_of_its_template(cuda):
+    result = cuda.run("""#include <cstdio>
+        template <int N> struct Box { int v = N; };
+        namespace shapes {
+        template <int N> struct Ring { int v = 10 * N; };
+        template <int N> struct Both {
+            using Box = Box<N>;
+            typedef Ring<N + 1> Ring;
+            Box box;
+            Ring ring;
+        };
+        }
+        __global__ void k(shapes::Both<1> both) { printf("%d ", both.box.v + both.ring.v); }
+        int main() {
+            k<<<1, 1>>>({});
+            cudaDeviceSynchronize();
+            printf("%d", shapes::Both<3>::Ring().v);
+        }""")
+    assert (result.stdout, result.stderr) == ("21 40", "")
