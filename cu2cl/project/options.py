@@ -25,6 +25,7 @@ _DIALECT_ALIASES = {
     "2b": "23",
 }
 _MACRO = re.compile(r"[A-Za-z_]\w*(\([\w\s,.]*\))?", re.ASCII)
+_PER_THREAD = "CUDA_API_PER_THREAD_DEFAULT_STREAM"
 
 # These choose how machine code is made or what is reported, not what the source means.
 _IGNORED = re.compile(
@@ -33,7 +34,10 @@ _IGNORED = re.compile(
     r"|resource-usage|restrict|(expt-)?extended-lambda|expt-relaxed-constexpr|disable-warnings"
     r"|allow-unsupported-compiler|forward-unknown-to-host-(compiler|linker)|Wno-[\w-]+|ansi|link"
     r"|shared|lib|r|static(-lib.*)?|rdynamic|(no-)?pie|coverage|profile|source-in-ptx|src-in-ptx"
-    r"|extra-device-vectorization|display-error-number|offload-arch=.*|compress-mode=.*|run)"
+    r"|extra-device-vectorization|display-error-number|offload-arch=.*|compress-mode=.*|run"
+    r"|lto|gen-opt-lto|ewp|extensible-whole-program|objtemp|objdir-as-tempdir|nodlink|no-device-link"
+    r"|noeh|no-exceptions|no-compress|keep-device-functions|(no-)?err-no|no-display-error-number"
+    r"|forward-unknown-opts|noprof|dont-use-profile|jobserver|W[a-z][\w-]+|t\d+)"
 )
 _CHANGES_MEANING = re.compile(
     r"-f(unsigned-char|no-signed-char|short-\w+|pack-struct.*|single-precision-.*)|-m32"
@@ -55,6 +59,8 @@ _STANDARD_FOLDER = re.compile(r"/usr(/local)?/include(/[^/]+-linux-gnu)?")
 _SYSTEM_PREFIXES = tuple(Path(prefix) for prefix in ("/usr", "/opt", "/nix/store"))
 _SHARED_PARENTS = frozenset([*_SYSTEM_PREFIXES, Path("/"), Path("/usr/local")])
 
+_Macros = dict[str, str | None]  # None for -U
+
 
 @dataclass
 class CompilerOptions:
@@ -62,7 +68,7 @@ class CompilerOptions:
 
     include_dirs: list[Path] = field(default_factory=list)
     system_include_dirs: list[Path] = field(default_factory=list)
-    defines: dict[str, str | None] = field(default_factory=dict)  # None for -U
+    defines: _Macros = field(default_factory=dict)
     library_dirs: list[Path] = field(default_factory=list)
     libraries: list[str] = field(default_factory=list)
     host_options: list[str] = field(default_factory=list)
@@ -95,14 +101,16 @@ class CompilerOptions:
             case "-D", str(text):
                 self.define(text)
             case "-U", str(macro):
-                self.defines[macro] = None
+                self._set_macro(macro, None)
             case "-std", str(dialect):
                 self.set_std(dialect)
             case "-x", language:
                 self.all_cuda = language in ("cu", "cuda")
                 return self.all_cuda
             case "-default-stream", "per-thread":
-                self.define("CUDA_API_PER_THREAD_DEFAULT_STREAM")
+                self.define(_PER_THREAD)
+            case "-default-stream", _:
+                self.defines.pop(_PER_THREAD, None)
             case "-use_fast_math", _:
                 self.fast_math = True
             case _ if (name.lstrip("-"), value) in _LIMITS_ON_FAST_MATH:
@@ -120,7 +128,7 @@ class CompilerOptions:
         return CompilerOptions(
             include_dirs=self.include_dirs + user.include_dirs,
             system_include_dirs=self.system_include_dirs + user.system_include_dirs,
-            defines=self.defines | user.defines,
+            defines=_redefined(self.defines, user.defines),
             library_dirs=self.library_dirs + user.library_dirs,
             libraries=self.libraries + user.libraries,
             host_options=self.host_options + user.host_options,
@@ -136,7 +144,10 @@ class CompilerOptions:
         name, equals, value = text.partition("=")
         if not _MACRO.fullmatch(name):
             _refuse(f"-D{text} does not start with a macro name", "Write -DNAME or -DNAME=VALUE.")
-        self.defines[name] = value if equals else "1"
+        self._set_macro(name, value if equals else "1")
+
+    def _set_macro(self, name: str, value: str | None) -> None:
+        self.defines = _redefined(self.defines, {name: value})
 
     def set_std(self, text: str) -> None:
         year = re.sub(r"^(c|gnu)\+\+", "", text)
@@ -201,6 +212,12 @@ def changes_meaning(option: str) -> bool:
 
 def is_needed_library(name: str) -> bool:
     return name not in _ALWAYS_LINKED and not _NVIDIA_LIBRARY.fullmatch(name)
+
+
+def _redefined(old: _Macros, new: _Macros) -> _Macros:
+    """`F`, `F(x)` and `F(x,y)` are one macro."""
+    names = {head.partition("(")[0] for head in new}
+    return {h: v for h, v in old.items() if h in new or h.partition("(")[0] not in names} | new
 
 
 def _refuse(message: str, advice: str = "") -> NoReturn:
