@@ -34,6 +34,9 @@ def only(cuda, files):
         ('cd "$(dirname "$0")"\n"$(dirname "$0")"/app 7', ["7"]),
         ("./prepare.sh 9\n/bin/rm x\n./app 1", ["1"]),
         ("cat > x <<END\n./app 0\nEND\n./app 1", ["1"]),
+        ("echo \"Usage:\n./app N\"\n./app '1\n2'", ["1\n2"]),
+        ("# ./app 0 \\\necho \\\\\n./app 1", ["1"]),
+        ("cat <<END\nit's\nEND\n./app '1'", ["1"]),
         ("./app *.cu", ["main.cu"]),
     ],
 )
@@ -50,6 +53,7 @@ def test_script(cuda, script, arguments):
         ("ifeq ($(X),y)\nN = 1\nelse ifndef X\nN = 2\nelse\nN = 3\nendif\nrun:\n\t./a $(N)", ["2"]),
         ("S = a.cu\nrun:\n\t./a $(S:.cu=.in) $(addprefix d/,$(basename $(S)))", ["a.in", "d/a"]),
         ("N = 1\nrun: N = 2\ntest run:\n\tn=$(N); ./app $$n", ["2"]),
+        ("A = \\\\\nN = 'a\\#b' # c\nrun:\n\t./app $(N)", ["a#b"]),
         ("N = 5 # five\ninclude rules.mk\n-include missing.mk Makefile", ["5"]),
     ],
 )
@@ -76,6 +80,7 @@ def test_the_makefile_comes_first_and_is_named(cuda):
         ("run", "\n./app `touch made`"),
         ("run", "\n./app $UNSET"),
         ("Makefile", "run: $(file >made,x)\n\t+touch made; ./app $(shell touch made)"),
+        pytest.param("Makefile", f"A = {'a' * 10**5}\nrun: ; ./app $(subst a,$A,$A)", id="huge"),
         ("Makefile", "A = $(A) $(A)\nrun: ; ./app $(A)"),
     ],
 )

@@ -9,7 +9,7 @@ from pathlib import Path
 from cu2cl.harness.suite.folders import RUN_SCRIPTS
 from cu2cl.harness.suite.makefile import read_text, recipe
 from cu2cl.harness.suite.model import Program, Settings
-from cu2cl.harness.suite.shell import Invocation, invocations, logical_lines
+from cu2cl.harness.suite.shell import Invocation, invocations
 from cu2cl.project.builds.find import MAKEFILES
 
 _Candidate = tuple[Path, Invocation]  # with the file that holds it
@@ -35,11 +35,11 @@ def with_usual_arguments(program: Program, top: Path) -> Program:
 def _candidates(folder: Path) -> Iterator[_Candidate]:
     makefiles = [folder / name for name in MAKEFILES if os.access(folder / name, os.F_OK)]
     for file, number, line in recipe(makefiles[0], "run") if makefiles else ():
-        yield from ((file, found) for found in invocations([(number, line)], folder))
+        yield from ((file, found) for found in invocations(line, folder, number))
     for script in (folder / name for name in RUN_SCRIPTS):
         text = read_text(script)
         if not re.match(r"#!.*(python|perl|ruby)", text):
-            yield from ((script, found) for found in invocations(logical_lines(text), folder))
+            yield from ((script, found) for found in invocations(text, folder))
 
 
 def _choose(program: Program, candidates: list[_Candidate]) -> _Candidate | None:

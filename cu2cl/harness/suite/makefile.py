@@ -5,16 +5,18 @@ the common part of make's language itself, and gives `UNKNOWN` for the rest.
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cu2cl.harness.suite.shell import UNKNOWN, logical_lines
+from cu2cl.harness.suite.shell import UNKNOWN
 
 _ASSIGNMENT = re.compile(r"(?:(?:export|override)\s+)*([^\s:#=+?!]+)\s*(:{0,3}|[+?!])=\s*(.*)")
 _CONDITION = re.compile(r"(else\s+)?(ifn?eq|ifn?def)\b\s*(.*)")
 _OPERANDS = re.compile(r"""\(((?:[^,()]|\([^()]*\))*),(.*)\)|["'](.*?)["']\s+["'](.*)["']""")
 _LONGEST_TEXT = 1 << 20
 _MOST_EXPANSIONS = 100_000
+_MOST_CHARACTERS = 1 << 26  # that all expansions together go through
 _DEEPEST = 40
 
 
@@ -51,14 +53,15 @@ class _Reader:
     lines: list[tuple[Path, int, str]] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     expansions: int = 0
+    characters: int = 0
 
     def read(self, path: Path) -> None:
         self.files.append(path)
         arms: list[str] = []  # for each open conditional: "active", "waiting" or "done"
         rule: list[str] | None = None  # the targets to which a recipe line would belong
         defining = False
-        for number, line in logical_lines(read_text(path), " "):
-            text = re.sub(r"(?<!\\)#.*", "", line).strip()
+        for number, line in _logical_lines(read_text(path)):
+            text = re.sub(r"(?<!\\)#.*", "", line).replace("\\#", "#").strip()
             active = all(arm == "active" for arm in arms)
             if defining:
                 defining = text != "endef"
@@ -125,22 +128,39 @@ class _Reader:
         self.expansions += 1
         done = ""
         while "$" in text:
-            if depth > _DEEPEST or self.expansions > _MOST_EXPANSIONS or len(done) > _LONGEST_TEXT:
+            is_spent = self.expansions > _MOST_EXPANSIONS or not self._affords(len(text))
+            if is_spent or depth > _DEEPEST or len(done) > _LONGEST_TEXT:
                 return UNKNOWN
             before, _, text = text.partition("$")
             reference, text = _reference(text)
             done += before + ("$" if reference == "$" else self._value(reference, depth + 1))
         return done + text
 
+    def _affords(self, characters: int) -> bool:
+        self.characters += characters
+        return self.characters <= _MOST_CHARACTERS
+
     def _value(self, reference: str, depth: int) -> str:
         if call := re.fullmatch(r"([a-z-]+)\s+(.*)", reference):
-            return _call(call[1], self.expand(call[2], depth))
+            text = self.expand(call[2], depth)
+            added, _, words = text.rpartition(",")
+            return _call(call[1], text) if self._affords(len(added) * len(words)) else UNKNOWN
         name, _, change = self.expand(reference, depth).partition(":")
         value = self.expand(self.variables.get(name, ""), depth)
+        if not self._affords(len(value) * (len(change) + 1)):
+            return UNKNOWN
         if "=" not in change:
             return value
         old, _, new = change.partition("=")
         return _substitute(*((old, new) if "%" in old else (f"%{old}", f"%{new}")), value)
+
+
+def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Lines joined at their backslashes, each with the number of its first."""
+    number = 1
+    for line in re.findall(r"(?:\\.|[^\n])++\n?|\n", text.replace("\r\n", "\n"), re.DOTALL):
+        yield number, re.sub(r"(\\\\)|\\\n", lambda m: m[1] or " ", line).removesuffix("\n")
+        number += line.count("\n")
 
 
 def _reference(text: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,9 +11,11 @@ UNKNOWN = "\0"  # stands for text that only running something could tell
 
 _SUBSTITUTION = r"\$\((?:[^()]|\((?:[^()]|\([^()]*\))*+\))*+\)|`[^`]*`"
 _QUOTED = rf"""'[^']*'|"(?:\\.|{_SUBSTITUTION}|[^"\\])*+"|\\."""
+_LINE_PIECE = re.compile(rf"(?<![^\s;&|()])#[^\n]*|{_QUOTED}", re.DOTALL)
+_LINE = re.compile(rf"(?:{_LINE_PIECE.pattern}|[^\n])++\n?|\n", re.DOTALL)
+_PLAIN_LINE = re.compile(r".+\n?|\n")
 _TOKEN = re.compile(
-    rf"""(?P<comment>\#.*)
-       | (?P<redirection>\d?<<?<?-?|[\d&]?>[>&|]?)
+    rf"""(?P<redirection>\d?<<?<?-?|[\d&]?>[>&|]?)
        | (?P<separator>&&|\|\||\|&?|[;&()])
        | (?P<word>(?:{_QUOTED}|{_SUBSTITUTION}|\$\{{[^}}]*\}}|[^\s;&|()<>])+)""",
     re.VERBOSE,
@@ -21,7 +23,7 @@ _TOKEN = re.compile(
 _VARIABLE = r"\$(?:\{(?P<braced>[^}]*)\}|(?P<bare>[A-Za-z_]\w*|[\d@*#?$!]))"
 _EXPANSION = re.compile(rf"\\(?P<escaped>[$`\"\\])|{_SUBSTITUTION}|{_VARIABLE}")
 _PIECE = re.compile(rf"{_QUOTED}|{_SUBSTITUTION}|{_VARIABLE}|.")
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _KEYWORDS = ("do", "then", "else", "if", "elif", "while", "until", "!", "{", "export", "readonly")
 _LAUNCHERS = re.compile(
     r"time|env|exec|command|nice|nohup|timeout|stdbuf|taskset|numactl|srun|mpirun|mpiexec|nvprof"
@@ -51,25 +53,26 @@ class _Command:
     here_document: str | None = None  # the line that ends it
 
 
-def logical_lines(text: str, joint: str = "") -> Iterator[tuple[int, str]]:
-    """Lines joined at their backslashes, each with the number of its first."""
-    number = 1
-    for line in re.split(r"(?<!\\)\n", text.replace("\r\n", "\n")):
-        yield number, line.replace("\\\n", joint)
-        number += line.count("\n") + 1
-
-
-def invocations(lines: Iterable[tuple[int, str]], folder: Path) -> Iterator[Invocation]:
+def invocations(script: str, folder: Path, first_line: int = 1) -> Iterator[Invocation]:
     shell = _Shell(folder)
-    skip_to = None
-    for number, line in lines:
+    script = script.replace("\r\n", "\n")
+    start, number, skip_to = 0, first_line, None
+    while found := (_LINE if skip_to is None else _PLAIN_LINE).match(script, start):
         if skip_to is not None:
-            skip_to = None if line.strip() == skip_to else skip_to
-            continue
-        for command in _commands(line):
-            skip_to = command.here_document or skip_to
-            if found := shell.follow(command, number):
-                yield found
+            skip_to = None if found[0].strip() == skip_to else skip_to
+        else:
+            for command in _commands(_LINE_PIECE.sub(_joined, found[0])):
+                skip_to = command.here_document or skip_to
+                if invocation := shell.follow(command, number):
+                    yield invocation
+        start, number = found.end(), number + found[0].count("\n")
+
+
+def _joined(piece: re.Match[str]) -> str:
+    """Takes out a comment, and each backslash that continues a line."""
+    if piece[0].startswith(("#", "'")):
+        return piece[0] * (piece[0][0] == "'")
+    return re.sub(r"(\\[^\n])|\\\n", r"\1", piece[0])
 
 
 def _commands(line: str) -> Iterator[_Command]:
