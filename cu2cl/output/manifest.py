@@ -11,6 +11,7 @@ from cu2cl import __version__
 from cu2cl.output.entries import Copy, Link, digest, escapes
 from cu2cl.output.plan import BuildPlan, Goal
 from cu2cl.project.sources import MANIFEST_NAME
+from cu2cl.text.documents import DAMAGE, system_text
 from cu2cl.translation import TranslatedUnit, Translation
 
 MANIFEST = PurePosixPath(MANIFEST_NAME)
@@ -90,20 +91,24 @@ def read_manifest(folder: Path) -> Record | None:
 def parse_manifest(text: bytes) -> Record | None:
     try:
         document = json.loads(text)
-        written = {PurePosixPath(file["path"]): file for file in document["files"]}
-        carried = {PurePosixPath(file["path"]): file for file in document.get("carried", ())}
+        written = {_path(file["path"]): file for file in document["files"]}
+        carried = {_path(file["path"]): file for file in document.get("carried", ())}
         if document["version"] != VERSION or any(map(escapes, written | carried)):
             return None
         return Record(
-            {str(each["name"]): PurePosixPath(each["file"]) for each in document["targets"]},
+            {str(each["name"]): _path(each["file"]) for each in document["targets"]},
             {path: _digest(file) for path, file in (written | carried).items()},
-            {p: PurePosixPath(file["source"]) for p, file in written.items() if file.get("source")},
+            {p: _path(file["source"]) for p, file in written.items() if file.get("source")},
             frozenset(carried),
             frozenset(path for path, file in carried.items() if file.get("executable")),
             _users(document),
         )
-    except (ValueError, LookupError, TypeError):
+    except DAMAGE:
         return None
+
+
+def _path(value: object) -> PurePosixPath:
+    return PurePosixPath(system_text(value))
 
 
 def _users(document: Mapping[str, Any]) -> dict[PurePosixPath, set[str]]:

@@ -12,11 +12,11 @@ from cu2cl.cache import cache_folder, cache_key, locked, prune
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.output.manifest import to_json
 from cu2cl.review.model import Check, Outcome
+from cu2cl.text.documents import DAMAGE
 from cu2cl.text.reading import unreadable
 from cu2cl.wording import counted
 
 _KIND, _NAME = "verdicts", "report.json"
-_DAMAGE = (ValueError, LookupError, TypeError, RecursionError)
 _NOT_LAUNCHED = Check(Outcome.UNCHECKED, "not launched")
 _NOT_COMPARED = Check(Outcome.UNCHECKED, "not compared")
 
@@ -79,7 +79,7 @@ def remembered() -> Iterator[Run]:
     """The latest comes first."""
     found = []
     for path in cache_folder().glob(f"{_KIND}/*/{_NAME}"):
-        with contextlib.suppress(OSError, *_DAMAGE):
+        with contextlib.suppress(OSError, *DAMAGE):
             found.append((path.stat().st_mtime_ns, _run(json.loads(path.read_bytes()))))
     return (run for _, run in sorted(found, key=lambda entry: -entry[0]))
 
@@ -90,7 +90,7 @@ def read_run(path: Path) -> Run:
         return _run(json.loads(path.read_bytes()))
     except OSError as error:
         raise unreadable(path, error.strerror) from None
-    except _DAMAGE:
+    except DAMAGE:
         message, advice = (
             "this is not a report of a verdict",
             "Name a file that `cu2cl verify --json` wrote.",

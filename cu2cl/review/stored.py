@@ -16,6 +16,7 @@ from cu2cl.output.library import SOURCE_MAP
 from cu2cl.output.manifest import MANIFEST
 from cu2cl.review.fingerprints import input_fingerprints
 from cu2cl.rules.model import Grade, Rule
+from cu2cl.text.documents import DAMAGE, system_text
 from cu2cl.text.mapped import Copy, Mapped, Origin, Stretch, stretches_of
 from cu2cl.text.passes import Pass
 from cu2cl.translation import Translation
@@ -23,7 +24,6 @@ from cu2cl.translation import Translation
 VERSION = 1
 
 _Key = TypeVar("_Key", bound=Hashable)
-_DAMAGE = (EOFError, zlib.error, ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class StoredFile(NamedTuple):
@@ -153,7 +153,7 @@ def read_stored(folder: Path) -> Stored:
             raise _unusable(folder, f"it has no {SOURCE_MAP}") from None
         advice = "Name the folder that `cu2cl translate` wrote, which holds cu2cl.json."
         raise _unusable(folder, "it is not an output of cu2cl", advice) from None
-    except (gzip.BadGzipFile, *_DAMAGE):
+    except (gzip.BadGzipFile, EOFError, zlib.error, *DAMAGE):
         raise _unusable(folder, f"its {SOURCE_MAP} is damaged") from None
     except OSError as error:
         raise _unusable(folder, f"its {SOURCE_MAP} cannot be read: {error.strerror}") from None
@@ -165,7 +165,7 @@ def _unusable(folder: Path, why: str, advice: str = "") -> InputError:
 
 
 class _Reader:
-    """Checks what later steps rely on, and raises one of `_DAMAGE` otherwise."""
+    """Checks what later steps rely on, and raises one of `DAMAGE` otherwise."""
 
     def __init__(self, document: Any) -> None:
         self._document = document
@@ -227,8 +227,8 @@ class _Reader:
 
 
 def _inner_path(name: str) -> Path:
-    path = Path(name)
-    if path.is_absolute() or ".." in path.parts or b"\0" in bytes(path):
+    path = Path(system_text(name))
+    if path.is_absolute() or ".." in path.parts:
         raise ValueError(name)
     return path
 

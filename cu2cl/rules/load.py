@@ -103,7 +103,7 @@ class _RuleFile:
 
         try:
             return tomllib.loads(self.text)
-        except tomllib.TOMLDecodeError as error:
+        except ValueError as error:
             place = re.search(r"at line (\d+)", str(error))
             line = int(place[1]) if place else self.text.rstrip().count("\n") + 1
             raise self.error(f"not valid TOML: {error}", line) from None
@@ -178,9 +178,9 @@ def _add_file(
                 raise RowError(f"`{key}` must be an array of tables: write [[{key}]]")
         for number, row in enumerate(rows):
             try:
+                origin = file.place(file.line(key, number)) if shipped else None
                 for rule in rules_of_row(_KINDS[key], row, sets, feature):
                     check_library(rule)
-                    origin = file.place(file.line(key, number)) if shipped else None
                     _add_rule(as_users(rule, origin, shipped) if origin else rule, index)
             except RowError as error:
                 problems += file.error(str(error), file.line(key, number)).diagnostics

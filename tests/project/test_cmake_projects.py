@@ -130,6 +130,8 @@ def test_a_named_source_picks_its_target(read, cuda):
         ('[{"directory": ".", "file": "a.cu"}]', "entry 1 has no 'command'"),
         ('[{"directory": ".", "file": "a.cu", "arguments": []}]', "entry 1 cannot be read"),
         ('[{"directory": ".", "file": "a.cu", "command": "nvcc @gone a.cu"}]', "gone"),
+        ('[{"directory": ".", "file": "a.cu", "arguments": "nvcc a.cu"}]', "not a list"),
+        ('[{"directory": ".", "file": "a.cu", "arguments": ["nvcc", "-D", 1]}]', "1 cannot be a"),
     ],
 )
 def test_a_faulty_database_is_refused(read, text, message):

@@ -30,6 +30,10 @@ def failure(folder: Path, text: str) -> tuple[int, str]:
     return diagnostic.location.line, diagnostic.message
 
 
+def test_a_number_too_long_for_python_is_refused(tmp_path):
+    assert "not valid TOML" in failure(tmp_path, f"version = {'9' * 5000}")[1]
+
+
 @pytest.mark.parametrize(
     ("fields", "message"),
     [

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import signal
 import zipfile
 import zlib
 from collections.abc import Iterable, Mapping
@@ -13,12 +14,13 @@ from pathlib import Path
 from cu2cl import __version__
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.harness.running.originals import Original
-from cu2cl.harness.running.runs import ALL_UNSET, PLAIN, Conditions, Run
+from cu2cl.harness.running.runs import ALL_UNSET, PLAIN, Conditions, Pinned, Run
+from cu2cl.text.documents import DAMAGE, system_text
 
 VERSION = 1
 _SUMMARY, _STDIN = "recording.json", "stdin"
 _MEMBER = re.compile(r"(?:[\w-]+/)?\w[\w.]*", re.ASCII)
-_BROKEN = (OSError, ValueError, LookupError, TypeError, AttributeError, EOFError, RuntimeError)
+_BROKEN = (*DAMAGE, OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,20 @@ def is_recording(path: Path) -> bool:
         return file.read(4) == b"PK\x03\x04"
 
 
+def _whole(run: Run) -> Run:
+    """Raises `ValueError` for what a comparison would stumble over, or take for a difference."""
+    if run.status is not None and not -signal.NSIG < run.status < 256:
+        raise ValueError(f"no program ends with status {run.status}")
+    for name in ("stdout", "stderr"):
+        if not (run.folder / name).is_file():
+            raise ValueError(f"a run has no {name}")
+    for block in (block for launch in run.trace.launches for block in launch.blocks or ()):
+        for offset in (block.before, block.after or 0):
+            if offset < 0 or len(run.trace.content(offset, block.size)) != block.size:
+                raise ValueError("some of a kernel's memory is missing")
+    return run
+
+
 class Recording(Original):
     """Unpacks each run into `folder` when it is asked for. Raises `InputError` if it is damaged."""
 
@@ -91,14 +107,14 @@ class Recording(Original):
                 self.stdin = archive.read(_STDIN)
             self.kind = str(summary["reference"])
             self.setting = Setting(
-                tuple(map(str, summary["arguments"])),
-                int(summary["pinned"]),
+                tuple(map(system_text, summary["arguments"])),
+                Pinned(summary["pinned"]).value,
                 int(summary["trace_limit"]),
                 dict(summary["defines"]),
                 dict(summary["sources"]),
             )
             self.ptx = tuple(self._unpack("ptx"))
-        except (*_BROKEN, zipfile.BadZipFile, zlib.error) as error:
+        except _BROKEN as error:
             raise self._unusable(f"it is damaged ({error})") from error
 
     def run(self, conditions: Conditions) -> Run | None:
@@ -106,8 +122,8 @@ class Recording(Original):
             try:
                 has_run = self._unpack(conditions.name)
                 folder = self._folder / conditions.name
-                self._runs[conditions] = Run.read(folder) if has_run else None
-            except (*_BROKEN, zipfile.BadZipFile, zlib.error) as error:
+                self._runs[conditions] = _whole(Run.read(folder)) if has_run else None
+            except _BROKEN as error:
                 raise self._unusable(f"it is damaged ({error})") from error
         return self._runs[conditions]
 

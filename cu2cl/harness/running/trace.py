@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cu2cl import toolchain
+from cu2cl.text.documents import system_text
 
 Bytes = NDArray[np.uint8]
 Event = dict[str, Any]
@@ -198,7 +199,7 @@ def read_trace(folder: Path, symbols: Mapping[int, str]) -> Trace:
             case "count" if event["stub"] in of_libraries:
                 libraries.has_kernels = True
             case "count":
-                trace.counts[event["stub"], bool(event["in_graph"])] = event["launches"]
+                trace.counts[event["stub"], bool(event["in_graph"])] = int(event["launches"])
             case "module":
                 modules[event["path"]] = {**event, "source": event["source"].encode("latin-1")}
             case "kernel":
@@ -210,9 +211,9 @@ def read_trace(folder: Path, symbols: Mapping[int, str]) -> Trace:
             case "device" if _text(event["name"]).strip() not in trace.devices:
                 trace.devices.append(_text(event["name"]).strip())
             case "file":
-                trace.files[_text(event["path"])] = Path(event["stand_in"]).name
+                trace.files[_text(event["path"])] = Path(system_text(event["stand_in"])).name
             case "clocks":
-                trace.clock_readings = event["readings"]
+                trace.clock_readings = int(event["readings"])
                 trace.clocks_ran_free = bool(event["ran_free"])
             case "unseen graph":
                 trace.has_unseen_graphs = True
@@ -244,11 +245,16 @@ def _launch(event: Event, symbols: Mapping[int, str]) -> Launch:
         ordinal=int(event["ordinal"]),
         in_graph=bool(event["in_graph"]),
         thread=int(event["thread"]),
-        geometry=Geometry(tuple(event["grid"]), tuple(event["block"]), int(event["shared"])),
+        geometry=Geometry(_sizes(event["grid"]), _sizes(event["block"]), int(event["shared"])),
         arguments=[bytes.fromhex(argument) for argument in event["arguments"]],
         blocks=list(map(block, event["blocks"])) if "blocks" in event else None,
         printed=int(event.get("printed", 0)),
     )
+
+
+def _sizes(values: Iterable[int]) -> tuple[int, int, int]:
+    x, y, z = map(int, values)
+    return x, y, z
 
 
 def _finish(launch: Launch, event: Event) -> None:

@@ -12,6 +12,7 @@ from cu2cl.project.builds.products import Product, compiled
 from cu2cl.project.builds.stand_ins import LAUNCHERS
 from cu2cl.project.command import last_value, read_command
 from cu2cl.project.includes import normalise
+from cu2cl.text.documents import DAMAGE, system_text
 from cu2cl.text.reading import unreadable
 
 _CMAKE_TARGET = re.compile(r"CMakeFiles/([^/]+)\.dir/")
@@ -34,13 +35,23 @@ def read_database(path: Path) -> list[tuple[str, Product]]:
     moved = None
     for number, entry in enumerate(entries, 1):
         try:
+            _check(entry)
             moved = moved or _move(home / entry["directory"] / entry["file"], home)
             objects += _objects(entry, home, moved)
         except KeyError as error:
             _refuse(f"entry {number} has no {error}", path)
-        except (TypeError, IndexError, AttributeError, ValueError, OSError) as error:
+        except (OSError, *DAMAGE) as error:
             _refuse(f"entry {number} cannot be read: {error}", path)
     return objects
+
+
+def _check(entry: Any) -> None:
+    """Raises what `read_database` reports."""
+    words = entry["arguments"] if "arguments" in entry else [entry["command"]]
+    if not isinstance(words, list):
+        raise TypeError("its arguments are not a list")
+    for text in (entry["directory"], entry["file"], entry.get("output") or "", *words):
+        system_text(text)
 
 
 def _objects(entry: Any, home: Path, moved: tuple[Path, Path] | None) -> list[tuple[str, Product]]:
@@ -53,7 +64,7 @@ def _objects(entry: Any, home: Path, moved: tuple[Path, Path] | None) -> list[tu
     tool, *words = words[1:] if Path(words[0]).name in LAUNCHERS else words
     tool = "nvcc" if "nvcc" in Path(tool).name else Path(tool).name
     options = read_command(words, folder, is_nvcc=tool == "nvcc")
-    output = last_value(options, "-o") or entry.get("output", "")
+    output = last_value(options, "-o") or entry.get("output") or ""
     in_cmake = _CMAKE_TARGET.search(output)
     is_linked = not {"-c", "-E", "-S", "-cc1"} & {name for name, _ in options}
     target = in_cmake[1] if in_cmake else Path(output).name * is_linked
