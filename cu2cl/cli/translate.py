@@ -7,6 +7,7 @@ from cu2cl.api import TranslateResult, translate
 from cu2cl.cli import console
 from cu2cl.cli.inputs import input_keywords
 from cu2cl.cli.report import Report
+from cu2cl.defaults import default_jobs
 from cu2cl.diagnostics import Severity
 from cu2cl.wording import counted, listed
 
@@ -55,7 +56,9 @@ def _summarise(result: TranslateResult) -> None:
         summary += f", with {counted(errors, 'error')}: search there for CU2CL"
     console.err((f"{summary}.", "bold red" if errors else "bold green"))
     console.err(f"Review it: cu2cl diff {shlex.quote(output)}")
-    make = f"make -C {shlex.quote(output)}"
+    if result.merged:
+        console.err(f"Check the merge: run cu2cl verify with --translated {shlex.quote(output)}")
+    make = f"make -j{default_jobs()} -C {shlex.quote(output)}"
     if len(result.programs) == 1:
         program = console.short_path(result.programs[0])
         start = shlex.quote(program if "/" in program else f"./{program}")

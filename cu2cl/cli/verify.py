@@ -1,7 +1,9 @@
 """`cu2cl verify`: runs both versions, and prints the verdict with what it rests on."""
 
+import shlex
 from argparse import Namespace
 from dataclasses import asdict, replace
+from pathlib import Path
 
 from cu2cl.cli import console
 from cu2cl.cli.inputs import show_log
@@ -44,7 +46,7 @@ def execute(arguments: Namespace, report: Report) -> None:
     show_log(result.log)
     if result.verdict is not Verdict.MATCH and result.exit_status != 0:
         show_log(result.stderr)
-    _show(result)
+    _show(result, arguments.translated)
 
 
 def _details(result: VerifyResult) -> dict[str, object]:
@@ -83,7 +85,7 @@ def _details(result: VerifyResult) -> dict[str, object]:
     }
 
 
-def _show(result: VerifyResult) -> None:
+def _show(result: VerifyResult, translated: Path | None) -> None:
     for found in result.differences[:_MOST_DIFFERENCES]:
         _show_difference(found)
     if (rest := len(result.differences) - _MOST_DIFFERENCES) > 0:
@@ -95,6 +97,9 @@ def _show(result: VerifyResult) -> None:
         console.out((f"masked ({masked.mask}): ", "cyan"), lines, masked.example)
     for note in result.notes:
         console.out(("note: ", "cyan"), note)
+    if translated and result.differences:
+        review = f"cu2cl diff {shlex.quote(console.short_path(translated))} --attention"
+        console.out(("note: ", "cyan"), f"to see any hand edits, run: {review}")
     if result.reference in _AGAINST:
         device = f" on {result.device}" if result.device else ""
         console.out((f"The translation ran{device}, against {_AGAINST[result.reference]}.", "dim"))

@@ -61,6 +61,8 @@ class Remarks:
         distinct = {(c.reason, c.old if c.reason.grade == EDITED else ""): None for c in changes}
         for reason, old in distinct:
             if reason.grade == EDITED:
+                if not old and any(text for _, text in distinct):  # which says it already
+                    continue
                 was = f"; cu2cl wrote: {old}" if old else ""
                 yield Remark(EDITED, f"edited by hand{was}")
             elif reason.needs_attention:

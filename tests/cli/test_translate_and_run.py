@@ -1,6 +1,7 @@
 """`cu2cl translate`, `cu2cl run` and the Python interface, from source to result."""
 
 import json
+import os
 import signal
 
 import pytest
@@ -30,7 +31,7 @@ def test_translate_reports_what_it_wrote(cuda):
         0,
         (
             "Translated 1 kernel into out.\nReview it: cu2cl diff out\n"
-            "Build and run it: make -C out && out/main\n"
+            f"Build and run it: make -j{len(os.sched_getaffinity(0))} -C out && out/main\n"
         ),
     )
     report = json.loads((cuda.folder / "report.json").read_text())

@@ -86,6 +86,7 @@ def test_a_recording_stands_in_for_the_original(broken):
     assert result.returncode == 1
     assert "x[1] differs" in result.stdout
     assert "original:   6.0" in result.stdout
+    assert "to see any hand edits, run: cu2cl diff out --attention" in result.stdout
 
     def refusal(*arguments):
         result = broken.cu2cl("verify", "main.cu", "--expect", *arguments)
