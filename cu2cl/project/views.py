@@ -58,7 +58,9 @@ def _reached(project: Project) -> Iterator[Path]:
     for unit in project.units:
         folders = unit.flags.include_dirs
         headers = (e / name for name in unit.flags.pre_includes for e in (Path("/"), *folders))
-        by_flags.setdefault(Flags(folders), []).extend(filter(Path.is_file, [unit.path, *headers]))
+        by_flags.setdefault(Flags(folders), []).extend(
+            filter(os.path.isfile, [unit.path, *headers])
+        )
     for flags, sources in by_flags.items():
         yield from IncludeGraph({path: survey(path) for path in sources}, flags, ()).surveys
 

@@ -67,7 +67,18 @@ def test_lists_quotes_and_backslashes_are_read_as_by_nvcc(fuzz, tmp_path):
     pieces = ["a", "=", ",Q", ", Q", " b", '"c d"', '"e,Q"', "\\,", "\\\\n", "\\\\\\\\n", '\\"f\\"']
     macros = st.tuples(st.sampled_from(["-D", "-D="]), texts([*pieces, "'g'"], 4))
     folders = st.tuples(st.just("-I"), texts(pieces[:7], 4))
-    inner = [",-DQ", " -DQ", ',"-DQ"', '"c d"', '"e,f"', "\\,", '\\\\\\"', "=", "'g'", ",-I,Q"]
+    inner = [
+        ",-DQ",
+        " -DQ",
+        ',"-DQ"',
+        '"c d"',
+        '"e,f"',
+        "\\,",
+        '\\\\\\"h\\\\\\"',
+        "=",
+        "'g'",
+        ",-I,Q",
+    ]
     for_host = st.tuples(st.just("-Xcompiler=-D"), texts(inner, 4))
 
     @fuzz(st.lists((macros | folders | for_host).map("Q".join), max_size=3), st.booleans(), cost=3)

@@ -47,7 +47,7 @@ def _read_recording(members, folder):
     with zipfile.ZipFile(folder / "run.zip", "w") as archive:
         for name, content in members.items() if isinstance(members, dict) else ():
             lines = content if name.endswith("l") and isinstance(content, list) else [content]
-            archive.writestr(name, "".join(json.dumps(line) + "\n" for line in lines))
+            archive.writestr(name or "x", "".join(json.dumps(line) + "\n" for line in lines))
     recording = Recording(folder / "run.zip", folder)
     return recording.setting, recording.run(PLAIN)
 

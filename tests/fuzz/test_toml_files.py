@@ -57,7 +57,9 @@ def _variants(document):
     return damaged(document, ODD_VALUES).map(toml) | spliced(toml(document), SYNTAX)
 
 
-def test_rule_files(fuzz, tmp_path):
+def test_rule_files(fuzz, cuda, tmp_path, monkeypatch):
+    cuda.write({"shipped/few.toml": toml(RULES)})  # the whole table would take most of the time
+    monkeypatch.setattr("cu2cl.rules.load.rules_directory", lambda: tmp_path / "shipped")
     check = _checker(lambda path: load_rules([path]), tmp_path / "rules.toml")
     assert check(toml(RULES))
     code = ["int", "f", "const", "unsigned", "long", "void", *" ()*&,:{}$1+=[]", "{T}", "..."]
@@ -69,7 +71,7 @@ def test_rule_files(fuzz, tmp_path):
     kinds = st.sampled_from(["function", "ptx", "type", "builtin", "runtime", "header"])
     one_row = st.builds(lambda kind, row: toml(RULES | {kind: [row]}), kinds, rows)
 
-    @fuzz(_variants(RULES) | one_row, cost=3)
+    @fuzz(_variants(RULES) | one_row)
     def _(text):
         check(text)
 

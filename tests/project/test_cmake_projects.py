@@ -111,6 +111,11 @@ def test_compile_commands_from_another_machine(read, cuda):
     assert dict(unit.flags.defines) == {"S": '"s"', "T": "long long"}
 
 
+def test_a_header_name_that_no_file_can_have_is_left_to_the_parser(read, cuda):
+    [unit] = read(database(str(cuda.folder / "app"), f"nvcc -include {'h' * 300} -c a.cu")).units
+    assert unit.path.name == "a.unit.cu"
+
+
 def test_a_named_source_picks_its_target(read, cuda):
     files = database(str(cuda.folder / "app"), "nvcc -c a.cu", "g++ -c b.cpp", "nvcc -c k.cu")
     project = read(files, folder="app/b.cpp", compile_commands=cuda.folder / "app")

@@ -97,7 +97,8 @@ class Run:
     def files(self) -> dict[str, bytes]:
         """What it wrote, by the paths that it meant."""
         kept = {name: self.folder / stand_in for name, stand_in in self.trace.files.items()}
-        return {name: path.read_bytes() for name, path in kept.items() if path.is_file()}
+        present = set(filter(Path.is_file, self.folder.iterdir()))
+        return {name: path.read_bytes() for name, path in kept.items() if path in present}
 
     @property
     def finished(self) -> bool:
