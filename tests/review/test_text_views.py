@@ -168,6 +168,11 @@ def test_hand_edits_are_shown_as_such(cuda, out, edit):
     assert "lib/kernels.hpp is gone" in text
 
 
+def test_a_line_with_an_addition_and_a_replacement_is_labelled_once(cuda, out, edit):
+    edit("lib/kernels.cl", "int e = 5;", "const int e = 50;")
+    assert re.findall("edited by hand.*", diff(cuda)) == ["edited by hand; cu2cl wrote: 5"]
+
+
 def test_an_emptied_file_is_an_edit(cuda, out):
     (out / "main.cl").write_text("")
     assert "edited by hand" in diff(cuda, "--attention")
