@@ -230,3 +230,25 @@ def random_program(seeds):
 def test_random_control_flow_around_barriers(cuda, seeds):
     source, expected = random_program(seeds)
     assert cuda.run(source).stdout.splitlines() == expected
+
+
+def test_arms_with_barriers_may_end_alike(kernel):
+    body = """
+        __shared__ int s[8];
+        s[t] = in[t];
+        __syncthreads();
+        if (in[0] == 1) {
+            for (int width = 2; width <= 8; width *= 2) {
+                if ((t + 1) % width == 0) s[t] += s[t - width / 2];
+                __syncthreads();
+            }
+            if (t == 7) out[1] = s[t];
+        } else {
+            for (int width = 2; width <= in[1]; width *= 2) {
+                if ((t + 1) % width == 0) s[t] -= s[t - width / 2];
+                __syncthreads();
+            }
+            if (t == 7) out[1] = s[t];
+        }
+    """
+    assert kernel.run("", body) == [0, sum(range(1, 23, 3)), 0, 0, 0, 0, 0, 0]

@@ -134,6 +134,19 @@ class Uniformity:
         has_split = len(self.splits) > earlier_splits
         return has_split and any(node.kind is Kind.RETURN for node in statement.walk())
 
+    def _has_awkward_endings(self, choice: Node) -> bool:
+        """Whether an if with barriers ends both arms with a branch at which threads part.
+
+        PoCL merges like endings, such as `if (t == 0) *out = x;`, and all then follow one thread.
+        """
+        endings = [arm for arm in choice.children[1:] if self._ends_in_split(arm)]
+        return len(endings) > 1 and self._summaries.has_barrier(choice)
+
+    def _ends_in_split(self, node: Node) -> bool:
+        if node.kind is Kind.IF:
+            return node in self.splits or any(map(self._ends_in_split, node.children[1:]))
+        return node.kind is Kind.BLOCK and any(map(self._ends_in_split, node.children[-1:]))
+
     def _statement(self, node: Node) -> None:
         is_open = self._is_open_choice(node)
         self._open_choices += is_open
@@ -158,6 +171,8 @@ class Uniformity:
         match node.kind:
             case Kind.IF:
                 self._branches(self._diverges(node), *node.children[1:])
+                if self._has_awkward_endings(node):
+                    self._note_hazard(next(filter(self._summaries.is_barrier, node.walk())))
             case Kind.LOOP | Kind.SWITCH:
                 self._repeat(node)
             case Kind.RETURN | Kind.JUMP:
@@ -276,9 +291,12 @@ class Uniformity:
     def _reach(self, barrier: Node) -> None:
         is_costly = self._open_choices and self._summaries.is_warp_operation(barrier)
         if self._divergence or self._first_exit is not None or is_costly:
-            starts = (self._current, self._first_exit, self.first_hazard)
-            self.first_hazard = min(start for start in starts if start is not None)
-            self.barrier = self.barrier or barrier
+            self._note_hazard(barrier)
+
+    def _note_hazard(self, barrier: Node) -> None:
+        starts = (self._current, self._first_exit, self.first_hazard)
+        self.first_hazard = min(start for start in starts if start is not None)
+        self.barrier = self.barrier or barrier
 
 
 def _is_unknown(node: Node) -> bool:
