@@ -110,6 +110,8 @@ def probes(rules: RuleTable) -> list[Probe]:
             continue
         if half_header(rule):  # tests/half has its own recording
             continue
+        if "bool *" in signature.parameters:  # tests/translation/test_functions.py has these
+            continue
         if rule.library in ("memory", "shared_addresses") or "const char *" in signature.parameters:
             continue
         if signature.result != "void":

@@ -201,3 +201,28 @@ def test_a_wait_by_the_clock_ends_and_is_warned_of(kernel):
     result = kernel.cuda.run(kernel.source("", body))
     assert result.stdout.split() == ["1"] * 8
     assert "warning[W302]: 'clock64'" in result.stderr
+
+
+def test_extremes_tell_which_operand_had_them(cuda):
+    cuda.write(
+        {
+            "main.cu": """#include <cstdio>
+        __global__ void k(int a, int b) {
+            __shared__ bool low;
+            bool high;
+        #define WORD(f) { unsigned v = f(a, b, &high); printf("%x:%d ", v, high); }
+        #define LANES(f) { unsigned v = f(a, b, &high, &low); printf("%x:%d%d ", v, high, low); }
+            WORD(__vibmax_s32) WORD(__vibmin_s32) WORD(__vibmax_u32) WORD(__vibmin_u32)
+            LANES(__vibmax_s16x2) LANES(__vibmin_s16x2) LANES(__vibmax_u16x2) LANES(__vibmin_u16x2)
+        }
+        int main() {
+            k<<<1, 1>>>(0x80000005, 0x00030005);
+            cudaDeviceSynchronize();
+        }"""
+        }
+    )
+    words = "30005:0 80000005:1 80000005:1 30005:0 "
+    lanes = "30005:01 80000005:11 80000005:11 30005:01 "
+    for side in ([], ["--original", "--reference", "cpu"]):
+        result = cuda.cu2cl("run", *side, "main.cu")
+        assert result.stdout == words + lanes, result.stderr

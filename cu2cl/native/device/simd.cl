@@ -114,4 +114,38 @@ CU2CL_RELU(max, s32, int, max, max)
 CU2CL_RELU(min, s16x2, uint, cu2cl_vmins2, cu2cl_vmaxs2)
 CU2CL_RELU(max, s16x2, uint, cu2cl_vmaxs2, cu2cl_vmaxs2)
 
+// The extreme of two values, and for each lane whether the first had it.
+#define CU2CL_CHOICE(order, form, T, space)                                 \
+    CU2CL_OVERLOAD T cu2cl_vib##order##_##form(T x, T y, space bool *was) { \
+        *was = order(x, y) == x;                                            \
+        return order(x, y);                                                 \
+    }
+
+#define CU2CL_LANE_CHOICE(name, pick, upper, lower)                               \
+    CU2CL_OVERLOAD uint name(uint x, uint y, upper bool *high, lower bool *low) { \
+        uint extreme = pick(x, y);                                                \
+        *high = extreme >> 16 == x >> 16;                                         \
+        *low = (ushort)extreme == (ushort)x;                                      \
+        return extreme;                                                           \
+    }
+
+#define CU2CL_LANE_CHOICES(name, pick, space)       \
+    CU2CL_LANE_CHOICE(name, pick, space, __private) \
+    CU2CL_LANE_CHOICE(name, pick, space, __local)   \
+    CU2CL_LANE_CHOICE(name, pick, space, __global)
+
+#define CU2CL_CHOICES(space)                                    \
+    CU2CL_CHOICE(min, s32, int, space)                          \
+    CU2CL_CHOICE(max, s32, int, space)                          \
+    CU2CL_CHOICE(min, u32, uint, space)                         \
+    CU2CL_CHOICE(max, u32, uint, space)                         \
+    CU2CL_LANE_CHOICES(cu2cl_vibmin_s16x2, cu2cl_vmins2, space) \
+    CU2CL_LANE_CHOICES(cu2cl_vibmax_s16x2, cu2cl_vmaxs2, space) \
+    CU2CL_LANE_CHOICES(cu2cl_vibmin_u16x2, cu2cl_vminu2, space) \
+    CU2CL_LANE_CHOICES(cu2cl_vibmax_u16x2, cu2cl_vmaxu2, space)
+
+CU2CL_CHOICES(__private)
+CU2CL_CHOICES(__local)
+CU2CL_CHOICES(__global)
+
 #endif

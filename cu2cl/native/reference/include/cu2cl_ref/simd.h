@@ -83,7 +83,20 @@ CU2CL_REF_WIDTHS(__vsadu, false, , abs(a - b))
     CU2CL_REF_WEAK Word_ __viadd##name##_##kind##_relu(Word_ a, Word_ b, Word_ c) { \
         return most(__viadd##name##_##kind(a, b, c), 0);                            \
     }
+#define CU2CL_REF_CHOICE(name, sign, Word_)                                                \
+    CU2CL_REF_WEAK Word_ __vib##name##_##sign##32(Word_ a, Word_ b, bool *first) {         \
+        *first = name(a, b) == a;                                                          \
+        return name(a, b);                                                                 \
+    }                                                                                      \
+    CU2CL_REF_WEAK unsigned __vib##name##_##sign##16x2(unsigned a, unsigned b, bool *high, \
+                                                       bool *low) {                        \
+        unsigned changed = __v##name##sign##2(a, b) ^ a;                                   \
+        *high = !(changed >> 16), *low = !(changed << 16);                                 \
+        return changed ^ a;                                                                \
+    }
 #define CU2CL_REF_EXTREME(name)                                            \
+    CU2CL_REF_CHOICE(name, s, int)                                         \
+    CU2CL_REF_CHOICE(name, u, unsigned)                                    \
     CU2CL_REF_DYNAMIC(name, int, s32, name, a + b)                         \
     CU2CL_REF_DYNAMIC(name, unsigned, u32, name, a + b)                    \
     CU2CL_REF_DYNAMIC(name, unsigned, s16x2, __v##name##s2, __vadd2(a, b)) \
