@@ -11,7 +11,8 @@ import matplotlib.pyplot as plt
 from benchmarks.ratios import Row
 
 _STYLES = [{"color": "#1f5fa8", "marker": "o"}, {"color": "#d9822b", "marker": "x"}]
-_TICKS = [0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128]
+_TICKS = [0.5, 0.8, 1, 1.25, 2]
+_HIGHEST = 3  # a ratio beyond it is drawn there, with its value
 
 
 def draw(axes: Any, title: str, tables: list[dict[str, Any]]) -> None:
@@ -21,14 +22,19 @@ def draw(axes: Any, title: str, tables: list[dict[str, Any]]) -> None:
     for table, each, style in zip(tables, rows, _STYLES, strict=False):
         shown = [row for row in each if row.name in names]
         places, ratios = [names.index(row.name) for row in shown], [row.ratio for row in shown]
-        label = f"{table['ours']}: geometric mean {geometric_mean(ratios):.2f}"
-        axes.plot(places, ratios, linestyle="", markersize=5, label=label, **style)
-        axes.vlines(places, *zip(*(row.spread for row in shown), strict=True), color=style["color"])
+        label = f"{table['ours']}: {geometric_mean(ratios):.3f}"
+        heights = [min(ratio, _HIGHEST) for ratio in ratios]
+        axes.plot(places, heights, linestyle="", markersize=5, label=label, **style)
+        for place, row in zip(places, shown, strict=True):
+            if row.ratio > _HIGHEST:
+                axes.text(place + 0.7, _HIGHEST, f"{row.ratio:.0f}", va="center", fontsize=8)
+            else:
+                axes.vlines(place, *row.spread, color=style["color"])
     axes.axhline(1, color="grey", linewidth=0.8, zorder=0)
     axes.set(yscale="log", title=title)
     axes.set_xticks(range(len(names)), names, rotation=90, fontsize=7)
     axes.margins(x=0.6 / len(names))
-    axes.legend(loc="upper left", fontsize=8, frameon=False)
+    axes.legend(loc="upper left", title="Geometric mean", title_fontsize=8, fontsize=8)
 
 
 def main() -> None:
@@ -47,9 +53,7 @@ def main() -> None:
     )
     for axes, (title, tables) in zip(panels, results.items(), strict=True):
         draw(axes, title, tables)
-    low, high = panels[0].get_ylim()
-    ticks = [tick for tick in _TICKS if low <= tick <= high]
-    panels[0].set_yticks(ticks, map(str, ticks))
+    panels[0].set_yticks(_TICKS, map(str, _TICKS))
     panels[0].minorticks_off()
     panels[0].set_ylabel("Time in kernels over CUDA's")
     figure.savefig(arguments.picture, dpi=110, bbox_inches="tight")
