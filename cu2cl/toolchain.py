@@ -12,6 +12,15 @@ from pathlib import Path
 from cu2cl.diagnostics import Code, Diagnostic, InputError
 from cu2cl.packages import Package
 
+# What C compilers accepted when most CUDA programs were written.
+OLD_C = (
+    "-fcommon",
+    "-Wno-error=implicit-function-declaration",
+    "-Wno-error=implicit-int",
+    "-Wno-error=int-conversion",
+    "-Wno-error=incompatible-pointer-types",
+)
+
 _OPENCL_PROGRAM = """\
 #define CL_TARGET_OPENCL_VERSION 200
 #ifdef __APPLE__

@@ -8,7 +8,6 @@ from pathlib import Path, PurePosixPath
 
 from cu2cl.output.library import LIBRARY_FOLDER
 from cu2cl.output.plan import (
-    OLD_C,
     OPTIMISATION,
     BuildPlan,
     Goal,
@@ -18,7 +17,7 @@ from cu2cl.output.plan import (
 )
 from cu2cl.packages import Package
 from cu2cl.project.model import Kind
-from cu2cl.toolchain import install_advice
+from cu2cl.toolchain import OLD_C, install_advice
 
 EMBED_MODULE = LIBRARY_FOLDER / "embed.cmake"
 

@@ -12,7 +12,6 @@ from cu2cl.output.library import EMBED_SOURCE, LIBRARY_FOLDER
 from cu2cl.output.plan import (
     EMBED_TOOL,
     OBJECT_FOLDER,
-    OLD_C,
     OPTIMISATION,
     SUPPORT_FILES,
     BuildPlan,
@@ -23,6 +22,7 @@ from cu2cl.output.plan import (
     free_name,
 )
 from cu2cl.project.model import Kind
+from cu2cl.toolchain import OLD_C
 
 TARGETS = ("all", "clean", "FORCE")
 

@@ -16,13 +16,6 @@ EMBED_TOOL = OBJECT_FOLDER / "embed"
 SUPPORT_FILES = {Kind.STATIC: "libcu2cl.a", Kind.SHARED: "libcu2cl.so"}
 # nvcc does not optimise host code unless asked, so CUDA programs often pun types unharmed.
 OPTIMISATION = ("-O2", "-fno-strict-aliasing")
-OLD_C = (
-    "-fcommon",
-    "-Wno-error=implicit-function-declaration",
-    "-Wno-error=implicit-int",
-    "-Wno-error=int-conversion",
-    "-Wno-error=incompatible-pointer-types",
-)
 
 
 @dataclass(frozen=True)

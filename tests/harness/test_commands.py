@@ -119,7 +119,7 @@ def test_expected_text_is_compared_with_standard_output(cuda):
         (["--rtol", "nan"], "not a number"),
         (["--timeout", "0"], "time limit"),
         (["--trace-limit", "lots"], "a size"),
-        (["--expect", "absent"], "cannot read"),
+        (["--expect", "absent"], "cannot be read"),
         (["--cwd", "absent"], "does not exist"),
         (["--translated", "."], "not an output of cu2cl"),
     ],

@@ -60,6 +60,12 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, size_t 
     return status;
 }
 
+// NVIDIA's driver has this function of OpenCL 1.0, and PoCL's place for it is empty.
+extern "C" cl_int clSetCommandQueueProperty(cl_command_queue, cl_command_queue_properties, cl_bool,
+                                            cl_command_queue_properties *) {
+    return CL_INVALID_OPERATION;
+}
+
 static char text[4096] = "__kernel void put(__global int *to) { *to = 7; }";
 extern "C" const cu2cl_detail::Source put_cl = {"put.cl", text, 0};
 

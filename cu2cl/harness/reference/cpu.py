@@ -23,7 +23,6 @@ from cu2cl.harness.reference.cpu_runtime import HEADERS, Runtime, built_runtime
 from cu2cl.harness.reference.legible import legible
 from cu2cl.harness.reference.model import Reference
 from cu2cl.native import HEADER_LIBRARIES
-from cu2cl.output.plan import OLD_C
 from cu2cl.project.model import Language, Project, Unit
 from cu2cl.text.architecture import architecture
 from cu2cl.text.reading import read_source
@@ -38,7 +37,7 @@ _COMMON = (
     "-fno-builtin-printf",  # which would become puts, and escape the runtime's wrapper
     "-U_FORTIFY_SOURCE",
 )
-_C_DIALECT = ("-std=gnu11", *OLD_C)
+_C_DIALECT = ("-std=gnu11", *toolchain.OLD_C)
 _NVCC_MACROS = (
     "-D__CUDACC__",
     "-D__NVCC__",

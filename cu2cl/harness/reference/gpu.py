@@ -21,7 +21,7 @@ from cu2cl.harness.reference.gpu_toolkit import Toolkit, find_gpu, find_toolkit
 from cu2cl.harness.reference.legible import legible
 from cu2cl.harness.reference.model import NoReferenceError, Reference
 from cu2cl.native import NATIVE
-from cu2cl.output.plan import OLD_C, OPTIMISATION
+from cu2cl.output.plan import OPTIMISATION
 from cu2cl.project.model import Language, Project, Unit
 
 _NVCC_FOLDER = NATIVE / "nvcc"
@@ -172,7 +172,7 @@ class _Build:
         host += [f"-D{name}={value}" for name, value in flags.defines]
         host += [f"-I{path}" for path in (_NVCC_FOLDER / "host", *self.toolkit.include_dirs)]
         if unit.language is Language.C:
-            dialect = ["-std=gnu11", "-fms-extensions", *OLD_C, "-x", "c"]
+            dialect = ["-std=gnu11", "-fms-extensions", *toolchain.OLD_C, "-x", "c"]
             return [*toolchain.CC.require(), *host, *dialect, str(unit.path)]
         dialect = [f"-std={flags.std.replace('c++', 'gnu++')}", "-x", "c++"]
         return [*toolchain.CXX.require(), *host, *dialect, str(unit.path)]
