@@ -23,6 +23,14 @@ def require_gpu(request: Request) -> None:
         raise UnavailableError("there is no NVIDIA GPU")
 
 
+def has_gpu(request: Request) -> bool:
+    try:
+        require_gpu(request)
+    except UnavailableError:
+        return False
+    return True
+
+
 def original(source: Path, request: Request, options: Sequence[str] = ()) -> Path:
     program = request.work / f"{source.stem}-cuda"
     if not request.prebuilt:

@@ -45,7 +45,7 @@ def measure(request: Request) -> list[Table]:
     """Launches beside bare OpenCL; copies, allocation, events and overlap beside CUDA"""
     translation = pair.translation(CALLS, request)
     size = [str(SMALL_MEBIBYTES if request.small else MEBIBYTES)]
-    cuda = Side([pair.original(CALLS, request), *size]) if _has_gpu(request) else None
+    cuda = Side([pair.original(CALLS, request), *size]) if pair.has_gpu(request) else None
     ours = Side([_with_bare_launches(translation.parent, request), *(size if cuda else [])])
     if request.build_only:
         return []
@@ -60,14 +60,6 @@ def measure(request: Request) -> list[Table]:
     rows = _launches(ours, cuda.tables["launch"] if cuda else {})
     tables = [Table("Launches", "µs", "Translated", "Bare OpenCL", rows, faults)]
     return tables + _beside_cuda(ours, cuda) if cuda else tables
-
-
-def _has_gpu(request: Request) -> bool:
-    try:
-        pair.require_gpu(request)
-    except UnavailableError:
-        return False
-    return True
 
 
 def _with_bare_launches(translated: Path, request: Request) -> Path:

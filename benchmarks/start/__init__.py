@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks import pair
 from benchmarks.ratios import LeftOut, Row, Table
-from benchmarks.request import Request, UnavailableError
+from benchmarks.request import Request
 
 SMALL, REGIONS = (Path(__file__).with_name(name) for name in ("small.cu", "regions.cu"))
 _CACHES = ("CU2CL_CACHE_DIR", "CUDA_CACHE_PATH", "POCL_CACHE_DIR", "XDG_CACHE_HOME")
@@ -63,11 +63,7 @@ def measure(request: Request) -> list[Table]:
 
 
 def _original(source: Path, request: Request) -> Path | None:
-    try:
-        pair.require_gpu(request)
-    except UnavailableError:
-        return None
-    return pair.original(source, request)
+    return pair.original(source, request) if pair.has_gpu(request) else None
 
 
 def _in_turn(ours: Path, theirs: Path | None, request: Request) -> dict[str, _Runs]:
