@@ -252,3 +252,21 @@ def test_arms_with_barriers_may_end_alike(kernel):
         }
     """
     assert kernel.run("", body) == [0, sum(range(1, 23, 3)), 0, 0, 0, 0, 0, 0]
+
+
+def test_cases_with_barriers_may_end_alike(kernel):
+    body = """
+        __shared__ int s[8];
+        s[t] = t;
+        switch (in[0]) {
+        case 1:
+            __syncthreads(); s[t] += 1; __syncthreads();
+            if (t == 7) out[1] = s[0] + s[7];
+            break;
+        default:
+            __syncthreads(); s[t] *= 2; __syncthreads();
+            if (t == 7) out[1] = s[0] + s[7];
+            break;
+        }
+    """
+    assert kernel.run("", body) == [0, 9, 0, 0, 0, 0, 0, 0]

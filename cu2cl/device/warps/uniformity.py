@@ -134,12 +134,19 @@ class Uniformity:
         has_split = len(self.splits) > earlier_splits
         return has_split and any(node.kind is Kind.RETURN for node in statement.walk())
 
+    def _note_awkward_endings(self, choice: Node) -> None:
+        if self._has_awkward_endings(choice):
+            self._note_hazard(next(filter(self._summaries.is_barrier, choice.walk())))
+
     def _has_awkward_endings(self, choice: Node) -> bool:
-        """Whether an if with barriers ends both arms with a branch at which threads part.
+        """Whether an if or switch with barriers may end two arms with a branch that parts threads.
 
         PoCL merges like endings, such as `if (t == 0) *out = x;`, and all then follow one thread.
         """
-        endings = [arm for arm in choice.children[1:] if self._ends_in_split(arm)]
+        if choice.kind is Kind.SWITCH:  # its arms are no nodes, so any such branch counts
+            endings = [node for node in choice.walk() if node in self.splits]
+        else:
+            endings = [arm for arm in choice.children[1:] if self._ends_in_split(arm)]
         return len(endings) > 1 and self._summaries.has_barrier(choice)
 
     def _ends_in_split(self, node: Node) -> bool:
@@ -171,10 +178,12 @@ class Uniformity:
         match node.kind:
             case Kind.IF:
                 self._branches(self._diverges(node), *node.children[1:])
-                if self._has_awkward_endings(node):
-                    self._note_hazard(next(filter(self._summaries.is_barrier, node.walk())))
-            case Kind.LOOP | Kind.SWITCH:
+                self._note_awkward_endings(node)
+            case Kind.LOOP:
                 self._repeat(node)
+            case Kind.SWITCH:
+                self._repeat(node)
+                self._note_awkward_endings(node)
             case Kind.RETURN | Kind.JUMP:
                 self._leave(node)
             case Kind.VARIABLE:
