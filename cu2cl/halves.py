@@ -70,7 +70,7 @@ class DeviceCode:
     is_linked: bool  # its main file then has no original
     instances: str = ""  # the text of its part INSTANCES, if it has one
     closing: str = ""  # the instances that need the program's code, and so follow it
-    is_precise: bool = False  # a linked unit was built without fast maths
+    is_precise: bool = False  # one of its units was built without fast maths
 
 
 @dataclass

@@ -44,7 +44,7 @@ def translate_unit(unit: Unit, rules: RuleTable, surroundings: Surroundings) -> 
         statements += kernel_statements(program, kernels, device.shared_records)
     halves.registration = Registration(unit, statements) if statements else Registration()
     if statements or leaves_host(program):
-        halves.device = device_code(program, device, names)
+        halves.device = device_code(program, device, names, [unit])
     return halves
 
 
@@ -85,13 +85,16 @@ def leaves_host(program: Program) -> bool:
     return any(item.role in (Role.DEVICE, Role.KERNEL) for item in program.items)
 
 
-def device_code(program: Program, device: DeviceHalf, names: Mapping[str, str]) -> DeviceCode:
-    """`names` are those by which the library knows the variables."""
+def device_code(
+    program: Program, device: DeviceHalf, names: Mapping[str, str], units: Sequence[Unit]
+) -> DeviceCode:
+    """`names` are those by which the library knows the variables of these units."""
+    is_unfused = not all(unit.flags.fuses for unit in units)
     originals = [file.original for file in program.files]
     given = (*program.system_macros.values(), *program.options)
     return DeviceCode(
         {i: DeviceFile(originals[i].path, originals[i].text, b) for i, b in device.files.items()},
-        device.assembly.libraries,
+        device.assembly.libraries + ["unfused"] * is_unfused,
         device.assembly.library_names,
         {macro.name: macro.text for macro in given},
         [with_variable_names(kernel, names) for _, kernel in device.kernels],
@@ -101,4 +104,5 @@ def device_code(program: Program, device: DeviceHalf, names: Mapping[str, str]) 
         is_linked=program.joints is not None,
         instances="".join(piece.text for piece in device.assembly.instances),
         closing="".join(piece.text for piece in device.assembly.closing),
+        is_precise=not all(unit.flags.fast_math for unit in units),
     )

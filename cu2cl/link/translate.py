@@ -52,8 +52,8 @@ def translate_link(link: Link, rules: RuleTable, read: Sequence[bytes]) -> list[
     linked = merge(programs, providers, places[embedder])
     device = device_half(embedder, linked.program, rules, list(_relocated(linked, remarks)))
     variables = _Variables(link, programs, linked)
-    code = members[places[embedder]].device = device_code(linked.program, device, variables.names)
-    code.is_precise = not all(unit.flags.fast_math for unit in link.units)
+    code = device_code(linked.program, device, variables.names, link.units)
+    members[places[embedder]].device = code
     code.files[0] = _as_of(programs[places[embedder]].files[0].original, code.files[0])
     members[places[embedder]].diagnostics += device.diagnostics
     registrar = _Registrar(device, variables)

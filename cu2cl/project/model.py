@@ -30,6 +30,7 @@ class Flags:
     std: str = "c++17"  # the dialect of C++ and CUDA sources
     openmp: bool = False
     fast_math: bool = False
+    fuses: bool = True  # whether kernels may round a * b + c only once
     host_options: tuple[str, ...] = ()  # for the host's compiler, as GCC spells them
     pre_includes: tuple[str, ...] = ()  # from -include; `discover` puts them into a source
     instances: tuple[str, ...] = ()  # of kernel templates, wanted though no source names them

@@ -77,6 +77,7 @@ class CompilerOptions:
     openmp: bool = False
     fast_math: bool = False
     limits_fast_math: bool = False  # we have all of it or none, so this turns it off
+    fmad: str | None = None
     all_cuda: bool = False  # `-x cu`
 
     def take(self, options: Iterable[Option], folder: Path) -> list[str]:
@@ -113,6 +114,8 @@ class CompilerOptions:
                 self.defines.pop(_PER_THREAD, None)
             case "-use_fast_math", _:
                 self.fast_math = True
+            case "-fmad" | "--fmad", _:
+                self.fmad = value
             case _ if (name.lstrip("-"), value) in _LIMITS_ON_FAST_MATH:
                 self.limits_fast_math = True
             case _ if name.partition("=")[0] == "-fopenmp":
@@ -137,6 +140,7 @@ class CompilerOptions:
             openmp=self.openmp or user.openmp,
             fast_math=self.fast_math or user.fast_math,
             limits_fast_math=self.limits_fast_math or user.limits_fast_math,
+            fmad=user.fmad or self.fmad,
             all_cuda=self.all_cuda or user.all_cuda,
         )
 
@@ -166,6 +170,7 @@ class CompilerOptions:
             std=self.std or Flags.std,
             openmp=self.openmp,
             fast_math=self.fast_math and not self.limits_fast_math,
+            fuses=self.fmad != "false",
             host_options=tuple(dict.fromkeys(self.host_options)),
             pre_includes=tuple(self.pre_includes),
         )

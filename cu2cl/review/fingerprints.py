@@ -22,6 +22,7 @@ def input_fingerprints(translation: Translation) -> set[str]:
     for unit in (each.unit for each in translation.units):
         flags = unit.flags
         words = [unit.path.name, flags.std, sorted(flags.defines), flags.fast_math, flags.openmp]
+        words += ["unfused"] * (not flags.fuses)
         found.add(digest(os.fsencode(ascii(words))))
     return found
 

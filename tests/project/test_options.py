@@ -31,6 +31,8 @@ BY_SHELL = (("A", "s"), ("B", "a\\b"), ("C", "1"))
         ("--use_fast_math -ftz=true --prec-div false", Flags(fast_math=True)),
         ("--use_fast_math --ftz=false", Flags()),
         ("-prec-sqrt true --use_fast_math", Flags()),
+        ("--fmad=false", Flags(fuses=False)),
+        ("-fmad false --fmad=true", Flags()),
         ("-Xcompiler -fopenmp", Flags(openmp=True)),
         ("-Xcompiler='-O2 -fopenmp -DA'", Flags(openmp=True, defines=(("A", "1"),))),
         ("""-Xcompiler ',"-O3","-fopenmp","-DA"'""", Flags(openmp=True, defines=(("A", "1"),))),

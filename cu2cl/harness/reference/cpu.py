@@ -198,7 +198,7 @@ def _job(
     command = _command(unit)
     if isinstance(source, str):
         return _Job(command, ".i" if unit.language is Language.C else ".ii", source)
-    adapted = adapt(source, _attributes(is_gcc=is_gcc), linked)
+    adapted = adapt(source, _attributes(is_gcc=is_gcc, fuses=unit.flags.fuses), linked)
     if is_gcc:
         command += _GCC
     if interleaved or adapted.has_volatile:
@@ -206,12 +206,12 @@ def _job(
     return _Job(command, ".ii", adapted.text, adapted.has_volatile and not interleaved)
 
 
-def _attributes(*, is_gcc: bool) -> Attributes:
+def _attributes(*, is_gcc: bool, fuses: bool) -> Attributes:
     """nvcc fuses a * b + c in device code, and GCC can do so function by function."""
     if not is_gcc:
         return Attributes("__attribute__((noinline, used))", "")
     kept = '"wrapv", "no-strict-aliasing", "no-reorder-blocks-and-partition"'
-    fused = [f'optimize("fp-contract=fast", {kept})']
+    fused = [f'optimize("fp-contract={"fast" if fuses else "off"}", {kept})']
     if platform.machine() == "x86_64":
         has_fma = re.search(rb"^flags\s*:.* fma\b", _contents(Path("/proc/cpuinfo")), re.MULTILINE)
         fused = [*fused, 'target("fma")'] if has_fma else []

@@ -184,7 +184,8 @@ class _Build:
         if self.toolkit.release >= (12, 8):  # one source may launch another's kernels
             options.append("-static-global-template-stub=false")
             options.append("-device-entity-has-hidden-visibility=false")
-        return [*options, "--use_fast_math"] if unit.flags.fast_math else options
+        options += ["--use_fast_math"] * unit.flags.fast_math
+        return options if unit.flags.fuses else [*options, "--fmad=false"]
 
 
 def _in_cxx17(unit: Unit) -> Unit:
