@@ -240,3 +240,24 @@ def test_typedefs_of_structs_in_the_c_tradition(kernel):
         out[t] = link->next->cell.v + 100 * cell->v + mine->v + other.v;
     """
     assert kernel.run(code, body) == [1127 - t for t in T]
+
+
+def test_cudas_infinities_and_nans_have_its_bits(kernel):
+    body = """
+        float narrow[] = {CUDART_INF_F, -CUDART_INF_F, CUDART_NAN_F, fminf(CUDART_INF_F, t)};
+        double wide[] = {CUDART_INF, -CUDART_INF, CUDART_NAN, CUDART_MIN_DENORM};
+        out[t] = t < 4 ? __float_as_uint(narrow[t]) : __double_as_longlong(wide[t - 4]);
+    """
+    found = [bits % 2**64 for bits in kernel.run("#include <math_constants.h>", body)]
+    assert found[:4] == [0x7F800000, 0xFF800000, 0x7FFFFFFF, 0x40400000]
+    assert found[4:] == [0x7FF0 << 48, 0xFFF0 << 48, 0xFFF8 << 48, 1]
+
+
+def test_products_are_rounded_if_the_build_forbids_fusing(cuda, kernel):
+    # Fused, this is (1 + 2^-23)(1 - 2^-23) - 1 = -2^-46.
+    body = """
+        float step = in[0] / 8388608.0f;
+        out[t] = __float_as_uint((1 + step) * (1 - step) - in[0]);
+    """
+    result = cuda.run(kernel.source("", body, threads=1), "--nvcc-flags=--fmad=false")
+    assert (result.stdout, result.stderr) == ("0 ", "")

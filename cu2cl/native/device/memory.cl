@@ -21,6 +21,15 @@ static inline void cu2cl_threadfence(void) {
 #endif
 }
 
+// The same as the host and other devices see them, through pinned memory.
+static inline void cu2cl_threadfence_system(void) {
+#if defined(CU2CL_NVIDIA)
+    __asm__ __volatile__("membar.sys;" ::: "memory");
+#else
+    cu2cl_threadfence();
+#endif
+}
+
 // A value may hold commas. NVIDIA's compiler takes `name...` in OpenCL C 1.2, but not a bare `...`.
 #define cu2cl_load(address) (*(address))
 #define cu2cl_load_volatile(address) (*(volatile __typeof__(*(address)) *)(address))

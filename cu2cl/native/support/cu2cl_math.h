@@ -3,8 +3,9 @@
 #ifndef CU2CL_MATH_H
 #define CU2CL_MATH_H
 
-#define CUDART_INF_F __builtin_inff()
-#define CUDART_NAN_F __builtin_nanf("")
+// The translator keeps the name of a macro that is a call only if the call is in parentheses.
+#define CUDART_INF_F (__builtin_inff())
+#define CUDART_NAN_F (__builtin_nanf("0x3fffff"))
 #define CUDART_MIN_DENORM_F 1.401298464324817e-45f
 #define CUDART_MAX_NORMAL_F 3.4028234663852886e+38f
 #define CUDART_NORM_HUGE_F 3.4028234663852886e+38f
@@ -34,7 +35,7 @@
 #define CUDART_TWO_TO_126_F 8.507059173023462e+37f
 #define CUDART_TWO_TO_M126_F 1.1754943508222875e-38f
 
-#define CUDART_INF __builtin_inf()
+#define CUDART_INF (__builtin_inf())
 #define CUDART_NAN (-__builtin_nan(""))
 #define CUDART_MIN_DENORM 4.9406564584124654e-324
 #define CUDART_ZERO 0.0
