@@ -54,6 +54,12 @@ def test_callbacks_run_on_a_device_without_threads(cases):
 
 
 @needs_pocl
+def test_a_driver_need_not_be_able_to_switch_profiling(cases):
+    result = cases.run("events_time_a_wait", STAND_IN="nvidia", CU2CL_PORTABLE="1")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@needs_pocl
 @pytest.mark.parametrize(("wish", "count"), [("Portable", 2), ("BASIC", 1), ("1", 1)])
 def test_the_environment_chooses_devices(cases, wish, count):
     result = cases.run("count_devices", POCL_DEVICES="pthread basic", CU2CL_DEVICE=wish)

@@ -12,9 +12,19 @@ using namespace cu2cl_detail;
 
 namespace {
 
+// A loader jumps to the driver's function without looking whether there is one. Under cl_khr_icd,
+// each object starts with the address of the table that it takes them from.
+bool canSetProperties(const Stream &stream) {
+    constexpr size_t placeInTable = 13;
+    if (!clSetCommandQueueProperty) return false;
+    auto platform = deviceInfo<cl_platform_id>(stream.device.id, CL_DEVICE_PLATFORM);
+    std::string extensions = textInfo(clGetPlatformInfo, platform, CL_PLATFORM_EXTENSIONS);
+    if (extensions.find("cl_khr_icd") == extensions.npos) return false;
+    return (*reinterpret_cast<void ***>(stream.queue))[placeInTable];
+}
+
 bool setProfiling(const Stream &stream, cl_bool isOn) {
-    return clSetCommandQueueProperty &&
-           !clSetCommandQueueProperty(stream.queue, CL_QUEUE_PROFILING_ENABLE, isOn, nullptr);
+    return !clSetCommandQueueProperty(stream.queue, CL_QUEUE_PROFILING_ENABLE, isOn, nullptr);
 }
 
 // Commands that are enqueued in this scope get times.
@@ -115,7 +125,8 @@ void cu2cl_detail::createQueue(Stream &stream) {
         cl_command_queue_properties actual = 0;  // a profiler may have added to them
         clGetCommandQueueInfo(stream.queue, CL_QUEUE_PROPERTIES, sizeof actual, &actual, nullptr);
         if (actual & CL_QUEUE_PROFILING_ENABLE) return;
-        stream.profiles = !(setProfiling(stream, CL_TRUE) && setProfiling(stream, CL_FALSE));
+        stream.profiles = !(canSetProperties(stream) && setProfiling(stream, CL_TRUE) &&
+                            setProfiling(stream, CL_FALSE));
         if (!stream.profiles) return;
         clReleaseCommandQueue(stream.queue);
     }

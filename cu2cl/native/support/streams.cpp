@@ -82,14 +82,16 @@ bool blocksWith(const Stream &stream, const Stream &legacy) {
            !(stream.flags & cu2clStreamNonBlocking);
 }
 
-// What a wait for the stream covers. The default stream also stands for the blocking streams.
-Events workOf(Stream &stream) {
+// What a wait for the stream covers. The default stream also stands for the blocking streams. Its
+// work counts as a thread's stream's, which it is in a program built for per-thread streams.
+Events workOf(Stream &stream, cu2clStream_t handle) {
     refuseCapturing(stream);
     if (Capture *other = blockingCapture(stream)) {
         invalidate(*other, cu2clErrorStreamCaptureImplicit);
     }
     refuseDuringCapture();
     Events work{stream.end()};
+    if (handle == cu2clStreamPerThread) work.push_back(stream.device.defaultStream->end());
     if (&stream != stream.device.defaultStream.get()) return work;
     for (auto &[id, other] : state().streams) {
         if (blocksWith(*other, stream)) work.push_back(other->end());
@@ -393,7 +395,7 @@ cu2clError_t cu2clStreamQuery(cu2clStream_t handle) {
     bool ready = true;
     cu2clError_t error = api([&] {
         StreamPtr stream = findStream(handle);
-        Events work = workOf(*stream);
+        Events work = workOf(*stream, handle);
         for (const Event &event : work) ready = ready && event.done();
         if (ready) synchronize(stream->device, work);
     });
@@ -403,7 +405,7 @@ cu2clError_t cu2clStreamQuery(cu2clStream_t handle) {
 cu2clError_t cu2clStreamSynchronize(cu2clStream_t handle) {
     return api([&] {
         StreamPtr stream = findStream(handle);
-        synchronize(stream->device, workOf(*stream));
+        synchronize(stream->device, workOf(*stream, handle));
     });
 }
 

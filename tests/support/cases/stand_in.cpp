@@ -4,6 +4,7 @@
 //         so they are checked here.
 // small:  no doubles, 256 threads per block and 16 KiB of local memory.
 // old:    no SVM.
+// nvidia: that vendor's name, on a driver that lacks clSetCommandQueueProperty.
 #include <dlfcn.h>
 
 #include <map>
@@ -84,6 +85,13 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, vo
     if (is("small") && what == CL_DEVICE_DOUBLE_FP_CONFIG) *number = 0;
     if (is("small") && what == CL_DEVICE_MAX_WORK_GROUP_SIZE) *number = 256;
     if (is("small") && what == CL_DEVICE_LOCAL_MEM_SIZE) *number = 16384;
+    return status;
+}
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info what, size_t size, void *value,
+                         size_t *needed) {
+    cl_int status = REAL(clGetPlatformInfo)(platform, what, size, value, needed);
+    if (is("nvidia") && what == CL_PLATFORM_NAME && value) memcpy(value, "NVIDIA", 6);
     return status;
 }
 

@@ -241,3 +241,26 @@ CASE(two_devices) {
     OK(cu2clDeviceReset());
     EXPECT(fetch(d[1]) == 4);
 }
+
+CASE(events_time_a_wait) {
+    cu2clEvent_t start, end;
+    float ms = 0;
+    OK(cu2clEventCreate(&start));
+    OK(cu2clEventCreate(&end));
+    OK(cu2clEventRecord(start));
+    OK(cu2clEventSynchronize(start));
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    OK(cu2clEventRecord(end));
+    OK(cu2clEventSynchronize(end));
+    OK(cu2clEventElapsedTime(&ms, start, end));
+    EXPECT(ms > 0);
+}
+
+// A program that is built with --default-stream per-thread has two names for one stream.
+CASE(the_stream_of_a_thread_waits_for_work_in_stream_0) {
+    Gate gate(0);
+    EXPECT(cu2clStreamQuery(cu2clStreamPerThread) == cu2clErrorNotReady);
+    gate.open = true;
+    OK(cu2clStreamSynchronize(cu2clStreamPerThread));
+    OK(cu2clStreamQuery(0));
+}
