@@ -8,6 +8,7 @@ would not be there stays, with its mask cleared: it skips all work but still pas
 from dataclasses import replace
 
 from cu2cl.device.context import Context, Instance
+from cu2cl.device.warps.joins import mark_joins
 from cu2cl.device.warps.jumps import without_jumps_back
 from cu2cl.device.warps.lockstep import find_lockstep_writes
 from cu2cl.device.warps.masked_statements import RESULT, MaskedStatements
@@ -38,6 +39,7 @@ def converge(context: Context) -> Summaries:
     context.instances = {each.key: each for pair in pairs for each in pair if each}
     _drop_unused_forms(context)
     zero_unset(restructuring.summaries)
+    mark_joins(restructuring.summaries)
     return restructuring.summaries
 
 

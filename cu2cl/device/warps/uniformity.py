@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from cu2cl import limits
 from cu2cl.device.context import Context, Instance
+from cu2cl.device.warps.masks import exits
 from cu2cl.rules.model import Effect
 from cu2cl.tree.nodes import Kind, Node, Storage
 from cu2cl.tree.types import Space
@@ -120,39 +121,23 @@ class Uniformity:
             self._first_exit = None
             for index, statement in enumerate(self._body.children):
                 self._current = index
-                splits = len(self.splits)
                 self._statement(statement)
-                if self._first_exit is None and self._is_awkward_exit(statement, splits):
-                    self._first_exit = index
+        self._note_late_exit()
         return self
 
-    def _is_awkward_exit(self, statement: Node, earlier_splits: int) -> bool:
-        """Whether all threads may return in it together, in a way that PoCL mistakes.
+    def _note_late_exit(self) -> None:
+        """Threads may also leave one by one behind a barrier, if other paths go round that.
 
-        It merges `if (t == 0) *out = x; return;` with a like ending behind a barrier.
+        They would not meet again ahead of the join with those paths: see joins.py.
         """
-        has_split = len(self.splits) > earlier_splits
-        return has_split and any(node.kind is Kind.RETURN for node in statement.walk())
-
-    def _note_awkward_endings(self, choice: Node) -> None:
-        if self._has_awkward_endings(choice):
-            self._note_hazard(next(filter(self._summaries.is_barrier, choice.walk())))
-
-    def _has_awkward_endings(self, choice: Node) -> bool:
-        """Whether an if or switch with barriers may end two arms with a branch that parts threads.
-
-        PoCL merges like endings, such as `if (t == 0) *out = x;`, and all then follow one thread.
-        """
-        if choice.kind is Kind.SWITCH:  # its arms are no nodes, so any such branch counts
-            endings = [node for node in choice.walk() if node in self.splits]
-        else:
-            endings = [arm for arm in choice.children[1:] if self._ends_in_split(arm)]
-        return len(endings) > 1 and self._summaries.has_barrier(choice)
-
-    def _ends_in_split(self, node: Node) -> bool:
-        if node.kind is Kind.IF:
-            return node in self.splits or any(map(self._ends_in_split, node.children[1:]))
-        return node.kind is Kind.BLOCK and any(map(self._ends_in_split, node.children[-1:]))
+        statements = self._body.children
+        if self._first_exit is None or self.first_hazard is not None:
+            return
+        ways_round = (i for i, each in enumerate(statements) if any(exits(each)))
+        first = self._first_exit if self._is_kernel else next(ways_round, self._first_exit)
+        nodes = (node for each in statements[first:] for node in each.walk())
+        if barrier := next(filter(self._summaries.is_barrier, nodes), None):
+            self.first_hazard, self.barrier = first, barrier
 
     def _statement(self, node: Node) -> None:
         is_open = self._is_open_choice(node)
@@ -178,12 +163,8 @@ class Uniformity:
         match node.kind:
             case Kind.IF:
                 self._branches(self._diverges(node), *node.children[1:])
-                self._note_awkward_endings(node)
-            case Kind.LOOP:
+            case Kind.LOOP | Kind.SWITCH:
                 self._repeat(node)
-            case Kind.SWITCH:
-                self._repeat(node)
-                self._note_awkward_endings(node)
             case Kind.RETURN | Kind.JUMP:
                 self._leave(node)
             case Kind.VARIABLE:
@@ -300,12 +281,9 @@ class Uniformity:
     def _reach(self, barrier: Node) -> None:
         is_costly = self._open_choices and self._summaries.is_warp_operation(barrier)
         if self._divergence or self._first_exit is not None or is_costly:
-            self._note_hazard(barrier)
-
-    def _note_hazard(self, barrier: Node) -> None:
-        starts = (self._current, self._first_exit, self.first_hazard)
-        self.first_hazard = min(start for start in starts if start is not None)
-        self.barrier = self.barrier or barrier
+            starts = (self._current, self._first_exit, self.first_hazard)
+            self.first_hazard = min(start for start in starts if start is not None)
+            self.barrier = self.barrier or barrier
 
 
 def _is_unknown(node: Node) -> bool:

@@ -68,11 +68,15 @@ typedef volatile bool cu2cl_mask;
 typedef bool cu2cl_mask;
 #endif
 
-// If a branch comes right after a barrier, on a condition that was computed before it, PoCL may
-// send all work-items the way of the last. This keeps the two apart, and becomes no instruction.
+// PoCL may send all work-items one way if its optimiser has merged two barriers, or the like
+// endings of two paths that join, or has put a branch right after a barrier. This stands in the
+// way of all three, and becomes no instruction.
 #if defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__SPIR__)
-void cu2cl_after_barrier(void) __asm__("llvm.sideeffect");
-#define barrier(flags) (barrier(flags), cu2cl_after_barrier())
+__attribute__((__nomerge__)) void cu2cl_keep_apart(void) __asm__("llvm.sideeffect");
+#define CU2CL_JOIN cu2cl_keep_apart()
+#define barrier(flags) (barrier(flags), cu2cl_keep_apart())
+#else
+#define CU2CL_JOIN (void)0
 #endif
 
 // For Oclgrind. A guess reads a word that others change atomically, and an atomic operation then
