@@ -1,6 +1,7 @@
 """Which variable an object belongs to, in a tree whose references have become pointers."""
 
-from cu2cl.tree.nodes import Kind, Node, Storage, decays
+from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage, decays
+from cu2cl.tree.types import Space
 
 
 def takes_address(node: Node) -> bool:
@@ -16,6 +17,14 @@ def holder(place: Node) -> Node:
             place = place.only
         else:
             return place
+
+
+def spaces_of(place: Node) -> frozenset[Space]:
+    whole = holder(place)
+    if whole.kind is Kind.NAME:
+        is_shared = whole.storage in (Storage.SHARED, Storage.DYNAMIC_SHARED)
+        return frozenset({Space.LOCAL} if is_shared else ())
+    return whole.only.type.spaces if whole.kind in ACCESSES else frozenset()
 
 
 def local_key(place: Node) -> str:

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from cu2cl import limits
 from cu2cl.device.context import Context, Instance
-from cu2cl.device.places import holder, local_key
+from cu2cl.device.places import local_key, spaces_of
+from cu2cl.device.warps.phases import find_filling_loops
 from cu2cl.device.warps.sums import WARP_SIZE, Sum, Sums, Term, file_constants
 from cu2cl.device.warps.uniformity import Summaries
 from cu2cl.diagnostics import Code
 from cu2cl.rules.model import Effect
 from cu2cl.tree import build
-from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage
+from cu2cl.tree.nodes import ACCESSES, Kind, Node
 from cu2cl.tree.types import Space
 
 _WRITES = (Kind.ASSIGN, Kind.INCREMENT)
@@ -43,13 +44,13 @@ class _Access(NamedTuple):
 
 
 def find_lockstep_writes(context: Context) -> set[Node]:
-    """Assignments, increments and atomic operations, in the plain trees."""
+    """Assignments, increments, atomic operations and whole loops, in the plain trees."""
     relevant: set[Node] = set()
     for instance in context.instances.values():
         _mark_relevant(context, instance.tree, relevant)
     constants = file_constants(context)
     moving = _changed_between_barriers(context)
-    found: set[Node] = set()
+    found = find_filling_loops(context, constants)
     for instance in context.instances.values():
         if instance.function.is_kernel and instance.tree in relevant:
             found |= _Walk(context, relevant, constants, moving).kernel(instance)
@@ -81,14 +82,6 @@ def _mark_relevant(context: Context, tree: Node, relevant: set[Node]) -> None:
         is_event = node.kind is Kind.INTRINSIC or _is_watched(node)
         if is_event or callee in relevant or not relevant.isdisjoint(node.children):
             relevant.add(node)
-
-
-def spaces_of(place: Node) -> frozenset[Space]:
-    whole = holder(place)
-    if whole.kind is Kind.NAME:
-        is_shared = whole.storage in (Storage.SHARED, Storage.DYNAMIC_SHARED)
-        return frozenset({Space.LOCAL} if is_shared else ())
-    return whole.only.type.spaces if whole.kind in ACCESSES else frozenset()
 
 
 def _is_watched(node: Node) -> bool:

@@ -7,7 +7,7 @@ passes that before the waiting one has arrived.
 from collections.abc import Iterator
 
 from cu2cl.device.context import Instance
-from cu2cl.device.warps.lockstep import spaces_of
+from cu2cl.device.places import spaces_of
 from cu2cl.device.warps.uniformity import Summaries
 from cu2cl.diagnostics import Code
 from cu2cl.tree import build

@@ -38,8 +38,12 @@ def _stepped(node: Node, writes: Set[Node]) -> Node:
     if node.kind is Kind.EXPRESSION and node.only in writes:
         return build.block(*_in_step(node.only.map(lambda part: _stepped(part, writes))))
     done = node.map(lambda child: _stepped(child, writes))
+    if node.kind is Kind.HINTED and node.only in writes:  # a #pragma must stay next to its loop
+        return done.only
     if node not in writes:
         return done
+    if node.kind is Kind.LOOP:
+        return build.block(done, _barrier())
     result = build.variable(f"@{_NEXT}_result", f"{_NEXT}_result", node.type.unqualified)
     *before, write, after = _in_step(done, is_used=True)
     kept = build.declaration(replace(result, children=write.children))
