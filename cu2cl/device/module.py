@@ -24,6 +24,7 @@ from cu2cl.device.writing.instance_names import name_instances
 from cu2cl.device.writing.intrinsics import warn_of_replaced_calls
 from cu2cl.device.writing.library_instances import avoid_macros
 from cu2cl.device.writing.lowering import Lowered, Lowering
+from cu2cl.device.writing.operators import mark_operators
 from cu2cl.diagnostics import Code, Diagnostic
 from cu2cl.halves import Block
 from cu2cl.rules.model import RuleTable
@@ -62,6 +63,7 @@ def translate_device(
     inference = infer_address_spaces(context)
     context.instances = inference.instances
     warn_of_replaced_calls(context)
+    mark_operators(context)
     summaries = converge(context)  # before naming, since it adds instances
     warn_of_spinning(summaries)
     warn_of_wide_tiles(context)

@@ -31,6 +31,7 @@ class Pass(StrEnum):
     KERNEL_ARGUMENT = "pass:kernel-argument"
     GLOBAL_ID = "pass:global-id"
     CONVERGENCE = "pass:convergence"
+    OPERATORS = "pass:operators"
     LOCKSTEP = "pass:lockstep"
     UNSET = "pass:unset"
     RECURSION = "pass:recursion"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from cu2cl.device.context import Context, Instance
 from cu2cl.device.files.macro_uses import is_include_guard
 from cu2cl.device.files.placement import Piece
+from cu2cl.device.writing import operators
 from cu2cl.device.writing.origins import as_declaration, as_instance
 from cu2cl.halves import INSTANCES
 from cu2cl.text.architecture import USUAL, architecture
@@ -109,6 +110,7 @@ class _Assembler:
         names = self._names.union(*(words(piece.text) for piece in of_libraries))
         parts = {name: part for name, part in self._lexicon.libraries.items() if name in names}
         parts |= {name: "tagged" for name in names if name.startswith(_TAGGED_WORDS)}
+        parts |= dict.fromkeys(names & operators.FUNCTIONS, "operators")
         ordered = ["core", *sorted(set(parts.values()) - {"core"})]
         libraries = ordered + ["aliasing"] * self._lexicon.may_alias
         for piece in of_libraries:

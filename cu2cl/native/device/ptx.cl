@@ -3,17 +3,7 @@
 #ifndef CU2CL_PTX_CL
 #define CU2CL_PTX_CL
 
-#include "core.cl"
-
-// Shifts. A count of the width or more leaves none of the bits, where OpenCL's would wrap round.
-#define CU2CL_SHIFTS(S, U, bits)                                                          \
-    CU2CL_OVERLOAD U cu2cl_shl(U x, uint count) { return count < bits ? x << count : 0; } \
-    CU2CL_OVERLOAD U cu2cl_shr(U x, uint count) { return count < bits ? x >> count : 0; } \
-    CU2CL_OVERLOAD S cu2cl_shr(S x, uint count) { return x >> min(count, bits - 1); }
-
-CU2CL_SHIFTS(short, ushort, 16u)
-CU2CL_SHIFTS(int, uint, 32u)
-CU2CL_SHIFTS(long, ulong, 64u)
+#include "operators.cl"
 
 // Bits 16 to 47 of the product of the operands' low 24 bits.
 CU2CL_OVERLOAD uint cu2cl_mul24_hi(uint x, uint y) { return mul_hi(x << 8, y << 8); }
