@@ -35,8 +35,8 @@ class Argument:
 class Kernel:
     """A kernel's calling convention.
 
-    The OpenCL kernel takes the arguments, a pointer to each variable, the dynamic shared memory
-    and the log, in that order. When packed, the first two travel together in one struct in
+    The OpenCL kernel takes the arguments, a pointer to each variable, the dynamic shared memory,
+    the heap and the log, in that order. When packed, the first two travel together in one struct in
     global memory, each at its natural alignment.
     """
 
@@ -56,6 +56,7 @@ class Kernel:
     long_atomics: bool = False  # on 64 bits
     stored_pointer: str | None = None  # why it needs SVM: what it does with which pointer
     needs_nvidia: str | None = None  # for its inline PTX; what to say elsewhere, like `failure`
+    heap: bool = False  # it allocates or frees memory
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,7 @@ class Profile:
     hold_floats: frozenset[str]  # the parameters and variables that it reinterprets as floats
     rounds: bool  # it has floating-point arithmetic, and not only copies and comparisons
     widens_halves: int = 0  # the bits of fraction of a computed 16-bit number that becomes a float
+    uses_heap: bool = False
 
 
 @dataclass(frozen=True)

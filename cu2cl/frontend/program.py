@@ -45,6 +45,7 @@ from cu2cl.tree.types import Type, system_name
 
 K = CursorKind
 _MEMBER_NAMES = {K.CONSTRUCTOR: "make", K.DESTRUCTOR: "destroy"}
+_DELETING = "@delete"
 _MEMBERS = {K.CONSTRUCTOR: Member.CONSTRUCTOR, K.DESTRUCTOR: Member.DESTRUCTOR}
 
 
@@ -174,6 +175,8 @@ class ProgramReader(Reading):
             for method in self.types.definitions[record.key].type.get_methods():
                 if method.get_usr() + DISPATCHER in wanted:
                     self.dispatcher(method)
+                if method.get_usr() + _DELETING + DISPATCHER in wanted:
+                    self.dispatcher(method, deletes=True)
         self._current = None
 
     def _fit_layouts(self) -> None:
@@ -302,10 +305,10 @@ class ProgramReader(Reading):
             self._unread.append((function, make))
         return key
 
-    def dispatcher(self, method: Cursor) -> str:
-        key = self.parse.key(method) + DISPATCHER
-        make = partial(virtuals.dispatcher, self, method)
-        name = _MEMBER_NAMES.get(kind_of(method)) or libclang.name_of(method)
+    def dispatcher(self, method: Cursor, *, deletes: bool = False) -> str:
+        key = self.parse.key(method) + _DELETING * deletes + DISPATCHER
+        make = partial(virtuals.dispatcher, self, method, deletes=deletes)
+        name = "delete" * deletes or _MEMBER_NAMES.get(kind_of(method)) or libclang.name_of(method)
         name = f"dispatch_{name}" if name.isidentifier() else "dispatch"
         self.made(key, name, self.types.read(method.semantic_parent.type), make)
         self._dispatchers[key] = make

@@ -15,7 +15,7 @@ from cu2cl.rules.model import RuleTable
 from cu2cl.text.source import Span
 from cu2cl.tree import build
 from cu2cl.tree.linkage import Surroundings
-from cu2cl.tree.nodes import Node
+from cu2cl.tree.nodes import Node, UntranslatableError
 from cu2cl.tree.program import FunctionPointers
 from cu2cl.tree.types import Type
 
@@ -47,6 +47,14 @@ class Frame:
 
     def declare(self, wanted: str, type_: Type, value: Node | None = None) -> Node:
         return build.variable(*self.fresh(wanted), type_, value)
+
+    def temporary(self, wanted: str, type_: Type) -> Node:
+        """Declares a variable at the function's start, for an expression to keep a value in."""
+        if not self.key:
+            raise UntranslatableError("this expression is supported only within a function", None)
+        variable = self.declare(wanted, type_)
+        self.tables.append(build.declaration(variable))
+        return variable
 
 
 class Reading(ABC):
@@ -82,8 +90,11 @@ class Reading(ABC):
         """Queues a function for reading, or imports it. Gives its key, if the device has it."""
 
     @abstractmethod
-    def dispatcher(self, method: Cursor) -> str:
-        """Queues the function that chooses among a virtual one's overriders."""
+    def dispatcher(self, method: Cursor, *, deletes: bool = False) -> str:
+        """Queues the function that chooses among a virtual one's overriders.
+
+        With `deletes`, that of a destructor also frees the object.
+        """
 
     @abstractmethod
     def made(self, key: str, name: str, owner: Type | None, make: Callable[[], Node]) -> str:

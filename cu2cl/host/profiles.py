@@ -43,6 +43,7 @@ def profile(
         reinterprets=any(map(_reinterprets, nodes)),
         hold_floats=_holding_floats(program, nodes, names),
         rounds=any(map(_rounds, nodes)),
+        uses_heap=kernel.heap,
         widens_halves=_widened_precision(nodes),
     )
 

@@ -15,6 +15,7 @@ from cu2cl.tree.types import Category
 
 _FLAGS = {
     "dynamic_shared": "withDynamicShared",
+    "heap": "withHeap",
     "log": "withLog",
     "indirect": "withIndirectAccess",
     "warps": "withWarps",

@@ -27,6 +27,7 @@ class Pass(StrEnum):
     DEVICE_VARIABLE = "pass:device-variable"
     TEXTURE_REFERENCE = "pass:texture-reference"
     SHARED_MEMORY = "pass:shared-memory"
+    DEVICE_HEAP = "pass:device-heap"
     DEVICE_LOG = "pass:device-log"
     KERNEL_ARGUMENT = "pass:kernel-argument"
     GLOBAL_ID = "pass:global-id"

@@ -87,6 +87,10 @@ def element(array: Node, index: Node) -> Node:
     return Node(Kind.INDEX, array.type.element, (first, index))
 
 
+def indexed(pointer: Node, index: Node) -> Node:
+    return Node(Kind.INDEX, pointer.type.element, (pointer, index))
+
+
 def binary(left: Node, op: str, right: Node, type_: Type = BOOL) -> Node:
     return Node(Kind.BINARY, type_, (left, right), op=op)
 
@@ -107,6 +111,12 @@ def call(key: str, result: Type, parameters: Sequence[Type], arguments: Iterable
     """Of the function with this key."""
     type_, op = (result.element, "reference") if result.is_reference else (result, "")
     return Node(Kind.CALL, type_, tuple(arguments), op=op, key=key, parameters=tuple(parameters))
+
+
+def intrinsic(name: str, result: Type, *arguments: Node) -> Node:
+    """A call of a function from the rule table."""
+    parameters = tuple(argument.type for argument in arguments)
+    return Node(Kind.INTRINSIC, result, arguments, name=name, parameters=parameters)
 
 
 def assign(place: Node, value: Node, op: str = "=") -> Node:

@@ -58,7 +58,7 @@ def test_a_missing_file(cuda):
 @pytest.mark.parametrize(
     ("header", "statement", "code", "line"),
     [
-        ("", "x = new int;", "E203", 5),
+        ("", "x = *new int[2][2]{{1}};", "E203", 5),
         ("", "*x = __isGlobal(x);", "E201", 5),
         ("#include <cute/tensor.hpp>", "*x = cute::thread0();", "E202", 5),
     ],

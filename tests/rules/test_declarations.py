@@ -124,10 +124,10 @@ def test_every_supported_header_and_runtime_name_is_declared(rules: RuleTable, f
 def test_unsupported_names_parse(rules: RuleTable) -> None:
     source = """
         __global__ void k(float *p) {
-            free(malloc(__pm0() + __isGlobal(p)));
+            *p = __pm0() + __isGlobal(p);
         }"""
     functions = [f for f in called(parse(rules, source)) if f.kind.name == "FUNCTION_DECL"]
-    assert len(functions) == 4
+    assert len(functions) == 2
     for function in functions:
         assert rules.rows(RuleKind.FUNCTION, function.spelling)[0].grade is Grade.UNSUPPORTED
 

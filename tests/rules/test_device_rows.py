@@ -54,7 +54,9 @@ def calls(rule: Rule) -> list[str]:
 def test_every_function_compiles_with_its_declared_result_type(
     device: Device, rules: RuleTable, last: list[str]
 ) -> None:
-    rows = [r for r in supported(rules, RuleKind.FUNCTION) if Effect.LOG not in r.effects]
+    rows = [
+        r for r in supported(rules, RuleKind.FUNCTION) if not r.effects & {Effect.LOG, Effect.HEAP}
+    ]
     checks = []
     for rule in rows:
         if not rule.signature or half_header(rule):

@@ -224,11 +224,3 @@ ORDER = {
 
 def test_side_effects_happen_once_and_in_order(kernel):
     check(kernel, TRACER + OPERATORS, ORDER)
-
-
-def test_an_array_placed_in_a_template_is_refused_at_its_line(cuda):
-    translated = cuda.translate("""
-        template <class T> __global__ void k(T *room, int n) { *new (room) T[n] = 1; }
-        int main() { k<int><<<1, 1>>>(0, 1); }
-    """)
-    assert (translated.status, "main.cu:2:65: error[E203]" in translated.stderr) == (1, True)

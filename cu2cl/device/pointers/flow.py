@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from heapq import heappop, heappush
 
+from cu2cl.tree.heap import ALLOCATORS
 from cu2cl.tree.nodes import ACCESSES, SHARED_POINTER, Kind, Node, Storage, is_null
 from cu2cl.tree.program import Form, Program, field_path
 from cu2cl.tree.types import CONSTANT, GLOBAL, LOCAL, PRIVATE, Space, Spaces, Type
@@ -171,6 +172,8 @@ class Flow:
                 self.assign(node.only, self.result)
             case Kind.INTRINSIC if node.name == SHARED_POINTER:
                 return [Cell(LOCAL)]
+            case Kind.INTRINSIC if node.name in ALLOCATORS:
+                return [Cell(GLOBAL)]
             case Kind.PARENTHESES | Kind.INCREMENT | Kind.UNARY | Kind.INTRINSIC if inner:
                 return inner[0]
             case Kind.STATEMENTS if node.type.is_pointer:

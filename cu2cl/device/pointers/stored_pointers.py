@@ -15,6 +15,7 @@ from cu2cl.device.pointers.addresses import (
     is_word,
     owner_of,
 )
+from cu2cl.tree.heap import RELEASERS
 from cu2cl.tree.nodes import Kind, Node, is_null
 from cu2cl.tree.program import Field, Record, field_path, records_in
 from cu2cl.tree.types import Space, Type, without_folders
@@ -88,7 +89,7 @@ class KernelPointers:
         """The pointers through which a cast or a function such as memcpy sees device memory."""
         if node.kind is Kind.INTRINSIC and any(_is_global(each.type) for each in node.children):
             pointers = [_uncast(argument) for argument in node.children]
-            is_fill = node.name in ("memset", "printf")
+            is_fill = node.name in ("memset", "printf", *RELEASERS)
             return [pointer for pointer in pointers if pointer.type.is_pointer and not is_fill]
         if node.kind is Kind.CAST and _is_global(node.type) and node.only.type.is_pointer:
             seen = node.type.element

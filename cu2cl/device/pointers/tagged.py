@@ -6,6 +6,7 @@ from dataclasses import replace
 from cu2cl.device.context import Context
 from cu2cl.rules.model import Effect
 from cu2cl.text.passes import Pass
+from cu2cl.tree.heap import RELEASERS
 from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, compose_by, is_null
 from cu2cl.tree.program import field_path, records_in
 from cu2cl.tree.types import GLOBAL, ULONG, Category, Space, Type, pointer_to
@@ -53,7 +54,7 @@ class TaggedLowering:
                 return self._arithmetic(node)
             case Kind.ASSIGN | Kind.INCREMENT:
                 return self._update(node)
-            case Kind.INTRINSIC:
+            case Kind.INTRINSIC if node.name not in RELEASERS:  # they take any address as a number
                 return self._dispatch(node)
         return node
 

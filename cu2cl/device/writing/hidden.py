@@ -1,8 +1,8 @@
 """Passes as parameters what OpenCL C 1.2 cannot reach by name.
 
 That is every variable in device memory, shared memory that is declared anywhere but at the top
-of a kernel, the log behind printf, the scratch memory of votes and warp operations, and PTX's
-carry flag.
+of a kernel, the log behind printf, the heap, the scratch memory of votes and warp operations,
+and PTX's carry flag.
 """
 
 from collections.abc import Iterator
@@ -24,13 +24,16 @@ from cu2cl.tree.program import Form, Variable
 from cu2cl.tree.types import LOCAL, UCHAR, VOID, Category, Space, Type, pointer_to
 
 DYNAMIC_SHARED, VOTES, WARPS, LOG = "cu2cl_shared", "cu2cl_votes", "cu2cl_warps", "cu2cl_log"
+HEAP = "cu2cl_heap"
 _PARAMETERS = {
     VOTES: written(f"__local int *{VOTES}", Pass.SHARED_MEMORY),
     WARPS: written(f"__local cu2cl_warps_t *{WARPS}", Pass.SHARED_MEMORY),
     CARRY: written(f"uint *{CARRY}", Pass.INLINE_PTX),
     DYNAMIC_SHARED: written(f"__local uint4 *{DYNAMIC_SHARED}", Pass.SHARED_MEMORY),
+    HEAP: written(f"__global cu2cl_heap_t *{HEAP}", Pass.DEVICE_HEAP),
     LOG: written(f"__global cu2cl_log_t *{LOG}", Pass.DEVICE_LOG),
 }
+_PASSES = {LOG: Pass.DEVICE_LOG, HEAP: Pass.DEVICE_HEAP}
 _DECLARED_BY_KERNELS = {
     VOTES: f"__local int {VOTES}[1];",
     WARPS: "CU2CL_DECLARE_WARPS;",
@@ -75,6 +78,7 @@ def find_needs(context: Context) -> dict[str, Needs]:
                 own.services.add(DYNAMIC_SHARED)
             if not (effects := context.effects(node)):
                 continue
+            own.services |= {HEAP} if Effect.HEAP in effects else set()
             own.services |= {LOG} if Effect.LOG in effects else set()
             own.services |= {VOTES} if effects & {Effect.VOTE, Effect.SHARED_ADDRESS} else set()
             own.services |= {CARRY} if is_passed and effects & CARRIES else set()
@@ -272,7 +276,7 @@ class HiddenVariables:
             for v in needs.variables.values()
         ]
         hidden += (
-            written(service, Pass.DEVICE_LOG if service == LOG else Pass.SHARED_MEMORY)
+            written(service, _PASSES.get(service, Pass.SHARED_MEMORY))
             for service in needs.ordered_services
         )
         added = [compose(Kind.TEXT, VOID, text) for text in hidden]

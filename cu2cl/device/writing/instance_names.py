@@ -68,7 +68,9 @@ def _stem(context: Context, instance: Instance) -> str:
     function = instance.function
     symbols = function.name.removeprefix("operator")
     word = function.name
-    if symbols != function.name and symbols[:1] == " ":
+    if symbols.removesuffix("[]") in (" new", " delete"):
+        word = word.replace(" ", "_").replace("[]", "_array")
+    elif symbols != function.name and symbols[:1] == " ":
         word = f"to_{_type_word(context, instance.tree.type)}"
     elif symbols != function.name and symbols and not symbols[0].isidentifier():
         is_unary = len(instance.tree.children) == 2 and (

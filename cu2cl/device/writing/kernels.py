@@ -8,7 +8,7 @@ from cu2cl.device.places import changed_locals
 from cu2cl.device.pointers.stored_pointers import KernelPointers
 from cu2cl.device.writing.capabilities import needs_doubles, needs_long_atomics
 from cu2cl.device.writing.heads import Signature
-from cu2cl.device.writing.hidden import DYNAMIC_SHARED, LOG, WARPS, HiddenVariables
+from cu2cl.device.writing.hidden import DYNAMIC_SHARED, HEAP, LOG, WARPS, HiddenVariables
 from cu2cl.device.writing.ptx import needs_nvidia
 from cu2cl.rules.model import Effect
 from cu2cl.text.mapped import written
@@ -31,7 +31,9 @@ def kernel_signature(
     variables = hidden.needs.in_device_memory
     signature = Signature(instance.name, is_kernel=True)
     size = sum(max(p.type.size + p.type.alignment - 1, 8) for p in parameters)
-    is_packed = size + 8 * (len(variables) + 2) > _LEAST_PARAMETER_SPACE
+    is_packed = (
+        size + 8 * (len(variables) + 2 + (HEAP in hidden.needs.services)) > _LEAST_PARAMETER_SPACE
+    )
     passings = [_passing(scope, parameter.type) for parameter in parameters]
     entries = [(name, p.type) for name, p in zip(names, parameters, strict=True)]
     entries += [(hidden.name(variable), hidden.pointer_type(variable)) for variable in variables]
@@ -72,6 +74,7 @@ def kernel_signature(
         tuple(variable.key for variable in variables),
         dynamic_shared=DYNAMIC_SHARED in hidden.needs.services,
         warps=WARPS in hidden.needs.services,
+        heap=HEAP in hidden.needs.services,
         log=LOG in hidden.needs.services,
         indirect=any(_finds_a_pointer(node) or _samples(scope, node) for node in nodes),
         packed=is_packed,

@@ -9,12 +9,13 @@ from clang.cindex import Cursor, CursorKind
 from cu2cl import limits
 from cu2cl.diagnostics import Code
 from cu2cl.frontend.bodies import function_pointers, standard
+from cu2cl.frontend.bodies.allocation import read_new
 from cu2cl.frontend.bodies.calls import constant, read_call, read_object, this_object
 from cu2cl.frontend.bodies.initialisers import structure_list
 from cu2cl.frontend.bodies.lambdas import read_lambda, variable_use
 from cu2cl.frontend.bodies.tables import table_use
 from cu2cl.frontend.classes import bases
-from cu2cl.frontend.classes.destructors import read_placement_new
+from cu2cl.frontend.classes.deletion import read_delete
 from cu2cl.frontend.entities import textures
 from cu2cl.frontend.entities.items import CLASSES, FUNCTIONS
 from cu2cl.frontend.entities.records import form_of
@@ -44,10 +45,7 @@ _CASTS = frozenset(
     }
 )
 _BUILTINS = ("threadIdx", "blockIdx", "blockDim", "gridDim")
-_DESCRIPTIONS = {
-    K.CXX_DELETE_EXPR: "'delete'",
-    K.CXX_DYNAMIC_CAST_EXPR: "dynamic_cast",
-}
+_DESCRIPTIONS = {K.CXX_DYNAMIC_CAST_EXPR: "dynamic_cast"}
 
 
 def unsupported(cursor: Cursor, span: Span | None) -> UntranslatableError:
@@ -67,7 +65,8 @@ class ExpressionReader:
             K.MEMBER_REF_EXPR: self._member,
             K.CALL_EXPR: partial(read_call, reading),
             K.LAMBDA_EXPR: partial(read_lambda, reading),
-            K.CXX_NEW_EXPR: partial(read_placement_new, reading),
+            K.CXX_NEW_EXPR: partial(read_new, reading),
+            K.CXX_DELETE_EXPR: partial(read_delete, reading),
             K.CXX_THIS_EXPR: self._this,
             K.SIZE_OF_PACK_EXPR: self._folded,
             K.UNARY_OPERATOR: self._unary,

@@ -1,6 +1,4 @@
-"""Destroys one object, and reads the expressions that end or begin a lifetime by hand."""
-
-from dataclasses import replace
+"""Destroys one object, and reads a call of a destructor."""
 
 from clang.cindex import Cursor, CursorKind
 
@@ -9,7 +7,7 @@ from cu2cl.frontend.classes.invocation import invoke
 from cu2cl.frontend.parser.libclang import is_dynamic_call, kind_of, operands
 from cu2cl.frontend.reading import Reading
 from cu2cl.tree import build
-from cu2cl.tree.nodes import Kind, Node, UntranslatableError
+from cu2cl.tree.nodes import Kind, Node
 from cu2cl.tree.program import has_destructor
 from cu2cl.tree.types import INT, VOID, pointer_to
 
@@ -19,7 +17,7 @@ K = CursorKind
 def destruction(reading: Reading, place: Node) -> Node:
     """The statement that destroys an object, or an array from its last element to its first."""
     if not place.type.is_array:
-        return build.evaluated(_destructor_call(reading, place))
+        return build.evaluated(destructor_call(reading, place))
     counter = reading.frame.declare("i", INT, build.number((place.type.count or 0) - 1))
     return build.for_(
         build.declaration(counter),
@@ -42,7 +40,7 @@ def parts_to_destroy(reading: Reading, whole: Node) -> list[Node]:
     ]
 
 
-def _destructor_call(reading: Reading, place: Node) -> Node:
+def destructor_call(reading: Reading, place: Node) -> Node:
     type_ = place.type.unqualified
     this = pointer_to(type_)
     if place.type != type_:
@@ -79,31 +77,5 @@ def read_explicit_destruction(reading: Reading, cursor: Cursor) -> Node | None:
         if is_dynamic_call(parts[0]):
             return invoke(reading, callee, place)
         if has_destructor(owner, reading.types.records):
-            return _destructor_call(reading, place)
+            return destructor_call(reading, place)
     return build.cast(VOID, build.number(0) if build.is_pure(place) else place)
-
-
-def read_placement_new(reading: Reading, cursor: Cursor, node: Node) -> Node:
-    """`new (p) T(arguments)` gives `*p` its first value."""
-    parts, tokens = operands(cursor), list(cursor.get_tokens())
-    texts = [token.spelling for token in tokens]
-    is_placed = bool(parts) and parts[0].type.get_canonical().spelling == "void *"
-    if not is_placed or "new" not in texts or texts[texts.index("new") + 1 :][:1] != ["("]:
-        raise UntranslatableError("'new' in device code is not supported", node.span)
-    type_ = node.type.element.unqualified
-    starts = {part.extent.start.offset for part in parts[1:]}
-    before = {texts[i - 1] for i, token in enumerate(tokens) if token.location.offset in starts}
-    own = objects.methods(reading, type_) if type_.is_record else []
-    is_overloaded = texts[0] != "::" and any(m.spelling == "operator new" for m in own)
-    with reading.textless(reading.frame.is_textless or node.span is None):
-        pointer, *values = (reading.expression(part).at(None) for part in parts)
-    is_array = "[" in before or any(value.type.is_array for value in values)
-    if is_array or is_overloaded or len(values) > 1 or "," in before:
-        raise UntranslatableError("this form of placement 'new' is not supported", node.span)
-    if pointer.kind is Kind.CONVERT and not pointer.only.type.is_array:
-        pointer = pointer.only.at(None)
-    if pointer.type.inner != type_:
-        pointer = build.cast(pointer_to(type_), pointer)
-    if not values or values[0].kind is Kind.NOTHING:
-        return pointer
-    return replace(build.bound(build.first_value(build.target(pointer), values[0])), type=node.type)

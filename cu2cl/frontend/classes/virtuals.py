@@ -7,6 +7,7 @@ from clang.cindex import Cursor, CursorKind
 
 from cu2cl.frontend.classes import bases, class_numbers
 from cu2cl.frontend.classes.class_numbers import Path
+from cu2cl.frontend.classes.deletion import deletion
 from cu2cl.frontend.classes.destructors import destruction
 from cu2cl.frontend.classes.invocation import dispatched_this, invoke, result_type
 from cu2cl.frontend.parser import libclang
@@ -39,7 +40,7 @@ def is_direct(reading: Reading, call: Cursor, callee: Cursor) -> bool:
     return bool(_overrider(reading, whole, path, callee)[0] == callee)
 
 
-def dispatcher(reading: Reading, method: Cursor) -> Node:
+def dispatcher(reading: Reading, method: Cursor, *, deletes: bool) -> Node:
     """The tree of the function that stands for a virtual one."""
     result, declare = result_type(reading, method), reading.frame.declare
     parameters = [declare("this", dispatched_this(reading, method))]
@@ -51,7 +52,7 @@ def dispatcher(reading: Reading, method: Cursor) -> Node:
         parameters.append(declare(libclang.local_name(cursor) or "argument", type_))
     this = build.target(build.use(parameters[0]))
     if kind_of(method) is K.DESTRUCTOR:
-        body = build.block(*_destructions(reading, this), _report(method))
+        body = build.block(*_destructions(reading, this, deletes), _report(method))
         return build.function(result, parameters, body)
     cases: dict[tuple[str, int], tuple[Cursor, Path, list[Node]]] = {}
     for record, path in _classes(reading, this.type):
@@ -85,13 +86,15 @@ def _is_of(reading: Reading, this: Node, record: Record, path: Path) -> Node:
     return build.binary(stored, "==", class_numbers.number(record, path))
 
 
-def _destructions(reading: Reading, this: Node) -> Iterator[Node]:
+def _destructions(reading: Reading, this: Node, deletes: bool) -> Iterator[Node]:
     """Every class overrides a virtual destructor, whether or not it declares one."""
     for record, path in _classes(reading, this.type):
         whole = build.again(this)
         whole = bases.as_derived(whole, record.type, list(path)) if path else whole
         ending = build.returned()
-        if has_destructor(record.type, reading.types.records):
+        if deletes:
+            ending = build.block(build.evaluated(deletion(reading, whole)), ending)
+        elif has_destructor(record.type, reading.types.records):
             ending = build.block(destruction(reading, whole), ending)
         yield build.if_(_is_of(reading, this, record, path), ending)
 

@@ -19,6 +19,7 @@ from clang.cindex import (
 from cu2cl.diagnostics import Code, Diagnostic, InputError, Location
 from cu2cl.frontend.parser import declarations, libclang
 from cu2cl.frontend.parser.arguments import clang_arguments
+from cu2cl.frontend.parser.extents import true_end
 from cu2cl.frontend.parser.prelude import Prelude, precompiled_prelude
 from cu2cl.frontend.parser.repairs import FORGOTTEN_OPTIONS
 from cu2cl.frontend.parser.user_rows import UserRows
@@ -211,7 +212,8 @@ class Parse:
         file = self.file_index(start.handle)
         if file is None or file != self.file_index(end.handle):
             return None
-        return Span(file, start.offset, max(start.offset, end.offset))
+        last = true_end(self.files[file].parsed, end.offset)
+        return Span(file, start.offset, max(start.offset, last))
 
     def text(self, span: Span) -> str:
         return self.files[span.file].parsed.text[span.start : span.end]

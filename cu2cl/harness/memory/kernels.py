@@ -61,6 +61,11 @@ class Judge:
                 "is given were not compared, because the original's are addresses"
             )
             return None
+        if kernel.profile.uses_heap:
+            self.findings.note(
+                f"{kernel.profile.original} was not replayed, because the heap is not recorded"
+            )
+            return None
         is_first = kernel.replayed == 0
         try:
             replayed = self.replayer.replay(original, kernel.built, is_timed=is_first)

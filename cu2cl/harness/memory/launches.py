@@ -58,6 +58,7 @@ class LaunchCheck:
         self.host = HostCheck(self._judge, is_sized_by_device, self.libraries)
         self.has_faults = False
         self._is_on_cpu = original.kind == "cpu"
+        self._has_heap = any(profile.uses_heap for profile in profiles.values())
         self._kernels: dict[int, KernelState] = {}
         for theirs, ours in self._ours.stubs.items():
             built = translated.trace.kernels.get(ours)
@@ -94,6 +95,8 @@ class LaunchCheck:
         try:
             original = Snapshot(self._theirs, launch, kernel.profile, hints)
             own = self._ours.find(original)
+            if self._has_heap and original.may_hold_stray_address:
+                raise UnreadableError("its memory may hold addresses in the device's heap")
             check_closures(original, own)
             if not self._is_on_cpu:
                 check_library_objects(original, own)

@@ -59,7 +59,8 @@ _STD_HEADERS = (
 
 # The C library's functions that do something else in a kernel.
 _MATHS = ("lrint", "llrint", "lround", "llround", "jn", "yn", "remquo")
-_WRAPPED = ("printf", "__assert_fail", *_MATHS, *(f"{name}f" for name in _MATHS))
+_RELEASING = ("free", "_ZdlPv", "_ZdaPv", "_ZdlPvm", "_ZdaPvm")
+_WRAPPED = ("printf", "__assert_fail", *_RELEASING, *_MATHS, *(f"{name}f" for name in _MATHS))
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,8 @@ class Runtime:
 def built_runtime(compiler: list[str], jobs: int) -> Runtime:
     command = [*compiler, "-std=c++17", "-O2", f"-I{HEADERS}", f"-I{PROBE_FOLDER}", "-c"]
     early = [*toolchain.OBJCOPY.require(), initialised_at(0)]  # even ahead of shared libraries
+    # What the runtime allocates on a kernel's thread does not come from the device's heap.
+    early += (f"--redefine-sym={n}=__real_{n}" for n in ("malloc", "_Znwm", "_Znam", *_RELEASING))
     libraries = {
         row.name: f'#include "{HEADER_LIBRARIES / row.replacement}"\n'
         for row in load_rules().rules

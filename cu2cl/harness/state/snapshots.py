@@ -23,6 +23,7 @@ from cu2cl.tree.types import VOID, Type
 Indexes = NDArray[np.int64]
 
 _SLACK = 256  # a pointer may point this far before its block, as the probe allows
+_ADDRESSES = (1 << 33, 1 << 48)  # between which a number may be one
 _TAG, _TAG_SHIFT, _NAME_SHIFT = 0xC2, 56, 36
 
 
@@ -163,6 +164,19 @@ class Snapshot:
         pointers = (c for c in self.columns if c.leaf.target and c.part not in self.blocks)
         values = (column.values(self.before) for column in pointers)
         return any(np.any((value != 0) & ~is_encoded(value)) for value in values)
+
+    @property
+    def may_hold_stray_address(self) -> bool:
+        """Whether anything, before or after the launch, may lead to unrecorded memory."""
+        for state in (self.before, self.after):
+            pointers = (column.values(state) for column in self._pointing if column.leaf.target)
+            if any(np.any((value != 0) & ~is_encoded(value)) for value in pointers):
+                return True
+            numbers = {column.part for column in self._pointing if not column.leaf.target}
+            words = (_words(state[part]).view(np.uint64) for part in numbers)
+            if any(np.any((each >= _ADDRESSES[0]) & (each < _ADDRESSES[1])) for each in words):
+                return True
+        return False
 
     @property
     def _starts(self) -> list[int]:

@@ -315,6 +315,8 @@ void delist(const Allocation &allocation);
 AllocationPtr findAllocation(const void *address);
 AllocationPtr findNear(const void *address);
 
+Allocation &heapBuffer(Device &device);  // what kernels allocate from; see heap.cl
+
 // ---- blocks.cpp ----
 
 void allocateSvm(Allocation &allocation, cl_bitfield flags, size_t alignment, Placing placing);
@@ -445,7 +447,7 @@ struct Device {
     StreamPtr migration;  // takes managed memory back to the host
     StreamPtr recorder;   // captures the work of a node that the program adds to a graph
     PoolPtr defaultPool;
-    AllocationPtr scratch, staging;
+    AllocationPtr scratch, staging, heap;
     std::vector<char *> freeLanes;  // parts of `staging`
     size_t modulesLoaded = 0;
     size_t allocatedBytes = 0;

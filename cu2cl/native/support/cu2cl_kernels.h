@@ -70,6 +70,7 @@ public:
     // Hidden parameters, which follow the kernel's own in this order.
     KernelEntry withVariables(std::initializer_list<const char *> names);
     KernelEntry withDynamicShared();
+    KernelEntry withHeap();
     KernelEntry withLog();
     KernelEntry withWarps();
 

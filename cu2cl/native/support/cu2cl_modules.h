@@ -55,7 +55,7 @@ struct Kernel {
     std::vector<Parameter> parameters;
     std::vector<std::string> variables;
     bool dynamicShared = false, log = false, indirect = false, packed = false, doubles = false;
-    bool longAtomics = false;
+    bool longAtomics = false, heap = false;
     std::multimap<size_t, size_t> pointersIn;  // offsets, by parameter
     int maxThreads = maxBlockThreads;
     bool warps = false;

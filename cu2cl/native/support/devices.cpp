@@ -253,6 +253,8 @@ void reset(Device &device) {
     for (auto &[start, allocation] : std::map(all.allocations)) {
         if (allocation->device == device.index && !allocation->permanent) delist(*allocation);
     }
+    if (device.heap) delist(*device.heap);
+    device.heap = nullptr;
     device.log = {};
     device.settings = {};
     device.failure = cu2clSuccess;

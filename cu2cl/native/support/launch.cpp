@@ -104,6 +104,7 @@ bool reachesUnlistedBlocks() {
 void declareBlocks(cl_kernel target, const Kernel &kernel, const Arguments &arguments,
                    Device &device) {
     std::vector<void *> blocks{device.scratch->svm->start};  // the list may not be empty
+    if (kernel.heap) blocks.push_back(device.heap->svm->start);
     if (kernel.log) blocks.push_back(logBuffer(device).svm->start);
     if (!kernel.indirect) {
         forEachPointer(kernel, arguments, [&](size_t offset, bool) {
@@ -144,6 +145,7 @@ cl_int enqueueGrid(Stream &stream, cl_kernel target, const Configuration &launch
 void setServices(ArgumentSetter &set, const Kernel &kernel, Device &device,
                  const Configuration &launch) {
     if (kernel.dynamicShared) set.value(nullptr, launch.sharedBytes ? launch.sharedBytes : 16);
+    if (kernel.heap) set.pointer(heapBuffer(device).start);
     if (kernel.log) set.pointer(logBuffer(device).start);
 }
 

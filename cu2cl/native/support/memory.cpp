@@ -155,6 +155,21 @@ AllocationPtr allocate(Memory kind, size_t bytes, Device &device, Placing placin
     fail(cu2clErrorMemoryAllocation);
 }
 
+Allocation &heapBuffer(Device &device) {
+    if (device.heap) return *device.heap;
+    constexpr size_t unit = 16, headerWords = 5, mostUnits = (size_t(1) << 31) - 1;
+    size_t units = device.settings.limits[cu2clLimitMallocHeapSize] / unit + 1;
+    if (units > mostUnits) units = mostUnits;
+    const size_t first = (headerWords + units / 32 + 1) * sizeof(cl_uint) / unit + 1;
+    AllocationPtr heap = allocate(Memory::Device, (first + units) * unit, device);
+    const cl_uint header[] = {cl_uint(units), cl_uint(first)};
+    fillNow(device, heap->start, {0}, first * unit);
+    copyNow(device, heap->start, header, sizeof header);
+    heap->permanent = true;
+    enlist(heap);
+    return *(device.heap = heap);
+}
+
 PoolPtr createPool(int device) {
     auto pool = std::make_shared<Pool>();
     pool->handle = cu2clMemPool_t(state().nextHandle++);

@@ -128,6 +128,11 @@ KernelEntry KernelEntry::withDynamicShared() {
     return *this;
 }
 
+KernelEntry KernelEntry::withHeap() {
+    kernel_->heap = true;
+    return *this;
+}
+
 KernelEntry KernelEntry::withLog() {
     kernel_->log = true;
     return *this;

@@ -39,6 +39,7 @@ struct Observed {
             names[storageOf(*kernel.module->variables.at(name), device).get()] = name.c_str();
         }
         for (auto &[start, allocation] : state().allocations) {
+            if (allocation == device.heap) continue;  // the original's is not recorded either
             AllocationPtr original = allocation->original.lock();
             size_t bytes = (original ? original : allocation)->bytes;
             const char *name = names[allocation.get()];

@@ -24,8 +24,9 @@ cu2clError_t cu2clDeviceGetLimit(size_t *value, cu2clLimit limit) {
 
 cu2clError_t cu2clDeviceSetLimit(cu2clLimit limit, size_t value) {
     return api([&] {
-        limitOf(limit) = value;
         Device &device = findDevice(currentIndex());
+        require(limit != cu2clLimitMallocHeapSize || !device.heap);  // a kernel has used it
+        limitOf(limit) = value;
         if (limit != cu2clLimitPrintfFifoSize || !device.log.buffer) return;
         synchronize(device, allWork(&device));
         if (device.log.writers.empty()) device.log = {};

@@ -216,7 +216,7 @@ BuiltKernel &build(Kernel &kernel, Device &device) {
     cl_uint actual = 0;
     clGetKernelInfo(built.kernel, CL_KERNEL_NUM_ARGS, sizeof actual, &actual, nullptr);
     size_t expected = kernel.packed ? 1 : kernel.parameters.size() + kernel.variables.size();
-    expected += kernel.dynamicShared + kernel.log;
+    expected += kernel.dynamicShared + kernel.heap + kernel.log;
     if (actual != expected) {
         stop("kernel %s has %u parameters in %s, but the host code passes %zu", name, actual, path,
              expected);

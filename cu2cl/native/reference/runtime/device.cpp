@@ -16,7 +16,8 @@ constexpr int threadsPerMultiprocessor = 2048, blocksPerMultiprocessor = 32;
 
 std::mutex guard;
 auto &sharedLimits = *new std::map<const void *, size_t>;
-size_t limits[] = {1024, 1 << 20, 8 << 20, 2, 2048, 64, 0};
+constexpr size_t defaultHeapBytes = 8 << 20;
+size_t limits[] = {1024, 1 << 20, defaultHeapBytes, 2, 2048, 64, 0};
 unsigned deviceFlags;
 cudaFuncCache cacheChoice;
 
@@ -114,6 +115,7 @@ cudaError_t cudaProfilerStop() { return cudaSuccess; }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
     if (size_t(limit) >= std::size(limits)) return report(cudaErrorUnsupportedLimit);
+    if (limit == cudaLimitMallocHeapSize && heapIsInUse()) return report(cudaErrorInvalidValue);
     return answer(&limits[limit], value);
 }
 
@@ -128,6 +130,8 @@ cudaError_t cudaDeviceReset() {
     finishAll();
     resetTextures();
     resetMemory();
+    resetHeap();
+    limits[cudaLimitMallocHeapSize] = defaultHeapBytes;
     forgetFailure();
     Lock lock(guard);
     sharedLimits.clear();

@@ -53,6 +53,10 @@ std::vector<cu2cl_probe_block> probeBlocks();
 size_t totalMemory();
 void resetMemory();
 
+// heap.cpp
+bool heapIsInUse();
+void resetHeap();
+
 // arrays.cpp and textures.cpp
 using Bindings = std::vector<std::pair<unsigned long long *, unsigned long long>>;
 cudaError_t replaceArrays(cudaMemcpy3DParms &);  // by pitched pointers
