@@ -142,8 +142,8 @@ class Code(Enum):
     )
     GRID_SYNC = (
         "E217",
-        "the blocks of a grid wait for each other",
-        "End the kernel here and launch the rest as another: a launch waits for the one before.",
+        "the grid is used as a thread_group",
+        "Pass it as a grid_group, or make the group's type a template parameter.",
     )
     OVER_LIMIT = (
         "E218",

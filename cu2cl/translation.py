@@ -57,6 +57,7 @@ class Kernel:
     stored_pointer: str | None = None  # why it needs SVM: what it does with which pointer
     needs_nvidia: str | None = None  # for its inline PTX; what to say elsewhere, like `failure`
     heap: bool = False  # it allocates or frees memory
+    whole_grid: bool = False  # its blocks may wait for each other
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,8 @@ class Lexicon:
         self._declared = declared
         self._taken = taken
         self.depends_on_types: set[str] = set()
-        self.libraries = {REPORT: "log"}  # the part of the library that defines a name
+        # The part of the library that defines a name.
+        self.libraries = {REPORT: "log", "CU2CL_GATHER_GRID": "grid"}
         chosen: dict[str, str] = {k: written(v, Pass.PLAIN_C) for k, v in _CXX_SPELLINGS.items()}
         if may_alias:
             chosen |= {k: written(v, Pass.ALIASING) for k, v in ONE_WORD_TYPES.items()}

@@ -20,6 +20,7 @@ _FLAGS = {
     "indirect": "withIndirectAccess",
     "warps": "withWarps",
     "packed": "withPackedArguments",
+    "whole_grid": "withWholeGrid",
     "doubles": "withDoubles",
     "long_atomics": "withLongAtomics",
 }

@@ -45,6 +45,7 @@ class Effect(Enum):
     WARP = "warp"  # needs `cu2cl_warps` in scope; its name with `_if` takes a thread's mask first
     LOG = "log"  # needs `__global cu2cl_log_t *cu2cl_log` in scope
     HEAP = "heap"  # needs `__global cu2cl_heap_t *cu2cl_heap` in scope
+    GRID = "grid"  # its kernel must begin with CU2CL_GATHER_GRID
     READS_CARRY = "reads-carry"  # PTX's flag, for which it needs `uint *cu2cl_carry` in scope
     SETS_CARRY = "sets-carry"
     SHARED_ADDRESS = "shared-address"  # needs `cu2cl_votes` in scope, for its address alone

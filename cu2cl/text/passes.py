@@ -29,6 +29,7 @@ class Pass(StrEnum):
     SHARED_MEMORY = "pass:shared-memory"
     DEVICE_HEAP = "pass:device-heap"
     DEVICE_LOG = "pass:device-log"
+    GRID = "pass:grid"
     KERNEL_ARGUMENT = "pass:kernel-argument"
     GLOBAL_ID = "pass:global-id"
     CONVERGENCE = "pass:convergence"

@@ -16,10 +16,9 @@ using namespace nvcuda;
 
 KERNELS = """\
 template <class T> __global__ void good(T *p) { p[cg::this_grid().thread_rank()] += 7; }
+__device__ void meet(cg::thread_group g) { g.sync(); }
 __global__ void grid() { auto g = cg::this_grid();
-    g.sync(); }  // E217
-template <class Group> __device__ void meet(Group g) { cg::sync(g); }  // E217
-__global__ void indirect() { meet(cg::this_thread_block()), meet(cg::this_grid()); }
+    meet(g); }  // E217
 __global__ void cluster() { auto c = cg::this_cluster(); c.sync(); }  // E201
 __global__ void parent(int *p) { cudaStream_t s; cudaStreamCreateWithFlags(&s, 1);
     good<<<1, 1, 0, s>>>(p);  // E216
@@ -34,14 +33,19 @@ __global__ void newer() {
     wmma::fragment<wmma::accumulator, 8, 8, 4, double> c;  // E201
 #endif
 }
-__global__ void split() { __shared__ cuda::barrier<cuda::thread_scope_block> b;  // E202
-    b.arrive_and_wait(); }
+__global__ void copies(int *p) {
+#if __CUDA_ARCH__ >= 800
+    __pipeline_memcpy_async(p, p + 1, 4);  // E201
+#endif
+}
+__global__ void wide(cuda::barrier<cuda::thread_scope_device> *b) { b->arrive_and_wait(); }  // E201
+__global__ void polls() { __shared__ cuda::barrier<cuda::thread_scope_block> b;
+    while (!b.try_wait_parity(false)) {} }  // E201
 int main() {
     int *p;
-    void *arguments[] = {&p};
     cudaMallocManaged(&p, 8);
     p[1] = 1;
-    cudaLaunchCooperativeKernel((void *)good<int>, 2, 1, arguments);  // W302
+    good<<<2, 1>>>(p);
     cudaDeviceSynchronize();
     printf("%d\\n", p[1]);
     fflush(stdout);
@@ -77,7 +81,7 @@ def test_kernels_are_refused_at_the_use_and_the_others_run(cuda):
     result = cuda.run(HEADERS + KERNELS)
     assert reported(result.stderr) == marked(HEADERS + KERNELS), result.stderr
     assert (result.stdout, result.returncode) == ("8\n", 1)
-    assert "error[E217]: the grid cannot be synchronised" in result.stderr.splitlines()[-1]
+    assert "error[E217]: the grid cannot be a thread_group" in result.stderr.splitlines()[-1]
 
 
 def test_the_driver_is_refused_at_the_first_use_of_each_name(cuda):

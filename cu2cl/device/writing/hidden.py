@@ -13,6 +13,7 @@ from cu2cl.device.context import Context, Instance, Scope
 from cu2cl.device.pointers.flow import home_of
 from cu2cl.device.pointers.references import dereference
 from cu2cl.device.pointers.spaces import Inference
+from cu2cl.device.preparation.groups import cooperatively_launched
 from cu2cl.device.writing.carries import CARRIES, passes_carry
 from cu2cl.rules.model import Effect
 from cu2cl.rules.ptx import CARRY
@@ -25,6 +26,7 @@ from cu2cl.tree.types import LOCAL, UCHAR, VOID, Category, Space, Type, pointer_
 
 DYNAMIC_SHARED, VOTES, WARPS, LOG = "cu2cl_shared", "cu2cl_votes", "cu2cl_warps", "cu2cl_log"
 HEAP = "cu2cl_heap"
+GRID = "CU2CL_GATHER_GRID"  # no parameter, as the grid's barrier is in the log
 _PARAMETERS = {
     VOTES: written(f"__local int *{VOTES}", Pass.SHARED_MEMORY),
     WARPS: written(f"__local cu2cl_warps_t *{WARPS}", Pass.SHARED_MEMORY),
@@ -63,8 +65,11 @@ class Needs:
 def find_needs(context: Context) -> dict[str, Needs]:
     needs: dict[str, Needs] = {}
     is_passed = passes_carry(context)
+    cooperative = cooperatively_launched(context.program)
     for key, instance in context.instances.items():
         own = needs[key] = Needs()
+        if instance.function.is_kernel and instance.function.name in cooperative:
+            own.services |= {GRID, LOG}
         for node in instance.nodes():
             if node.kind is Kind.CALL:
                 own.variables |= needs[node.key].variables
@@ -83,6 +88,7 @@ def find_needs(context: Context) -> dict[str, Needs]:
             own.services |= {VOTES} if effects & {Effect.VOTE, Effect.SHARED_ADDRESS} else set()
             own.services |= {CARRY} if is_passed and effects & CARRIES else set()
             own.has_own_carry |= not is_passed and bool(effects & CARRIES)
+            own.services |= {GRID, LOG} if Effect.GRID in effects else set()
             own.services |= {WARPS} if Effect.WARP in effects else set()
     return needs
 

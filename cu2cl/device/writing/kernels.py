@@ -8,7 +8,7 @@ from cu2cl.device.places import changed_locals
 from cu2cl.device.pointers.stored_pointers import KernelPointers
 from cu2cl.device.writing.capabilities import needs_doubles, needs_long_atomics
 from cu2cl.device.writing.heads import Signature
-from cu2cl.device.writing.hidden import DYNAMIC_SHARED, HEAP, LOG, WARPS, HiddenVariables
+from cu2cl.device.writing.hidden import DYNAMIC_SHARED, GRID, HEAP, LOG, WARPS, HiddenVariables
 from cu2cl.device.writing.ptx import needs_nvidia
 from cu2cl.rules.model import Effect
 from cu2cl.text.mapped import written
@@ -57,6 +57,8 @@ def kernel_signature(
     signature.added += hidden.service_parameters()
     if WARPS in hidden.needs.services:
         signature.attribute = written("CU2CL_WITH_WARPS ", Pass.CONVERGENCE)
+    if GRID in hidden.needs.services:
+        signature.prologue.append(written(f"{GRID};", Pass.GRID))
     nodes = list(scope.context.reachable_nodes(instance))
     pointers = KernelPointers(scope.context, instance)
     return signature, Kernel(
@@ -75,6 +77,7 @@ def kernel_signature(
         dynamic_shared=DYNAMIC_SHARED in hidden.needs.services,
         warps=WARPS in hidden.needs.services,
         heap=HEAP in hidden.needs.services,
+        whole_grid=GRID in hidden.needs.services,
         log=LOG in hidden.needs.services,
         indirect=any(_finds_a_pointer(node) or _samples(scope, node) for node in nodes),
         packed=is_packed,

@@ -10,7 +10,6 @@ from cu2cl.tree.nodes import Kind, Node, UntranslatableError
 
 _NAMESPACE = "cooperative_groups"
 _WAITS = ("sync", "synchronize", "wait", "wait_prior")
-_OF_GRIDS = (*_WAITS, "barrier_arrive", "barrier_wait", "operator thread_group")
 
 
 def read_group_call(reading: Reading, cursor: Cursor, callee: Cursor, node: Node) -> Node | None:
@@ -19,18 +18,14 @@ def read_group_call(reading: Reading, cursor: Cursor, callee: Cursor, node: Node
         return None
     if callee.spelling in ("this_thread_block", "this_grid"):
         return build.zero(node.type).at(node.place)
-    if callee.spelling not in _OF_GRIDS:
+    if callee.spelling == "operator thread_group" and _kind_of_group(callee) == "grid_group":
+        message = "the grid cannot be a thread_group"
+        raise UntranslatableError(message, reading.parse.span(cursor), Code.GRID_SYNC)
+    if callee.spelling not in _WAITS or _kind_of_group(callee) != "thread_block":
         return None
     access = libclang.innermost(libclang.operands(cursor)[0])
     is_member = libclang.kind_of(access) is CursorKind.MEMBER_REF_EXPR
     written = libclang.object_of(access) if is_member else next(cursor.get_arguments(), None)
-    kind = _kind_of_group(callee)
-    if kind == "grid_group":
-        what = "be synchronised" if "operator" not in callee.spelling else "be a thread_group"
-        message = f"the grid cannot {what}: OpenCL does not run all blocks at once"
-        raise UntranslatableError(message, reading.parse.span(cursor), Code.GRID_SYNC)
-    if kind != "thread_block" or callee.spelling not in _WAITS:
-        return None
     barrier = Node(Kind.INTRINSIC, name="__syncthreads")
     group = reading.expression(written).at(None) if written else None
     found = barrier if group is None or build.is_pure(group) else build.comma(group, barrier)

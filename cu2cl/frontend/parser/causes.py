@@ -32,6 +32,7 @@ _DRIVER_NAME = re.compile(
     r"|cu(Array|Ctx|Device|Event|Func|Get|Graph|GL|Import|Ipc|Kernel|Launch|Library|Link|Mem|Mipmapped"
     r"|Module|Multicast|Occupancy|Param|Pointer|Profiler|Stream|Surf|Tensor|Tex)\w*"
 )
+_ASYNCHRONOUS = ("memcpy_async", "__pipeline_memcpy_async")
 _DRIVER_ROW = "cuLaunchKernel"
 _WORDS = [kind for kind in RuleKind if kind not in (RuleKind.HEADER, RuleKind.NAME)]
 
@@ -208,6 +209,11 @@ def refuse_emptied(program: Program, rules: RuleTable) -> None:
                 RuleKind.FUNCTION, token.text
             )
             if rule and rule.grade is Grade.UNSUPPORTED:
-                message, place = _refusal(rule.name, rule), Span(file, token.start, token.end)
-                item.failure = UntranslatableError(message, place, Code.UNSUPPORTED_NAME)
-                break
+                message = _refusal(rule.name, rule)
+            elif token.text in _ASYNCHRONOUS:
+                message = f"'{token.text}' is translated, but not under this test of __CUDA_ARCH__"
+            else:
+                continue
+            place = Span(file, token.start, token.end)
+            item.failure = UntranslatableError(message, place, Code.UNSUPPORTED_NAME)
+            break

@@ -48,7 +48,7 @@ _ALIASES = (
     "vector_types.h",
 )
 # Headers of what it lacks, which are harmless if a program only includes them.
-_UNUSED = ("cuda/barrier", "cuda/pipeline", "cuda_awbarrier.h", "cuda_pipeline.h")
+_UNUSED = ("cuda_awbarrier.h",)
 # Empty stand-ins, for a program that names these and uses nothing of them.
 _GRAPHICS_HEADERS = ("gl.h", "glu.h", "glew.h", "glut.h", "freeglut.h")
 _STD_HEADERS = (

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import math
 import os
 import sys
 from collections.abc import Sequence
@@ -23,6 +24,9 @@ from cu2cl.harness.state.snapshots import with_addresses
 _MARGIN = 1024  # bytes on each side of a block, which show a write that misses it
 _ALIGNMENT = 256
 _LOG_WORDS = 1 << 16
+_LOG_HEADER_WORDS = 3
+_CAPACITY, _ROLL = 1, 4  # among the fields of cu2cl_log_t
+_COOPERATIVE, _ABANDONED = 1 << 31, 1 << 30  # see grid.cl
 _TIMED_RUNS = 5
 _BUFFER_BASE = 1 << 44  # what stands for the address of a buffer
 
@@ -96,29 +100,50 @@ class _Device:
         profiling = cl.command_queue_properties.PROFILING_ENABLE
         self._queue = cl.CommandQueue(self._context, properties=profiling)
         self._is_gpu = bool(device.type & cl.device_type.GPU)
+        self._resident_blocks: int = device.max_compute_units
         self._program = functools.cache(self._build)
 
     def run(self, job: Job) -> Reply:
         count = job.argument_count
-        log = _empty_log(_LOG_WORDS if isinstance(job.kernel, BuiltKernel) else 2)
+        log = self._empty_log(job)
         sizes = [*map(len, job.state[count:]), log.nbytes]
         is_svm = isinstance(job.kernel, OriginalKernel) or job.kernel.routes is None
         arena = _Arena(self._queue, sizes, [*job.starts, 0], is_svm=is_svm)
         starts = [0] * count + arena.starts
         state = with_addresses(job.state, job.pointers, starts)
         with contextlib.ExitStack() as alive:
+            log_buffer = None if is_svm else self._buffer(log.tobytes(), alive)
             if isinstance(job.kernel, OriginalKernel):
                 kernel = self._original(job, job.kernel, state, arena)
             else:
-                kernel = self._translated(job, job.kernel, state, arena, alive)
+                kernel = self._translated(job, job.kernel, state, arena, alive, log_buffer)
             times = []
             is_timed = job.is_timed and self._is_gpu
             for _ in range(_TIMED_RUNS if is_timed else 1):
                 arena.write([*state[count:], log])
+                if log_buffer:
+                    cl.enqueue_copy(self._queue, log_buffer, log)
                 times.append(self._launch(kernel, job))
-        contents, overrun = arena.read()
+            contents, overrun = arena.read()
+            if log_buffer:
+                cl.enqueue_copy(self._queue, contents[-1], log_buffer)
+        self._require_whole_grid(job, contents[-1])
         part = None if overrun in (None, len(contents) - 1) else count + (overrun or 0)
         return Reply(contents[:-1], arena.starts[:-1], min(times) if is_timed else None, part)
+
+    def _empty_log(self, job: Job) -> Bytes:
+        """A kernel whose blocks wait for each other returns at once if they would not all run."""
+        words = _LOG_WORDS if isinstance(job.kernel, BuiltKernel) else _LOG_HEADER_WORDS
+        fits = math.prod(job.geometry.grid) <= self._resident_blocks
+        log = np.zeros(2 * words, np.uint32)
+        log[_CAPACITY] = words - _LOG_HEADER_WORDS
+        log[_ROLL] = _COOPERATIVE if fits else _COOPERATIVE | _ABANDONED
+        return log.view(np.uint8)
+
+    def _require_whole_grid(self, job: Job, log: Bytes) -> None:
+        if log.view(np.uint32)[_ROLL] > _COOPERATIVE | _ABANDONED:  # a block has counted itself
+            blocks = math.prod(job.geometry.grid)
+            raise ReplayError(f"the device does not run its {blocks} blocks at once")
 
     def _build(self, source: bytes, options: str) -> cl.Program:
         # `Program.build` adds options, so the driver's cache would not know the program.
@@ -142,7 +167,13 @@ class _Device:
         return kernel
 
     def _translated(
-        self, job: Job, built: BuiltKernel, state: State, arena: _Arena, alive: contextlib.ExitStack
+        self,
+        job: Job,
+        built: BuiltKernel,
+        state: State,
+        arena: _Arena,
+        alive: contextlib.ExitStack,
+        log_buffer: cl.Buffer | None,
     ) -> cl.Kernel:
         if missing := [name for name in built.variables if name not in job.variables]:
             name = missing[0].removeprefix("cu2cl_static_")
@@ -165,10 +196,8 @@ class _Device:
                 arguments.append(pointer if kind == "p" else value)
         if built.dynamic_shared:
             arguments.append(cl.LocalMemory(job.geometry.shared or 16))
-        if built.log and is_svm:
-            arguments.append(arena.pointer(arena.starts[-1]))
-        elif built.log:
-            arguments.append(self._buffer(_empty_log(_LOG_WORDS).tobytes(), alive))
+        if built.log:
+            arguments.append(log_buffer or arena.pointer(arena.starts[-1]))
         for parameter, *inside in built.routes or ():
             word = values[parameter][sum(inside) :][:8] if inside or not built.packed else b""
             buffer, offset = arena.place(int.from_bytes(word, sys.byteorder))
@@ -194,12 +223,6 @@ class _Device:
         except cl.Error as error:
             raise KernelCrashError(f"it crashed ({error})") from error
         return float(event.profile.end - event.profile.start) / 1e6
-
-
-def _empty_log(words: int) -> Bytes:
-    log = np.zeros(words, np.uint64)
-    log[0] = (words - 2) << 32  # its capacity, as cu2cl_log_t has it
-    return log.view(np.uint8)
 
 
 def _address(number: int) -> bytes:

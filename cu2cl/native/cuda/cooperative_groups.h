@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: 0BSD
 // Cooperative groups, written over the warp intrinsics and translated like a program's own code.
-// frontend/bodies/groups.py reads a block's barrier, and refuses the grid's.
+// frontend/bodies/groups.py reads a block's barrier, and refuses the grid as a thread_group.
 #pragma once
 
 #ifdef __CUDA__

@@ -103,10 +103,14 @@ template <unsigned size_> __device__ thread_block this_thread_block(block_tile_m
 struct grid_group {
     using arrival_token = unsigned;
 
-    static __device__ void sync();
-    static __device__ arrival_token barrier_arrive();
-    static __device__ void barrier_wait(arrival_token);
-    static __device__ bool is_valid() { return false; }  // whether it may be synchronised
+    static __device__ void sync() {
+        __syncthreads();
+        if (details::rank_in_block() == 0) __cu2cl_meet_blocks();
+        __syncthreads();
+    }
+    static __device__ arrival_token barrier_arrive() { return 0; }
+    static __device__ void barrier_wait(arrival_token) { sync(); }
+    static __device__ bool is_valid() { return __cu2cl_grid_is_valid(); }
     __device__ operator thread_group() const;
 
     static __device__ dim3 block_index() { return blockIdx; }

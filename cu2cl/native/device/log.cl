@@ -13,6 +13,7 @@ typedef struct {
     uint used, capacity;  // in words
     uint lost;            // records that did not fit
     uint failed;          // whether an assertion has, even if its record was lost
+    uint roll, arrivals;  // see grid.cl
 } cu2cl_log_t;
 
 enum { CU2CL_LOG_PRINT = 1, CU2CL_LOG_ASSERTION = 2, CU2CL_LOG_TRAP = 3 };

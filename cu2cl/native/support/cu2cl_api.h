@@ -337,7 +337,7 @@ cu2clError_t cu2clLaunchKernel(Kernel_ *func, dim3 grid, dim3 block, void **args
 template <class Kernel_>
 cu2clError_t cu2clLaunchCooperativeKernel(Kernel_ *func, dim3 grid, dim3 block, void **args,
                                           size_t sharedMem = 0, cu2clStream_t stream = 0) {
-    return cu2clLaunchKernel((const void *)func, grid, block, args, sharedMem, stream);
+    return cu2clLaunchCooperativeKernel((const void *)func, grid, block, args, sharedMem, stream);
 }
 template <class Kernel_>
 cu2clError_t cu2clFuncGetAttributes(cu2clFuncAttributes *attr, Kernel_ *func) {

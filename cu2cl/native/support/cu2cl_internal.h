@@ -420,6 +420,10 @@ void fillForProbe(Allocation &allocation, Device &device);
 
 // ---- log.cpp ----
 
+struct LogHeader {  // cu2cl_log_t
+    cl_uint used, capacity, lost, failed, roll, arrivals;
+};
+
 struct Log {
     AllocationPtr buffer;
     size_t printed = 0;  // words
@@ -452,6 +456,7 @@ struct Device {
     size_t modulesLoaded = 0;
     size_t allocatedBytes = 0;
     Log log;
+    Event lastGrid;  // see `beginGrid`
 
     cu2clError_t failure = cu2clSuccess;  // of a kernel; it stays until the device is reset
 

@@ -76,6 +76,7 @@ public:
 
     KernelEntry withIndirectAccess();   // it follows pointers that are not its arguments
     KernelEntry withPackedArguments();  // arguments and variables arrive in one __global struct
+    KernelEntry withWholeGrid();        // its blocks may wait for each other
     KernelEntry withDoubles();
     KernelEntry withLongAtomics();
     KernelEntry withMaxThreads(int threads);

@@ -58,7 +58,7 @@ struct Kernel {
     bool longAtomics = false, heap = false;
     std::multimap<size_t, size_t> pointersIn;  // offsets, by parameter
     int maxThreads = maxBlockThreads;
-    bool warps = false;
+    bool warps = false, wholeGrid = false;
     std::map<int, BuiltKernel> built;  // by device
 };
 
@@ -80,6 +80,7 @@ Kernel &findKernel(const void *stub);
 
 // ---- programs.cpp ----
 
+bool usesPtx();  // CU2CL_PORTABLE=1 makes an NVIDIA GPU run the code that other devices get
 void buildModule(Module &module, Device &device);
 
 // Refuses a kernel that needs what the device lacks. Ends the program if it cannot run otherwise.
@@ -95,6 +96,15 @@ cl_kernel addressKernel(Kernel &kernel, Device &device);
 // NVIDIA only: builds the kernel with few enough registers for such a block. False if that is not
 // what it lacks.
 bool fitRegisters(Kernel &kernel, Device &device, size_t threads);
+
+// ---- grids.cpp ----
+
+size_t residentBlocks(const Device &device);  // how many are sure to run at once
+void requireResident(const Kernel &kernel, const Device &device, dim3 grid);
+
+// Around a launch that is cooperative, or whose kernel may ask whether it is.
+void beginGrid(Stream &stream, bool isCooperative);
+void endGrid(Stream &stream);
 
 // ---- launch.cpp ----
 

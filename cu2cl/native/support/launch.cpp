@@ -10,6 +10,7 @@ struct Configuration {
     dim3 grid, block;
     size_t sharedBytes = 0;
     cu2clStream_t stream = nullptr;
+    bool isCooperative = false;
 };
 
 // A stack, because an argument of one launch may make another. It is a ring, because an argument
@@ -250,6 +251,8 @@ void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments 
         if (allocation->twin) afterwards.push_back(lendTwin(owner, stream));
     }
 
+    const bool isWholeGrid = kernel.wholeGrid || launch.isCooperative;
+    if (isWholeGrid) beginGrid(stream, launch.isCooperative);
     auto enqueue = [&] {
         return svm ? enqueueWithSvm(stream, kernel, launch, arguments, targets)
                    : enqueueWithBuffers(stream, kernel, launch, arguments, bindings);
@@ -261,6 +264,7 @@ void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments 
     checkLaunch(status, kernel, stream.device, launch);
 
     stream.logging |= kernel.log;
+    if (isWholeGrid) endGrid(stream);
     for (auto &[allocation, owner] : reach) noteUse(*allocation, stream);
     for (const Operation &operation : afterwards) operation(stream);
 }
@@ -302,6 +306,7 @@ void checkConfiguration(Kernel &kernel, Device &device, const Configuration &lau
     require(built.optedIn || !launch.sharedBytes ||
             built.staticShared + launch.sharedBytes <= defaultSharedBytes + addedShared);
 
+    if (launch.isCooperative) requireResident(kernel, device, launch.grid);
     if (threads > device.maxThreads) {
         refuse(cu2clErrorInvalidConfiguration,
                "kernel " + kernel.name + " was launched with " + std::to_string(threads) +
@@ -420,7 +425,7 @@ cu2clError_t cu2clLaunchKernel(const void *func, dim3 grid, dim3 block, void **a
 
 cu2clError_t cu2clLaunchCooperativeKernel(const void *func, dim3 grid, dim3 block, void **args,
                                           size_t sharedMem, cu2clStream_t stream) {
-    return cu2clLaunchKernel(func, grid, block, args, sharedMem, stream);
+    return api([&] { launchKernel(func, {grid, block, sharedMem, stream, true}, args); });
 }
 
 cu2clError_t cu2clFuncSetAttribute(const void *func, cu2clFuncAttribute attr, int value) {

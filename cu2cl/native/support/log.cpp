@@ -9,10 +9,6 @@ namespace {
 
 using Word = cl_ulong;
 
-struct Header {
-    cl_uint used, capacity, lost, failed;
-};
-
 enum RecordType { Print = 1, Assertion = 2, Trap = 3, BadAddress = 4, Misaligned = 5 };
 enum ValueType { Integer = 0, Double = 1, Float = 2, String = 7 };
 
@@ -140,7 +136,8 @@ size_t printRecords(Device &device, const std::vector<Word> &words) {
 }
 
 void writeHeader(Device &device, const Allocation &buffer) {
-    Header header{0, cl_uint((buffer.bytes - sizeof(Header)) / sizeof(Word)), 0, 0};
+    LogHeader header{};
+    header.capacity = cl_uint((buffer.bytes - sizeof header) / sizeof(Word));
     copyNow(device, buffer.start, &header, sizeof header);
 }
 
@@ -174,7 +171,7 @@ void printLog(Device &device) {
     for (const Event &writer : log.writers) idle = idle && writer.done();
     if (idle) log.writers.clear();
 
-    Header header;
+    LogHeader header;
     copyNow(device, &header, log.buffer->start, sizeof header);
     if (!header.used) return;
     char *records = log.buffer->start + sizeof header;

@@ -138,6 +138,11 @@ KernelEntry KernelEntry::withLog() {
     return *this;
 }
 
+KernelEntry KernelEntry::withWholeGrid() {
+    kernel_->wholeGrid = true;
+    return *this;
+}
+
 KernelEntry KernelEntry::withWarps() {
     kernel_->warps = true;
     return *this;

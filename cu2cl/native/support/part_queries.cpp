@@ -43,6 +43,7 @@ void describeExecution(cu2clDeviceProp &p, const Device &device) {
     p.regsPerBlock = p.regsPerMultiprocessor = registers;
     p.deviceOverlap = p.concurrentKernels = 1;
     p.asyncEngineCount = 2;
+    p.cooperativeLaunch = residentBlocks(device) == size_t(p.multiProcessorCount);
 }
 
 void describeMemory(cu2clDeviceProp &p, const Device &device) {
@@ -158,6 +159,7 @@ int attributeOf(const cu2clDeviceProp &p, cu2clDeviceAttr attr) {
     case cu2clDevAttrSingleToDoublePrecisionPerfRatio: return p.singleToDoublePrecisionPerfRatio;
     case cu2clDevAttrConcurrentManagedAccess: return p.concurrentManagedAccess;
     case cu2clDevAttrCanUseHostPointerForRegisteredMem: return p.canUseHostPointerForRegisteredMem;
+    case cu2clDevAttrCooperativeLaunch: return p.cooperativeLaunch;
     case cu2clDevAttrMaxSharedMemoryPerBlockOptin: return int(p.sharedMemPerBlockOptin);
     case cu2clDevAttrHostRegisterSupported: return p.hostRegisterSupported;
     case cu2clDevAttrDirectManagedMemAccessFromHost: return p.directManagedMemAccessFromHost;
@@ -189,7 +191,7 @@ struct Fit {
         size_t count = smaller(multiprocessorThreads / (warps * warpThreads), multiprocessorBlocks);
         size_t shared = built.staticShared + dynamicBytes;
         if (shared > device.localBytes) return 0;
-        if (shared > sharedBytes(device)) return 1;
+        if (shared > sharedBytes(device) || kernel.wholeGrid) return 1;
         return int(shared ? smaller(count, sharedBytes(device) / shared) : count);
     }
 

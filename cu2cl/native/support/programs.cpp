@@ -15,12 +15,6 @@ namespace {
 
 constexpr cl_ulong warpScratchBytes = 9 * 1024;  // of cu2cl_warps_t, in warp_portable.cl
 
-// CU2CL_PORTABLE=1 makes an NVIDIA GPU run the code that other devices get.
-bool usesPtx() {
-    const char *portable = std::getenv("CU2CL_PORTABLE");
-    return state().nvidia && !(portable && std::string(portable) == "1");
-}
-
 // What the device library needs to choose how it does warp operations.
 std::string warpOptions(const Device &device) {
     constexpr cl_device_info nvidiaMajor = 0x4000, nvidiaMinor = 0x4001, subGroupSizes = 0x4108;
@@ -148,6 +142,11 @@ bool mayNeedAddresses(const Kernel &kernel) {
 }
 
 }  // namespace
+
+bool usesPtx() {
+    const char *portable = std::getenv("CU2CL_PORTABLE");
+    return state().nvidia && !(portable && std::string(portable) == "1");
+}
 
 void buildModule(Module &module, Device &device) {
     for (Kernel &kernel : module.kernels) {

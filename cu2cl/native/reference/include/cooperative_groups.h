@@ -70,6 +70,10 @@ struct thread_block : thread_group {
 struct grid_group : thread_group {
     typedef unsigned long long Count;
     grid_group() : thread_group(Kind::grid) {}
+    typedef unsigned arrival_token;
+    static bool is_valid() { return cu2cl_ref::isCooperative(); }
+    static arrival_token barrier_arrive() { return 0; }
+    static void barrier_wait(arrival_token, CU2CL_REF_ANY_SITE) { cu2cl_ref::gridBarrier(site); }
     static Count num_blocks() { return Count(gridDim.x) * gridDim.y * gridDim.z; }
     static Count block_rank() { return blockRank(); }
     static Count size() { return num_blocks() * blockSize(); }

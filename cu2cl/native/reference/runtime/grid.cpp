@@ -111,6 +111,8 @@ void blockIsStalled(bool hasProgressed) {
     sched_yield();
 }
 
+bool isCooperative() { return current->launch->isCooperative; }
+
 void meetOtherBlocks(Site site) {
     Grid &grid = *running;
     if (!grid.launch.isCooperative)

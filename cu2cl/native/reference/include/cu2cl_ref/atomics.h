@@ -56,3 +56,12 @@ CU2CL_REF_ATOMIC(unsigned, atomicDec, old == 0 || old > value ? value : old - 1)
 CU2CL_REF_ATOMIC(float, atomicExch, value)
 CU2CL_REF_ATOMIC(float, atomicAdd, old + value)
 CU2CL_REF_ATOMIC(double, atomicAdd, old + value)
+
+// What cu2cl_barrier.h is built on. A thread waits as it does on a GPU, by spinning.
+inline unsigned __cu2cl_arrive(unsigned *word, unsigned change) {
+    return cu2cl_ref::progress(), __atomic_fetch_add(word, change, __ATOMIC_SEQ_CST);
+}
+inline void __cu2cl_let_others_arrive() {}
+inline void __cu2cl_await_change(unsigned *word, unsigned bits, unsigned old) {
+    while ((__atomic_load_n(word, __ATOMIC_SEQ_CST) & bits) == old) cu2cl_ref::poll();
+}

@@ -19,6 +19,7 @@ namespace cu2cl_ref {
 struct Votes { int yes, all; };
 Votes barrier(bool vote, Site site);
 void gridBarrier(Site site);
+bool isCooperative();
 
 // Says that the thread may be waiting for another. Enough of these let the others run.
 void poll();
