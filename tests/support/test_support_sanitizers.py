@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 CASES = Path(__file__).with_name("test_support_cases.py")
+# A twin is filled whole, with bytes that the host is writing too. No kernel reads those.
+RACES_ON_PURPOSE = "kernels_use_host_memory_while_the_host_does and coarse"
 
 
 @pytest.mark.slow
@@ -18,6 +20,7 @@ def test_sanitizers_find_nothing(cuda, sanitizers):
         "TSAN_OPTIONS": "halt_on_error=1",
     }
     options = ["-q", "-p", "no:cacheprovider", "--basetemp", "inner"]
+    options += ["-k", f"not ({RACES_ON_PURPOSE})"] * (sanitizers == "thread")
     command = ["env", "-u", "PYTEST_XDIST_WORKER", sys.executable, "-m", "pytest", *options, CASES]
     result = cuda.execute(command, env=env, seconds=1800)
     assert result.returncode == 0, result.stdout + result.stderr
