@@ -23,6 +23,7 @@ thread_local unsigned nesting = 0;
 struct Targets {
     Reach reach;
     bool hasNull = false, hasForeign = false;  // among the parameters; foreign is not SVM
+    bool hasStray = false;  // one in no allocation, such as `array - 1`, which may lead to any
 };
 
 // Calls `visit` with the offset of each word that may be a pointer, and whether it surely is one.
@@ -47,6 +48,7 @@ Targets findTargets(const Kernel &kernel, Arguments &arguments) {
         if (isParameter && !(allocation && (allocation->svm || allocation->needsTwin))) {
             (pointer ? targets.hasForeign : targets.hasNull) = true;
         }
+        targets.hasStray |= isParameter && pointer && !allocation;
         if (!allocation) return;
         if (AllocationPtr original = allocation->original.lock()) {
             targets.reach[original.get()] = original;
@@ -56,7 +58,7 @@ Targets findTargets(const Kernel &kernel, Arguments &arguments) {
             targets.reach[allocation.get()] = allocation;
         }
     });
-    if (!kernel.indirect) return targets;
+    if (!kernel.indirect && !targets.hasStray) return targets;
     for (const AllocationPtr &each : state().migrating) targets.reach[each.get()] = each;
     targets.reach.insert(state().twinned.begin(), state().twinned.end());
     return targets;
@@ -107,14 +109,17 @@ void declareBlocks(cl_kernel target, const Kernel &kernel, const Arguments &argu
     std::vector<void *> blocks{device.scratch->svm->start};  // the list may not be empty
     if (kernel.heap) blocks.push_back(device.heap->svm->start);
     if (kernel.log) blocks.push_back(logBuffer(device).svm->start);
+    bool reachesAny = kernel.indirect;
     if (!kernel.indirect) {
         forEachPointer(kernel, arguments, [&](size_t offset, bool) {
             AllocationPtr allocation = findNear(arguments.pointerAt(offset));
             if (allocation && allocation->svm) blocks.push_back(allocation->svm->start);
+            reachesAny |= !allocation && arguments.pointerAt(offset);
         });
-    } else if (reachesUnlistedBlocks()) {
+    }
+    if (reachesAny && reachesUnlistedBlocks()) {
         for (const AllocationPtr &each : state().migrating) blocks.push_back(each->svm->start);
-    } else {
+    } else if (reachesAny) {
         for (auto [start, allocations] : state().blocks) blocks.push_back(start);
     }
     check(clSetKernelExecInfo(target, CL_KERNEL_EXEC_INFO_SVM_PTRS, blocks.size() * sizeof(void *),

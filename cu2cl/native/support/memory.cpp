@@ -51,6 +51,15 @@ AllocationPtr tryAllocate(Memory kind, size_t bytes, Device &device, Placing pla
     return allocation->start ? allocation : nullptr;
 }
 
+// CUDA does not promise zeros, but its new memory has them, and programs count on that. A driver
+// may take the host's from malloc, which gives new pages only for the largest sizes.
+void clearOnHost(const Allocation &allocation, const Device &device) {
+    constexpr size_t alwaysNew = 32 << 20;
+    const bool isOnHost = allocation.kind != Memory::Device || state().sharesAllMemory;
+    if (!isOnHost || device.simulated || allocation.bytes >= alwaysNew) return;
+    std::memset(allocation.start, 0, allocation.bytes);
+}
+
 AllocationPtr allocateFor(void **pointer, Memory kind, size_t bytes, Device &device,
                           const PoolPtr &pool = nullptr) {
     require(pointer);
@@ -60,6 +69,7 @@ AllocationPtr allocateFor(void **pointer, Memory kind, size_t bytes, Device &dev
     AllocationPtr allocation = allocate(kind, bytes, device, Placing::WithPrograms);
     allocation->pool = pool;
     enlist(allocation);
+    clearOnHost(*allocation, device);
     fillForProbe(*allocation, device);
     *pointer = allocation->start;
     return allocation;

@@ -67,6 +67,15 @@ CASE(an_argument_may_launch) {
     EXPECT(fetch(d) == 11 && fetch(d + 3) == 1);
 }
 
+CASE(a_pointer_before_managed_memory_takes_it_to_the_device) {
+    int *managed;
+    size_t *out = (size_t *)zeros(2);
+    OK(cu2clMallocManaged(&managed, 64));
+    cu2clLaunch(1, 1), address(out, managed - 1);
+    EXPECT(!isCoarse() || !hostOwns(managed));
+    EXPECT(fetch(out) == size_t(managed - 1) && hostOwns(managed));
+}
+
 CASE(any_pointer_arrives_unchanged) {
     int *d = zeros(64), onStack = 0;
     size_t *out = (size_t *)zeros(2);

@@ -18,6 +18,22 @@ CASE(allocations_are_aligned_and_counted) {
     }
 }
 
+CASE(new_memory_holds_zeros) {
+    constexpr size_t bytes = 4000;
+    for (int round = 0; round < 9; ++round) {
+        char *made, found[bytes], none[bytes] = {};
+        const int kind = round % 3;
+        OK(kind == 0   ? cu2clMalloc(&made, bytes)
+           : kind == 1 ? cu2clMallocManaged(&made, bytes)
+                       : cu2clMallocHost(&made, bytes));
+        OK(cu2clMemcpy(found, made, bytes, cu2clMemcpyDefault));
+        const bool isNewToTheStandIn = isCoarse() && round == 0;  // PoCL does not clear that
+        EXPECT(isNewToTheStandIn || !memcmp(found, none, bytes));
+        OK(cu2clMemset(made, 1, bytes));
+        OK(kind == 2 ? cu2clFreeHost(made) : cu2clFree(made));
+    }
+}
+
 CASE(a_large_fill_may_start_and_end_anywhere) {
     constexpr size_t bytes = (8 << 20) + 6;
     char *start = (char *)zeros(bytes / 4 + 4) + 3;
