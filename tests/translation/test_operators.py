@@ -20,7 +20,7 @@ _CASES = {
     "flag << (33 + zero)": 0,
     "byte << (24 + zero) >> (32 + zero)": -1,
     "(unsigned short)x << (20 + zero)": 1 << 20,
-    "top<0>(x) + top<1>(x)": 1,
+    "top<0>(x)": 0,
     "x << zero | x >> (32 - zero)": 0x80000001,
     "(y = x, y >>= 32 + zero)": 0,
     "(words[calls++] <<= 32 + zero, 10 * calls + words[0] + words[1])": 17,

@@ -137,6 +137,18 @@ def test_the_sides_of_a_branch_meet(cuda):
     check(cuda, code, cases)
 
 
+def test_lanes_that_take_no_part_give_zero_for_a_value_that_all_share(kernel):
+    body = """
+        unsigned present = __ballot_sync(0xffffffff, t < 1);
+        if (t < 1) {
+            int sum = in[t + 1];
+            for (int by = 16; by > 0; by /= 2) sum += __shfl_down_sync(present, sum, by);
+            out[0] = sum;
+        }
+    """
+    assert kernel.run("", body, threads=32)[0] == 4
+
+
 def test_a_loop_that_no_thread_enters_ends(cuda):
     result = cuda.run("""#include <cstdio>
         __global__ void k(int *out, int first, size_t count) {

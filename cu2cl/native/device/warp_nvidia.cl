@@ -37,6 +37,9 @@ static inline uint cu2cl_vote(CU2CL_CALLER, uint mask, int predicate) {
 static inline uint cu2cl_shuffle_uint(cu2cl_route route, CU2CL_CALLER, uint mask, uint value,
                                       int by, int width) {
     uint result;
+    // ptxas drops the shuffle of a value that all lanes share, though absent ones would give zero.
+    // No mask is empty, and a constant one makes this line vanish.
+    if (!mask) value = cu2cl_lane_id();
     if (route == CU2CL_FROM_LANE) CU2CL_SHFL("idx", 31);
     else if (route == CU2CL_FROM_BELOW) CU2CL_SHFL("up", 0);
     else if (route == CU2CL_FROM_ABOVE) CU2CL_SHFL("down", 31);
