@@ -113,6 +113,10 @@ def _qualify(
         )
     elif baseline.status and not findings.faults:
         findings.note(f"the original itself {baseline.ending}")
+    if baseline.trace.unlike_gpu and findings.faults:
+        reason = f"{baseline.trace.unlike_gpu}, which the CPU reference does not do as a GPU does"
+        findings.doubts.insert(0, (reason, findings.differences[0]))
+        findings.faults.clear()
     if original.conditions != TRACED:
         findings.note("the original fails unless new device memory is zero, which CUDA leaves open")
     if None in (traced.status, plain.status) and all(f.kind != "kernel" for f in findings.faults):

@@ -1,5 +1,7 @@
 """What is blamed on the translation, what on the original, and what cannot be checked."""
 
+import re
+
 import pytest
 
 from cu2cl import Stage, Verdict
@@ -41,6 +43,16 @@ def test_an_original_that_cannot_be_run_is_not_checked(program):
     ).verify()
     assert result.verdict is Verdict.UNCHECKED
     assert "barrier" in result.reason
+
+
+def test_what_only_a_gpu_defines_is_not_blamed_on_the_translation(program):
+    result = program.write(
+        """
+        __global__ void shift(int *x) { x[0] <<= x[1]; }
+        int main() { shift<<<1, 1>>>(upload<int>({5, 32})); cudaDeviceSynchronize(); }"""
+    ).verify()
+    assert result.verdict is Verdict.UNCHECKED
+    assert re.match(r"main.cu:\d+ shifts by the operand's width", result.reason)
 
 
 def test_a_race_is_the_originals_doing(program):

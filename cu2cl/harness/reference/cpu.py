@@ -200,6 +200,7 @@ def _job(
         return _Job(command, ".i" if unit.language is Language.C else ".ii", source)
     adapted = adapt(source, _attributes(is_gcc=is_gcc, fuses=unit.flags.fuses), linked)
     command.append("-fcheck-new")  # in a kernel, `new` may give null
+    command.append("-fsanitize=shift-exponent,float-cast-overflow")  # see runtime/undefined.cpp
     if is_gcc:
         command += _GCC
     if interleaved or adapted.has_volatile:

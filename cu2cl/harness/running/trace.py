@@ -112,6 +112,7 @@ class Trace:
     has_unseen_graphs: bool = False
     lacks_device: bool = False
     gave_up: str = ""
+    unlike_gpu: str = ""  # where a kernel of the CPU reference first did what only a GPU defines
     refusals: list[str] = field(default_factory=list)  # what CUDA would do and the device cannot
 
     def content(self, offset: int, size: int) -> Bytes:
@@ -219,6 +220,9 @@ def read_trace(folder: Path, symbols: Mapping[int, str]) -> Trace:
                 trace.has_unseen_graphs = True
             case "no device":
                 trace.lacks_device = True
+            case "unlike gpu":
+                place = f"{Path(_text(event['file'])).name}:{event['line']}"
+                trace.unlike_gpu = f"{place} {_text(event['what'])}"
             case "give up":
                 trace.gave_up = _text(event["reason"])
     return trace

@@ -105,6 +105,10 @@ __attribute__((weak)) void cu2cl_probe_unseen_graph(void);
 // a launch.
 __attribute__((weak)) void cu2cl_probe_library_call(void);
 
+// Records that a reference's kernel, at this line, computes something otherwise than a GPU.
+__attribute__((weak)) void cu2cl_probe_unlike_gpu(const char *what, const char *file,
+                                                  unsigned line);
+
 // Ends a reference run that cannot go on: prints the reason, records it and exits with status 3.
 __attribute__((weak, noreturn)) void cu2cl_probe_give_up(const char *reason);
 

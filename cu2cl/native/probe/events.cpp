@@ -127,6 +127,10 @@ void cu2cl_probe_own_source(const void *stub, const char *source, const char *ro
     record(own.raw("routes", routes ? routes : "null"));
 }
 
+void cu2cl_probe_unlike_gpu(const char *what, const char *file, unsigned line) {
+    record(event("unlike gpu").text("what", what).text("file", file).number("line", line));
+}
+
 void cu2cl_probe_unseen_graph(void) {
     static const bool recorded = (record(event("unseen graph")), true);
     (void)recorded;
