@@ -59,7 +59,7 @@ class Library:
 
     def link(self, program: Path, *inputs: str | Path, parts: Sequence[str] = ()) -> Path:
         core = [o for o in self.folder.glob("*.o") if not o.name.startswith(("part_", "embed"))]
-        optional = [self.folder / f"part_{name}.o" for name in parts]
+        optional = [o for o in self.folder.glob("part_*.o") if o.stem.split("_")[1] in parts]
         self.compiler(*inputs, *core, *optional, "-o", program, "-lOpenCL", "-pthread", "-ldl")
         return program
 
@@ -68,7 +68,7 @@ class Library:
 
     @property
     def parts(self) -> list[str]:
-        return sorted(path.stem.removeprefix("part_") for path in self.folder.glob("part_*.cpp"))
+        return sorted({path.stem.split("_")[1] for path in self.folder.glob("part_*.cpp")})
 
 
 @pytest.fixture(scope="session")

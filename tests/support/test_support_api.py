@@ -14,6 +14,7 @@ ROWS = [
 ]
 SUPPORTED = {row["replacement"]: row for row in ROWS if row.get("grade") != "unsupported"}
 HEADERS = ("cu2cl_types.h", "cu2cl_graphs.h", "cu2cl_hints.h", "cu2cl_textures.h", "cu2cl_api.h")
+HEADERS += ("cu2cl_graph_params.h",)
 DECLARATIONS = "".join((ROOT / "cu2cl/native/support" / name).read_text() for name in HEADERS)
 
 
@@ -37,7 +38,7 @@ def test_rows_rename_one_to_one():
 def test_each_call_is_defined_in_the_part_that_its_row_names(library):
     defined = {}
     for path in library.folder.glob("*.o"):
-        part = path.stem.removeprefix("part_") if path.stem.startswith("part_") else ""
+        part = path.stem.split("_")[1] if path.stem.startswith("part_") else ""
         symbols = library.run("nm", "--defined-only", path).stdout
         defined |= dict.fromkeys(re.findall(r" T (cu2cl[A-Z]\w+)", symbols), part)
     header = re.sub(

@@ -22,6 +22,7 @@ _HOST_HEADERS = (
     "cu2cl_types.h",
     "cu2cl_graphs.h",
     "cu2cl_hints.h",
+    "cu2cl_graph_params.h",
     "cu2cl_textures.h",
     "cu2cl_api.h",
     "cu2cl_math.h",

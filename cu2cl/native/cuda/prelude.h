@@ -48,6 +48,11 @@ extern const __device__ uint3 threadIdx, blockIdx;
 extern const __device__ dim3 blockDim, gridDim;
 extern const __device__ int warpSize;
 
+static __device__ inline void cudaGraphSetConditional(cudaGraphConditionalHandle handle,
+                                                      unsigned int value) {
+    *(volatile unsigned int *)handle = value;
+}
+
 // clang turns <<<...>>> into a call of one of these.
 extern "C" cudaError_t cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = 0);
 #ifdef __CLANG_RDC__  // clang then takes a launch in any lambda for one on the device

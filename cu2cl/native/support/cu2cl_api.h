@@ -3,6 +3,7 @@
 #ifndef CU2CL_API_H
 #define CU2CL_API_H
 
+#include "cu2cl_graph_params.h"
 #include "cu2cl_graphs.h"
 #include "cu2cl_hints.h"
 #include "cu2cl_textures.h"

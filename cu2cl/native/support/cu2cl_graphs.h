@@ -82,6 +82,10 @@ extern "C" {
 // ---- Capturing and launching ----
 
 cu2clError_t cu2clStreamBeginCapture(cu2clStream_t stream, enum cu2clStreamCaptureMode mode);
+cu2clError_t cu2clStreamBeginCaptureToGraph(cu2clStream_t stream, cu2clGraph_t graph,
+                                            const cu2clGraphNode_t *after,
+                                            const cu2clGraphEdgeData *edges, size_t count,
+                                            enum cu2clStreamCaptureMode mode);
 cu2clError_t cu2clStreamEndCapture(cu2clStream_t stream, cu2clGraph_t *graph);
 cu2clError_t cu2clStreamIsCapturing(cu2clStream_t stream, enum cu2clStreamCaptureStatus *status);
 cu2clError_t cu2clThreadExchangeStreamCaptureMode(enum cu2clStreamCaptureMode *mode);

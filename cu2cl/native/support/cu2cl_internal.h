@@ -23,6 +23,8 @@
 
 namespace cu2cl_detail {
 
+constexpr int driverVersion = 12080;  // by which programs decide whether to use conditional nodes
+
 // CUDA's limits, which hold whatever the device could do.
 constexpr int maxBlockThreads = 1024;
 constexpr int maxBlockSize[3] = {1024, 1024, 64};
@@ -141,6 +143,11 @@ struct Capture {
     cu2clStreamCaptureMode mode;
     GraphPtr graph;
     cu2clStreamCaptureStatus status = cu2clStreamCaptureStatusActive;
+    bool isIntoGiven = false;  // the graph was the program's before
+
+    // What cu2clMallocAsync and cu2clFreeAsync do in it.
+    void *(*allocate)(Stream &stream, size_t bytes, int device) = nullptr;
+    void (*release)(Stream &stream, void *address) = nullptr;
 };
 
 struct CapturePoint {
@@ -260,6 +267,16 @@ using BlockPtr = std::shared_ptr<Block>;
 // With which other allocations a small one may share its block.
 enum class Placing { Alone, WithLibrarys, WithPrograms };
 
+// What is known of memory that a graph's node allocates. See cu2cl_graph_memory.h.
+struct GraphMemory {
+    cu2clGraph_t owner;
+    std::weak_ptr<void> hold;                       // which its nodes share
+    cu2clGraphNode_t freedBy = nullptr;             // a node of the owner's
+    std::map<cu2clGraph_t, bool> otherGraphs = {};  // that free it
+    bool isLive = false;                            // a launch has allocated it, and none freed it
+    bool isUsed = false;                            // uploaded or launched since the last trim
+};
+
 struct Allocation {
     Allocation(Memory kind, size_t bytes, int device) : kind(kind), bytes(bytes), device(device) {}
     ~Allocation();
@@ -273,8 +290,7 @@ struct Allocation {
     char *start = nullptr;
     unsigned flags = 0;
     bool permanent = false;  // a variable's storage, which the program cannot free
-    bool ofGraph = false;    // made in a capture
-    bool launched = false;   // by that graph, and not freed since
+    std::shared_ptr<GraphMemory> ofGraph;
     PoolPtr pool;
     std::map<std::pair<int, int>, Advice> advice;  // by cu2clMemRangeAttribute and device
 
@@ -466,6 +482,7 @@ struct Device {
         cu2clFuncCache cache = cu2clFuncCachePreferNone;
         PoolPtr pool;  // in place of the default one
         std::map<int, bool> peers;
+        uint64_t graphMemory[4] = {};  // see `graphAccounts`
     } settings;
 };
 
@@ -492,6 +509,7 @@ struct State {
     std::vector<std::shared_ptr<Capture>> captures;
     std::map<cu2clGraph_t, GraphPtr> graphs;
     std::map<cu2clGraphExec_t, std::shared_ptr<Executable>> executables;
+    std::vector<AllocationPtr> ofGraphs;
     std::map<cu2clMemPool_t, PoolPtr> pools;
     std::vector<Kept> kept;
     int pendingCallbacks = 0;

@@ -9,18 +9,34 @@ namespace cu2cl_detail {
 
 // What a node does, and the parameters that describe it. Its type says which of them apply.
 struct Work {
+    using Chooser = std::function<void(const std::vector<Operation> &bodies, Stream &)>;
+
     cu2clGraphNodeType type = cu2clGraphNodeTypeEmpty;
-    Operation run;  // none for an empty node or a child graph
+    Operation run;  // none for an empty node, nor for one that holds graphs until it is frozen
 
     cu2clKernelNodeParams kernel = {};
-    std::shared_ptr<void> arguments;  // what `kernel.kernelParams` points into
+    std::shared_ptr<void> arguments;  // what its parameters point into
     cu2clMemcpy3DParms copy = {};
     cu2clMemsetParams fill = {};
     cu2clHostNodeParams host = {};
     cu2clEvent_t event = nullptr;
     GraphPtr child;
+    std::vector<GraphPtr> bodies;  // of a conditional node
+    Chooser choose;
+    cu2clMemAllocNodeParams asked = {};
     AllocationPtr allocation;
+    std::shared_ptr<void> hold;  // on that; see GraphMemory
 };
+
+// What a cu2clGraphConditionalHandle stands for.
+struct Condition {
+    AllocationPtr value;
+    std::shared_ptr<void> hold;
+    unsigned start = 0;  // the value when a launch begins
+    bool hasNode = false;
+};
+
+using Conditions = std::map<cu2clGraphConditionalHandle, std::shared_ptr<Condition>>;
 
 struct Node {
     Work work;
@@ -28,9 +44,26 @@ struct Node {
     cu2clGraphNode_t original = nullptr;  // of a clone's node
 };
 
-struct Graph {
+struct Graph : std::enable_shared_from_this<Graph> {
     cu2clGraph_t handle = cu2clGraph_t(state().nextHandle++);
     std::map<cu2clGraphNode_t, Node> nodes;  // handles grow, so these are in order of creation
+    Conditions conditions;
+    std::weak_ptr<Executable> instance;  // the latest
+
+    bool has(cu2clGraphNodeType type) const {
+        for (auto &[handle, node] : nodes) {
+            if (node.work.type == type) return true;
+        }
+        return false;
+    }
+
+    // CUDA lets no node or edge of such a graph be removed.
+    bool hasMemory() const {
+        return has(cu2clGraphNodeTypeMemAlloc) || has(cu2clGraphNodeTypeMemFree);
+    }
+
+    // If not, it has no clone, is no child, and has one instance at a time.
+    bool canBeCopied() const { return !hasMemory() && !has(cu2clGraphNodeTypeConditional); }
 
     cu2clGraphNode_t add(Node node) {
         auto made = cu2clGraphNode_t(state().nextHandle++);
@@ -53,6 +86,7 @@ struct Executable {
 
     std::map<cu2clGraphNode_t, Step> steps;  // by the node that each was made from
     std::vector<const Step *> order;
+    Conditions conditions;  // with those of nested graphs
     unsigned long long flags = 0;
     Event lastLaunch;  // launches do not overlap
 };
@@ -65,6 +99,17 @@ inline size_t indexOf(const NodeList &list, cu2clGraphNode_t node) {
 
 inline bool contains(const NodeList &list, cu2clGraphNode_t node) {
     return indexOf(list, node) < list.size();
+}
+
+// Those that the program gives for a new node.
+inline NodeList dependencies(const Graph &graph, const cu2clGraphNode_t *after, size_t count) {
+    require(after || !count);
+    NodeList list;
+    for (size_t i = 0; i < count; ++i) {
+        require(graph.nodes.count(after[i]) && !contains(list, after[i]));
+        list.push_back(after[i]);
+    }
+    return list;
 }
 
 // The given nodes and all that they depend on.
@@ -84,6 +129,9 @@ template <class Test> Graph *search(Graph &graph, const Test &test) {
     if (test(graph)) return &graph;
     for (auto &[handle, node] : graph.nodes) {
         if (Graph *found = node.work.child ? search(*node.work.child, test) : nullptr) return found;
+        for (const GraphPtr &body : node.work.bodies) {
+            if (Graph *found = search(*body, test)) return found;
+        }
     }
     return nullptr;
 }
@@ -121,6 +169,7 @@ inline GraphPtr clone(const Graph &original) {
     for (auto &[handle, node] : graph->nodes) {
         for (cu2clGraphNode_t &earlier : node.after) earlier = copies[earlier];
         if (node.work.child) node.work.child = clone(*node.work.child);
+        for (GraphPtr &body : node.work.bodies) body = clone(*body);
     }
     return graph;
 }
@@ -147,18 +196,47 @@ inline NodeList sorted(const Graph &graph) {
     return order;
 }
 
-// The work as an executable graph holds it, which later changes to a child graph do not reach.
-inline Work frozen(Work work) {
-    if (!work.child) return work;
-    work.child = clone(*work.child);
+inline Work frozen(Work work);
+
+inline Operation asOne(Graph &graph) {
     std::vector<Operation> operations;
-    for (cu2clGraphNode_t node : sorted(*work.child)) {
-        if (Operation run = frozen(work.child->at(node).work).run) operations.push_back(run);
+    for (cu2clGraphNode_t node : sorted(graph)) {
+        if (Operation run = frozen(graph.at(node).work).run) operations.push_back(run);
     }
-    work.run = [operations](Stream &stream) {
+    return [operations](Stream &stream) {
         for (const Operation &operation : operations) operation(stream);
     };
+}
+
+// The work as an executable graph holds it, which later changes to a nested graph do not reach.
+inline Work frozen(Work work) {
+    if (work.child) work.run = asOne(*(work.child = clone(*work.child)));
+    if (!work.choose) return work;
+    std::vector<Operation> bodies;
+    for (GraphPtr &body : work.bodies) bodies.push_back(asOne(*(body = clone(*body))));
+    work.run = [bodies, choose = work.choose](Stream &stream) { choose(bodies, stream); };
     return work;
+}
+
+inline Work &workOf(cu2clGraphNode_t node, cu2clGraphNodeType type) {
+    Work &work = graphOf(node).at(node).work;
+    require(work.type == type);
+    return work;
+}
+
+inline Executable::Step &stepOf(cu2clGraphExec_t exec, cu2clGraphNode_t node) {
+    auto &steps = findExecutable(exec)->steps;
+    require(steps.count(node));
+    return steps[node];
+}
+
+inline void setWork(cu2clGraphNode_t node, const Work &fresh) { workOf(node, fresh.type) = fresh; }
+
+inline void setWork(cu2clGraphExec_t exec, cu2clGraphNode_t node, const Work &fresh) {
+    Work &work = stepOf(exec, node).node.work;
+    require(work.type == fresh.type);
+    require(!work.child || work.child->nodes.size() == fresh.child->nodes.size());
+    work = frozen(fresh);
 }
 
 // CUDA's way to return a list: its length alone, or as much as fits and then nulls.

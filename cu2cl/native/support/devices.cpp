@@ -314,7 +314,9 @@ cu2clError_t cu2clRuntimeGetVersion(int *runtimeVersion) {
     });
 }
 
-cu2clError_t cu2clDriverGetVersion(int *version) { return cu2clRuntimeGetVersion(version); }
+cu2clError_t cu2clDriverGetVersion(int *version) {
+    return api([&] { give(version, driverVersion); });
+}
 
 cu2clError_t cu2clGetDeviceCount(int *count) {
     return api([&] {

@@ -83,27 +83,27 @@ cu2clError_t allocateNow(void **pointer, Memory kind, size_t bytes, unsigned fla
     });
 }
 
-// A graph keeps such memory for as long as it lives, and lists it anew at each launch.
 void allocateInOrder(void **pointer, size_t bytes, PoolPtr pool, Stream &stream) {
     constexpr uint64_t unit = 32 << 20;  // CUDA's pools grow by this much
     uint64_t limit = (pool->limit + unit - 1) / unit * unit;
     require(!limit || (bytes <= limit && pool->used <= limit - bytes), cu2clErrorMemoryAllocation);
     Device &device = openDevice(pool->device);
-    if (stream.captured.capture) pool = nullptr;  // a graph's memory is in no pool's accounts
-    AllocationPtr made = allocateFor(pointer, Memory::Device, bytes, device, pool);
-    if (!made) return;
-    try {
-        Work *work = submit(stream, cu2clGraphNodeTypeMemAlloc, [made](Stream &) {
-            enlist(made);
-            made->launched = true;
-        });
-        made->ofGraph = work;
-        if (work) work->allocation = made;
-    } catch (const Failure &) {
-        delist(*made);
-        *pointer = nullptr;
-        throw;
+    if (const auto &capture = stream.captured.capture; capture && bytes) {
+        give<void *>(pointer, nullptr);
+        *pointer = capture->allocate(stream, bytes, device.index);
+        return;
     }
+    if (bytes) orderWithDefault(stream);
+    allocateFor(pointer, Memory::Device, bytes, device, pool);
+}
+
+// Frees what a launch has left to the program. True if nodes still need the memory itself.
+bool returnToGraph(Allocation &allocation) {
+    GraphMemory *memory = allocation.ofGraph.get();
+    if (!memory) return false;
+    require(memory->isLive);
+    memory->isLive = false;
+    return !memory->hold.expired();
 }
 
 AllocationPtr findToFree(const void *pointer, bool host) {
@@ -119,9 +119,10 @@ void freeNow(const AllocationPtr &allocation) {
     refuseDuringCapture();
     Events work = allWork();
     work.push_back(allocation->moved);
-    delist(*allocation);
+    const bool isKept = returnToGraph(*allocation);
+    if (!isKept) delist(*allocation);
     synchronize(findDevice(allocation->device), work);
-    clearForReuse(*allocation);
+    if (!allocation->ofGraph) clearForReuse(*allocation);
 }
 
 AllocationPtr findHost(const void *pointer) {
@@ -222,7 +223,6 @@ void delist(const Allocation &allocation) {
     if (found == all.allocations.end()) return;
     AllocationPtr alive = found->second;
     all.allocations.erase(found);
-    alive->launched = false;
     if (allocation.pool) allocation.pool->used -= allocation.bytes;
     if (allocation.twin) delist(*allocation.twin);
     all.twinned.erase(alive.get());
@@ -312,12 +312,11 @@ cu2clError_t cu2clFreeAsync(void *devPtr, cu2clStream_t handle) {
         if (!devPtr) return;
         AllocationPtr allocation = findToFree(devPtr, false);
         require(allocation->kind == Memory::Device, cu2clErrorNotSupported);
-        require(allocation->ofGraph || !stream->captured.capture);
-        submit(*stream, cu2clGraphNodeTypeMemFree, [allocation](Stream &) {
-            delist(*allocation);
-            keepUntil(allWork(), allocation);
-        });
+        if (stream->captured.capture) return stream->captured.capture->release(*stream, devPtr);
+        orderWithDefault(*stream);
+        if (returnToGraph(*allocation)) return;
         delist(*allocation);
+        keepUntil(allWork(), allocation);
     });
 }
 

@@ -96,7 +96,7 @@ cu2clDrvResult cu2clDrvInit(unsigned int flags) {
 }
 
 cu2clDrvResult cu2clDrvDriverGetVersion(int *version) {
-    return driverApi([&] { give(version, CU2CL_CUDA_VERSION); });
+    return driverApi([&] { give(version, driverVersion); });
 }
 
 cu2clDrvResult cu2clDrvGetErrorName(cu2clDrvResult error, const char **text) {

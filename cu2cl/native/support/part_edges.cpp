@@ -12,6 +12,7 @@ cu2clError_t editEdges(cu2clGraph_t handle, const cu2clGraphNode_t *from,
     return api([&] {
         Graph &graph = findGraph(handle);
         require(!count || (from && to));
+        require(adding || !graph.hasMemory(), cu2clErrorNotSupported);
         std::map<cu2clGraphNode_t, NodeList> edited;
         for (size_t i = 0; i < count; ++i) {
             NodeList &after = edited.try_emplace(to[i], graph.at(to[i]).after).first->second;
@@ -102,6 +103,7 @@ cu2clError_t cu2clGraphDestroyNode(cu2clGraphNode_t node) {
         for (auto &capture : state().captures) {
             require(capture->graph.get() != &graph, cu2clErrorIllegalState);
         }
+        require(!graph.hasMemory(), cu2clErrorNotSupported);
         graph.nodes.erase(node);
         for (auto &[handle, other] : graph.nodes) {
             size_t index = indexOf(other.after, node);

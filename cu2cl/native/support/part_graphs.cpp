@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: 0BSD
 // Capturing graphs from streams, and launching them. A launch runs the nodes in one sequence.
-#include "cu2cl_nodes.h"
+#include "cu2cl_graph_memory.h"
 
 using namespace cu2cl_detail;
 
@@ -29,6 +29,49 @@ cu2clGraph_t publish(const GraphPtr &graph) {
     return graph->handle;
 }
 
+CapturePoint &activePoint(Stream &stream) {
+    const Capture &capture = *stream.captured.capture;
+    require(capture.status == cu2clStreamCaptureStatusActive, cu2clErrorStreamCaptureInvalidated);
+    require(state().graphs.count(capture.graph->handle), cu2clErrorNotSupported);  // it is nested
+    return stream.captured;
+}
+
+void *captureAllocation(Stream &stream, size_t bytes, int device) {
+    CapturePoint &point = activePoint(stream);
+    cu2clMemAllocNodeParams params = {};
+    params.poolProps.allocType = cu2clMemAllocationTypePinned;
+    params.poolProps.location = {cu2clMemLocationTypeDevice, device};
+    params.bytesize = bytes;
+    point.after = {addAllocation(*point.capture->graph, point.after, params)};
+    return params.dptr;
+}
+
+void captureRelease(Stream &stream, void *address) {
+    CapturePoint &point = activePoint(stream);
+    point.after = {addRelease(*point.capture->graph, point.after, address)};
+}
+
+CapturePoint &begin(cu2clStream_t handle, cu2clStreamCaptureMode mode, const GraphPtr &graph) {
+    StreamPtr stream = findStream(handle);
+    require(unsigned(mode) <= cu2clStreamCaptureModeRelaxed);
+    require(stream != stream->device.defaultStream, cu2clErrorStreamCaptureUnsupported);
+    require(!stream->captured.capture, cu2clErrorIllegalState);
+    auto capture = std::make_shared<Capture>(Capture{stream->id, &threadCaptureMode(), mode, graph});
+    capture->allocate = captureAllocation;
+    capture->release = captureRelease;
+    state().captures.push_back(stream->captured.capture = capture);
+    return stream->captured;
+}
+
+Conditions conditionsIn(Graph &graph) {
+    Conditions found;
+    search(graph, [&](Graph &each) {
+        found.insert(each.conditions.begin(), each.conditions.end());
+        return false;
+    });
+    return found;
+}
+
 // Whether a graph's nodes can stand for those of another, which are paired in order of creation.
 using Pairs = std::map<cu2clGraphNode_t, cu2clGraphNode_t>;
 cu2clGraphExecUpdateResultInfo compare(const Graph &old, const Graph &fresh) {
@@ -46,6 +89,13 @@ cu2clGraphExecUpdateResultInfo compare(const Graph &old, const Graph &fresh) {
         if (before.work.type != node.work.type) {
             return {cu2clGraphExecUpdateErrorNodeTypeChanged, handle, nullptr};
         }
+        if (before.work.bodies.size() != node.work.bodies.size()) {
+            return {cu2clGraphExecUpdateErrorTopologyChanged, handle, nullptr};
+        }
+        for (size_t i = 0; i < node.work.bodies.size(); ++i) {
+            auto nested = compare(*before.work.bodies[i], *node.work.bodies[i]);
+            if (nested.result) return nested;
+        }
         if (!node.work.child) continue;
         auto nested = compare(*before.work.child, *node.work.child);
         if (nested.result) return nested;
@@ -55,16 +105,20 @@ cu2clGraphExecUpdateResultInfo compare(const Graph &old, const Graph &fresh) {
 
 }  // namespace
 
-cu2clError_t cu2clStreamBeginCapture(cu2clStream_t handle, cu2clStreamCaptureMode mode) {
+cu2clError_t cu2clStreamBeginCapture(cu2clStream_t stream, cu2clStreamCaptureMode mode) {
+    return api([&] { publish(begin(stream, mode, std::make_shared<Graph>()).capture->graph); });
+}
+
+cu2clError_t cu2clStreamBeginCaptureToGraph(cu2clStream_t stream, cu2clGraph_t handle,
+                                            const cu2clGraphNode_t *after,
+                                            const cu2clGraphEdgeData *, size_t count,
+                                            cu2clStreamCaptureMode mode) {
     return api([&] {
-        StreamPtr stream = findStream(handle);
-        require(unsigned(mode) <= cu2clStreamCaptureModeRelaxed);
-        require(stream != stream->device.defaultStream, cu2clErrorStreamCaptureUnsupported);
-        require(!stream->captured.capture, cu2clErrorIllegalState);
-        stream->captured.capture = std::make_shared<Capture>(
-            Capture{stream->id, &threadCaptureMode(), mode, std::make_shared<Graph>()});
-        publish(stream->captured.capture->graph);
-        state().captures.push_back(stream->captured.capture);
+        Graph &graph = findGraph(handle);
+        const NodeList list = dependencies(graph, after, count);
+        CapturePoint &point = begin(stream, mode, graph.shared_from_this());
+        point.after = list;
+        point.capture->isIntoGiven = true;
     });
 }
 
@@ -82,10 +136,10 @@ cu2clError_t cu2clStreamEndCapture(cu2clStream_t handle, cu2clGraph_t *graph) {
         bool valid = capture->status == cu2clStreamCaptureStatusActive;
         bool joined = close(*stream);
         GraphPtr made = std::move(capture->graph);  // events keep the capture itself alive
-        state().graphs.erase(made->handle);
+        if (!capture->isIntoGiven) state().graphs.erase(made->handle);
         require(valid, cu2clErrorStreamCaptureInvalidated);
         require(joined, cu2clErrorStreamCaptureUnjoined);
-        if (graph) *graph = publish(made);
+        if (graph) *graph = capture->isIntoGiven ? made->handle : publish(made);
     });
 }
 
@@ -152,6 +206,7 @@ cu2clError_t cu2clGraphCreate(cu2clGraph_t *graph, unsigned flags) {
 cu2clError_t cu2clGraphClone(cu2clGraph_t *copy, cu2clGraph_t original) {
     return api([&] {
         require(copy);
+        require(findGraph(original).canBeCopied(), cu2clErrorNotSupported);
         *copy = publish(clone(findGraph(original)));
     });
 }
@@ -170,6 +225,7 @@ cu2clError_t cu2clGraphDestroy(cu2clGraph_t graph) {
             require(capture->graph->handle != graph, cu2clErrorIllegalState);
         }
         require(state().graphs.erase(graph));
+        dropUnheldMemory();
     });
 }
 
@@ -179,7 +235,10 @@ cu2clError_t cu2clGraphInstantiateWithFlags(cu2clGraphExec_t *exec, cu2clGraph_t
         require(exec);
         refuseDuringCapture();
         Graph &graph = findGraph(handle);
+        require(graph.instance.expired() || graph.canBeCopied(), cu2clErrorNotSupported);
         auto made = std::make_shared<Executable>();
+        graph.instance = made;
+        made->conditions = conditionsIn(graph);
         made->flags = flags;
         for (cu2clGraphNode_t node : sorted(graph)) {
             Executable::Step &step = made->steps[node];
@@ -211,13 +270,15 @@ cu2clError_t cu2clGraphExecUpdate(cu2clGraphExec_t exec, cu2clGraph_t graph,
         require(!resultInfo->result, cu2clErrorGraphExecUpdateFailure);
         auto next = fresh.nodes.begin();
         for (auto &[handle, step] : steps) step.node.work = frozen(next++->second.work);
+        findExecutable(exec)->conditions = conditionsIn(fresh);
+        dropUnheldMemory();
     });
 }
 
 cu2clError_t cu2clGraphUpload(cu2clGraphExec_t exec, cu2clStream_t stream) {
     return api([&] {
-        findExecutable(exec);
         findStream(stream);
+        markUsed(*findExecutable(exec));
     });
 }
 
@@ -226,13 +287,14 @@ cu2clError_t cu2clGraphLaunch(cu2clGraphExec_t exec, cu2clStream_t handle) {
         StreamPtr stream = findStream(handle);
         std::shared_ptr<Executable> graph = findExecutable(exec);
         refuseCapturing(*stream);
-        for (const Executable::Step *step : graph->order) {  // the last launch's memory is freed
-            const AllocationPtr &allocation = step->node.work.allocation;
-            require(!allocation || !allocation->launched ||
-                    graph->flags & cu2clGraphInstantiateFlagAutoFreeOnLaunch);
-        }
+        checkMemory(*graph);
+        markUsed(*graph);
         orderWithDefault(*stream);
         stream->follow(graph->lastLaunch);
+        for (auto &[name, condition] : graph->conditions) {
+            constexpr unsigned bytes = sizeof condition->start;
+            enqueueFill(*stream, condition->value->start, {condition->start, bytes}, bytes);
+        }
         for (const Executable::Step *step : graph->order) {
             if (step->enabled && step->node.work.run) step->node.work.run(*stream);
         }
@@ -241,5 +303,8 @@ cu2clError_t cu2clGraphLaunch(cu2clGraphExec_t exec, cu2clStream_t handle) {
 }
 
 cu2clError_t cu2clGraphExecDestroy(cu2clGraphExec_t exec) {
-    return api([&] { require(state().executables.erase(exec)); });
+    return api([&] {
+        require(state().executables.erase(exec));
+        dropUnheldMemory();
+    });
 }

@@ -103,6 +103,7 @@ Maker asChild(cu2clGraph_t child) {
     return [=] {
         Work work;
         work.type = cu2clGraphNodeTypeGraph;
+        require(findGraph(child).canBeCopied(), cu2clErrorNotSupported);
         work.child = clone(findGraph(child));
         return work;
     };
@@ -112,26 +113,10 @@ cu2clError_t add(cu2clGraphNode_t *node, cu2clGraph_t handle, const cu2clGraphNo
                  size_t count, const Maker &make) {
     return api([&] {
         Graph &graph = findGraph(handle);
-        require(node && (after || !count));
-        NodeList list;
-        for (size_t i = 0; i < count; ++i) {
-            require(graph.nodes.count(after[i]) && !contains(list, after[i]));
-            list.push_back(after[i]);
-        }
+        require(node);
+        NodeList list = dependencies(graph, after, count);
         *node = graph.add({make(), list});
     });
-}
-
-Work &workOf(cu2clGraphNode_t node, cu2clGraphNodeType type) {
-    Work &work = graphOf(node).at(node).work;
-    require(work.type == type);
-    return work;
-}
-
-Executable::Step &stepOf(cu2clGraphExec_t exec, cu2clGraphNode_t node) {
-    auto &steps = findExecutable(exec)->steps;
-    require(steps.count(node));
-    return steps[node];
 }
 
 bool &switchOf(cu2clGraphExec_t exec, cu2clGraphNode_t node) {
@@ -146,20 +131,11 @@ cu2clError_t get(cu2clGraphNode_t node, cu2clGraphNodeType type, Value Work::*fi
 }
 
 cu2clError_t set(cu2clGraphNode_t node, const Maker &make) {
-    return api([&] {
-        Work fresh = make();
-        workOf(node, fresh.type) = fresh;
-    });
+    return api([&] { setWork(node, make()); });
 }
 
 cu2clError_t set(cu2clGraphExec_t exec, cu2clGraphNode_t node, const Maker &make) {
-    return api([&] {
-        Work fresh = frozen(make());
-        Work &work = stepOf(exec, node).node.work;
-        require(work.type == fresh.type);
-        require(!work.child || work.child->nodes.size() == fresh.child->nodes.size());
-        work = fresh;
-    });
+    return api([&] { setWork(exec, node, make()); });
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ cudaError_t cudaGetDeviceCount(int *to) { return answer(to, 1); }
 cudaError_t cudaGetDevice(int *to) { return answer(to, 0); }
 cudaError_t cudaSetDevice(int device) { return checkDevice(device); }
 cudaError_t cudaChooseDevice(int *to, const cudaDeviceProp *) { return answer(to, 0); }
-cudaError_t cudaDriverGetVersion(int *to) { return answer(to, CUDART_VERSION); }
+cudaError_t cudaDriverGetVersion(int *to) { return answer(to, driverVersion); }
 cudaError_t cudaRuntimeGetVersion(int *to) { return answer(to, CUDART_VERSION); }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *to, int device) {

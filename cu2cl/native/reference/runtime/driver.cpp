@@ -4,6 +4,8 @@
 
 #include <cstdio>
 
+#include "runtime.h"
+
 struct CUctx_st {};
 
 namespace {
@@ -36,7 +38,7 @@ cudaDeviceProp described() {
 }  // namespace
 
 CUresult cuInit(unsigned flags) { return flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS; }
-CUresult cuDriverGetVersion(int *to) { return reply(to, CUDA_VERSION); }
+CUresult cuDriverGetVersion(int *to) { return reply(to, cu2cl_ref::driverVersion); }
 
 CUresult cuGetErrorName(CUresult error, const char **to) {
 #define NAME(name, value) case value: return reply<const char *>(to, "CUDA_ERROR_" #name);

@@ -134,6 +134,18 @@ cudaError_t cudaGraphAddHostNode(NEW_NODE, const cudaHostNodeParams *call) {
     return addNode(to, graph, after, count, {[c = *call](bool) { c.fn(c.userData); }, true});
 }
 
+cudaError_t cudaGraphAddMemAllocNode(NEW_NODE, cudaMemAllocNodeParams *wanted) {
+    if (auto error = wanted ? allocateForGraph(&wanted->dptr, wanted->bytesize) : invalid())
+        return error;
+    return addNode(to, graph, after, count, {});
+}
+
+cudaError_t cudaGraphAddMemFreeNode(NEW_NODE, void *start) {
+    const Region region = regionAt(start);
+    if (!region.isOfGraph || region.start != start) return invalid();
+    return addNode(to, graph, after, count, {});
+}
+
 cudaError_t cudaGraphAddChildGraphNode(NEW_NODE, cudaGraph_t child) {
     CUgraphExec_st order;
     return arrange(child, order) ? addNode(to, graph, after, count, asOne(order)) : invalid();
@@ -159,6 +171,10 @@ cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t order, cudaGraphNod
     for (auto &[origin, work] : order->steps)
         if (origin == node) return kernelWork(*launch, work);
     return invalid();
+}
+
+cudaError_t cudaGraphUpload(cudaGraphExec_t order, cudaStream_t) {
+    return order ? cudaSuccess : invalid();
 }
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t order, cudaStream_t stream) {

@@ -51,7 +51,7 @@ bool isAllocation(const void *start, bool ofHost) {
 void release(const void *start) {
     Lock lock(guard);
     const auto found = regions.find(start);
-    if (found == regions.end()) return;
+    if (found == regions.end() || found->second.isOfGraph) return;
     if (found->second.storage) usedBytes -= found->second.bytes;
     free(found->second.storage);
     regions.erase(found);
@@ -77,6 +77,13 @@ namespace cu2cl_ref {
 size_t totalMemory() {
     static const size_t bytes = size_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
     return bytes;
+}
+
+cudaError_t allocateForGraph(void **to, size_t bytes) {
+    if (auto error = allocate(to, bytes, cudaMemoryTypeDevice); error || !bytes) return error;
+    Lock lock(guard);
+    regions[*to].isOfGraph = true;
+    return cudaSuccess;
 }
 
 Region regionAt(const void *address) {
@@ -151,13 +158,14 @@ cudaError_t cudaMallocManaged(void **to, size_t bytes, unsigned) {
 cudaError_t cudaFree(void *start) { return releaseWhenIdle(start, false); }
 cudaError_t cudaFreeHost(void *start) { return releaseWhenIdle(start, true); }
 
-cudaError_t cudaMallocAsync(void **to, size_t bytes, cudaStream_t) { return cudaMalloc(to, bytes); }
+cudaError_t cudaMallocAsync(void **to, size_t bytes, cudaStream_t stream) {
+    return isCapturing(stream) ? allocateForGraph(to, bytes) : cudaMalloc(to, bytes);
+}
 
-// What a graph allocates keeps its address from one launch to the next, so it is not freed.
 cudaError_t cudaFreeAsync(void *start, cudaStream_t stream) {
     if (!start) return cudaSuccess;
     if (!isAllocation(start, false)) return report(cudaErrorInvalidValue);
-    return submit(stream, {[=](bool inGraph) { if (!inGraph) release(start); }});
+    return submit(stream, {[=](bool) { release(start); }});
 }
 
 cudaError_t cudaMallocPitch(void **to, size_t *pitch, size_t width, size_t height) {

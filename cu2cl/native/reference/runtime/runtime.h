@@ -21,7 +21,7 @@ using Lock = std::unique_lock<std::mutex>;
 
 constexpr const char *deviceName = "cu2cl CPU reference";
 constexpr size_t defaultSharedBytes = 48 * 1024, mostSharedBytes = 96 * 1024;
-constexpr int multiprocessors = 8;
+constexpr int multiprocessors = 8, driverVersion = 12080;
 
 // process.cpp
 enum Schedule { natural, otherWarpOrder, otherLaneOrder, interleaved };
@@ -46,10 +46,12 @@ struct Region {
     cudaMemoryType type = cudaMemoryTypeUnregistered;
     bool isVariable = false;
     void *storage = nullptr;  // what to free, if the runtime allocated it
+    bool isOfGraph = false;   // so each launch allocates it anew, at the same address
 };
 Region regionAt(const void *);  // unregistered if there is none
 const void *variableFor(const void *symbol);  // the symbol itself, unless it is a variable's name
 std::vector<cu2cl_probe_block> probeBlocks();
+cudaError_t allocateForGraph(void **to, size_t bytes);
 size_t totalMemory();
 void resetMemory();
 

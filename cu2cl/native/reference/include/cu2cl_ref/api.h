@@ -132,6 +132,8 @@ cudaError_t cudaGraphAddMemcpyNode1D(CU2CL_REF_NEW_NODE, void *, const void *, s
                                      enum cudaMemcpyKind);
 cudaError_t cudaGraphAddMemsetNode(CU2CL_REF_NEW_NODE, const cudaMemsetParams *);
 cudaError_t cudaGraphAddHostNode(CU2CL_REF_NEW_NODE, const cudaHostNodeParams *);
+cudaError_t cudaGraphAddMemAllocNode(CU2CL_REF_NEW_NODE, cudaMemAllocNodeParams *);
+cudaError_t cudaGraphAddMemFreeNode(CU2CL_REF_NEW_NODE, void *);
 cudaError_t cudaGraphAddChildGraphNode(CU2CL_REF_NEW_NODE, cudaGraph_t);
 cudaError_t cudaGraphKernelNodeSetParams(cudaGraphNode_t, const cudaKernelNodeParams *);
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *, cudaGraph_t,
@@ -140,6 +142,7 @@ cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *, cudaGraph_t,
                                           unsigned long long CU2CL_REF_OR(0));
 cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t, cudaGraphNode_t,
                                              const cudaKernelNodeParams *);
+cudaError_t cudaGraphUpload(cudaGraphExec_t, cudaStream_t);
 cudaError_t cudaGraphLaunch(cudaGraphExec_t, cudaStream_t);
 cudaError_t cudaGraphExecDestroy(cudaGraphExec_t);
 

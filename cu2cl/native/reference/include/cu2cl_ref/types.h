@@ -128,6 +128,16 @@ typedef struct cudaMemsetParams {
 
 typedef struct cudaHostNodeParams { cudaHostFn_t fn; void *userData; } cudaHostNodeParams;
 
+enum cudaGraphInstantiateFlags { cudaGraphInstantiateFlagAutoFreeOnLaunch = 1 };
+enum cudaMemAllocationType { cudaMemAllocationTypeInvalid, cudaMemAllocationTypePinned };
+enum cudaMemLocationType { cudaMemLocationTypeInvalid, cudaMemLocationTypeDevice };
+typedef struct cudaMemLocation { enum cudaMemLocationType type; int id; } cudaMemLocation;
+typedef struct cudaMemAllocNodeParams {
+    struct { enum cudaMemAllocationType allocType; cudaMemLocation location; } poolProps;
+    size_t bytesize;
+    void *dptr;
+} cudaMemAllocNodeParams;
+
 static inline cudaExtent make_cudaExtent(size_t w, size_t h, size_t d) {
     cudaExtent made = {w, h, d};
     return made;
