@@ -1,5 +1,7 @@
 """Types and expressions that C, or OpenCL, would read differently."""
 
+import struct
+
 T = range(8)
 
 
@@ -261,3 +263,15 @@ def test_products_are_rounded_if_the_build_forbids_fusing(cuda, kernel):
     """
     result = cuda.run(kernel.source("", body, threads=1), "--nvcc-flags=--fmad=false")
     assert (result.stdout, result.stderr) == ("0 ", "")
+
+
+def test_maths_functions_have_cudas_exact_values(kernel):
+    body = """
+        float one = in[0], found[] = {
+            tanhf(50 * one), tanhf(-one / 0), sinpif(one), sinpif(-3 * one), cospif(one / 2),
+            (float)cospi(-2.5 * one), powf(2, 13 * one), powf(-7 * one, 3),
+        };
+        out[t] = __float_as_uint(found[t]);
+    """
+    expected = (1.0, -1.0, 0.0, -0.0, 0.0, 0.0, 8192.0, -343.0)
+    assert kernel.run("", body) == list(struct.unpack("8I", struct.pack("8f", *expected)))

@@ -12,6 +12,26 @@
 // Clamps to [0, 1]; NaN gives 0.
 static inline float cu2cl_saturate(float x) { return x > 0.0f ? fmin(x, 1.0f) : 0.0f; }
 
+// PoCL's tanh never reaches 1 for a float, and its sinpi and cospi give some zeros the wrong sign.
+// Each correction wins over the built-in function for its type.
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define CU2CL_CORRECT(T, name, built_in, correction)                                     \
+    CU2CL_OVERLOAD T built_in(T x) { return name(x); }                                   \
+    CU2CL_OVERLOAD __attribute__((__enable_if__(1, ""))) T name(T x) {                   \
+        T value = built_in(x);                                                           \
+        return correction;                                                               \
+    }
+#define CU2CL_CORRECT_ZEROS(T)                                                           \
+    CU2CL_CORRECT(T, sinpi, cu2cl_pocl_sinpi, value == 0 ? copysign(value, x) : value)   \
+    CU2CL_CORRECT(T, cospi, cu2cl_pocl_cospi, value == 0 ? (T)0 : value)
+
+CU2CL_CORRECT(float, tanh, cu2cl_pocl_tanh, fabs(x) > 9.011f ? copysign(1.0f, x) : value)
+CU2CL_CORRECT_ZEROS(float)
+#ifdef cl_khr_fp64
+CU2CL_CORRECT_ZEROS(double)
+#endif
+#endif
+
 #define CU2CL_MATH(T)                                                                              \
     CU2CL_OVERLOAD int cu2cl_ilogb(T x) { return isnan(x) ? INT_MIN : ilogb(x); }                  \
     CU2CL_OVERLOAD T cu2cl_scalbln(T x, long y) { return ldexp(x, (int)clamp(y, -4096L, 4096L)); } \
