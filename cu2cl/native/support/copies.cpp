@@ -41,11 +41,8 @@ void release(const Range &range, Stream &stream) {
 
 void copy(void *to, const void *from, size_t bytes, cu2clMemcpyKind kind, cu2clStream_t stream,
           Timing timing) {
+    if (!bytes) return;  // CUDA checks nothing else then
     requireDirection(kind);
-    if (!bytes) {
-        findStream(stream);
-        return;
-    }
     auto copier = [](Stream &stream, const Range &to, const Range &from) {
         if (isOnHost(to) && isOnHost(from) && !state().sharesAllMemory) {
             moveOnHost(stream, to.address, from.address, to.bytes);
@@ -75,13 +72,13 @@ void set(void *to, int value, size_t bytes, cu2clStream_t stream, Timing timing)
 char *symbolRange(const void *symbol, size_t offset, size_t bytes) {
     Device &device = currentDevice();
     Variable &variable = findVariable(symbol);
-    if (!bytes) offset = 0;  // an empty copy is never out of range
     require(offset <= variable.bytes && bytes <= variable.bytes - offset);
     return storageOf(variable, device)->start + offset;
 }
 
 void copyToSymbol(const void *symbol, const void *from, size_t bytes, size_t offset,
                   cu2clMemcpyKind kind, cu2clStream_t stream, Timing timing) {
+    if (!bytes) return;
     require(kind != cu2clMemcpyDeviceToHost && kind != cu2clMemcpyHostToHost,
             cu2clErrorInvalidMemcpyDirection);
     copy(symbolRange(symbol, offset, bytes), from, bytes, kind, stream, timing);
@@ -89,6 +86,7 @@ void copyToSymbol(const void *symbol, const void *from, size_t bytes, size_t off
 
 void copyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset, cu2clMemcpyKind kind,
                     cu2clStream_t stream, Timing timing) {
+    if (!bytes) return;
     require(kind != cu2clMemcpyHostToDevice && kind != cu2clMemcpyHostToHost,
             cu2clErrorInvalidMemcpyDirection);
     copy(to, symbolRange(symbol, offset, bytes), bytes, kind, stream, timing);
@@ -96,6 +94,7 @@ void copyFromSymbol(void *to, const void *symbol, size_t bytes, size_t offset, c
 
 void copyPeer(void *to, int toDevice, const void *from, int fromDevice, size_t bytes,
               cu2clStream_t stream, Timing timing) {
+    if (!bytes) return;
     if (timing == Timing::Blocking) {
         waitFor(allWork(&findDevice(toDevice)));
         waitFor(allWork(&findDevice(fromDevice)));
@@ -203,7 +202,8 @@ Work *transfer(Range to, Range from, cu2clMemcpyKind kind, cu2clStream_t handle,
     require((to.allocation || !toDevice) && (from.allocation || !fromDevice));
 
     bool capturing = bool(stream->captured.capture);
-    bool waits = timing == Timing::Blocking || !to.allocation || (isOnHost(to) && isOnHost(from)) ||
+    bool staysOnHost = kind == cu2clMemcpyHostToHost || (isOnHost(to) && isOnHost(from));
+    bool waits = timing == Timing::Blocking || !to.allocation || staysOnHost ||
                  (!from.allocation && from.bytes > stagingLimit);
     std::shared_ptr<char[]> staged;
     if (!capturing && !waits && !from.allocation) {
@@ -288,6 +288,7 @@ cu2clError_t cu2clGetSymbolAddress(void **devPtr, const void *symbol) {
 
 cu2clError_t cu2clGetSymbolSize(size_t *size, const void *symbol) {
     return api([&] {
+        currentDevice();
         require(size);
         *size = findVariable(symbol).bytes;
     });

@@ -10,8 +10,8 @@ namespace cu2cl_detail {
 
 constexpr size_t fewRows = 8;  // cheaper to enqueue one by one than through a buffer object
 
-inline size_t product(size_t a, size_t b, cu2clError_t error = cu2clErrorInvalidValue) {
-    require(!b || a <= SIZE_MAX / 4 / b, error);  // leaves room to add three of them
+inline size_t product(size_t a, size_t b) {
+    require(!b || a <= SIZE_MAX / 4 / b);  // leaves room to add three of them
     return a * b;
 }
 
@@ -112,16 +112,25 @@ inline Range rangeOf(const cu2clPitchedPtr &pointer, Layout layout, cu2clPos pos
     return {start + position.x, layout.span(box)};
 }
 
+// Checks one side of a copy. A single row needs no pitch, and a single slice no height.
+inline void fitBox(cu2clPitchedPtr &pointer, cu2clPos position, cu2clExtent box, bool hasArray) {
+    const bool isOneRow = box.height == 1 && box.depth == 1;
+    if (isOneRow && !pointer.pitch && !position.y && !position.z) pointer.pitch = box.width;
+    require(box.width <= pointer.pitch,
+            isOneRow ? cu2clErrorInvalidValue : cu2clErrorInvalidPitchValue);
+    require(box.depth == 1 || box.height <= pointer.ysize, cu2clErrorInvalidPitchValue);
+    require(position.x <= pointer.pitch - box.width);
+    require(hasArray || !pointer.ysize || position.y + box.height <= pointer.ysize);
+}
+
 inline void transferBox(const cu2clMemcpy3DParms &given, cu2clStream_t stream, Timing timing) {
-    const cu2clMemcpy3DParms parms = withoutArrays(given);
+    cu2clMemcpy3DParms parms = withoutArrays(given);
     const cu2clExtent box = parms.extent;
-    requireDirection(parms.kind);
     findStream(stream);
     if (isEmpty(box)) return;
-    require(box.width <= parms.dstPtr.pitch && box.width <= parms.srcPtr.pitch,
-            box.height > 1 || box.depth > 1 ? cu2clErrorInvalidPitchValue : cu2clErrorInvalidValue);
-    require(parms.dstPos.x <= parms.dstPtr.pitch - box.width &&
-            parms.srcPos.x <= parms.srcPtr.pitch - box.width);
+    requireDirection(parms.kind);
+    fitBox(parms.dstPtr, parms.dstPos, box, given.srcArray || given.dstArray);
+    fitBox(parms.srcPtr, parms.srcPos, box, given.srcArray || given.dstArray);
     Layout toLayout = layoutOf(parms.dstPtr, parms.dstPos, box);
     Layout fromLayout = layoutOf(parms.srcPtr, parms.srcPos, box);
     auto copier = [=](Stream &stream, const Range &to, const Range &from) {
@@ -154,8 +163,9 @@ inline void setBox(cu2clPitchedPtr pointer, Pattern value, cu2clExtent box, cu2c
     findStream(stream);
     if (isEmpty(box)) return;
     const size_t pitch = pointer.pitch;
-    if (box.height == 1 && box.depth == 1) pointer.pitch = box.width;
-    require(box.width <= pointer.pitch);
+    const bool isOneRow = box.height == 1 && box.depth == 1;
+    if (isOneRow) pointer.pitch = box.width;
+    require(box.width <= pointer.pitch && (isOneRow || box.height <= pointer.ysize));
     Layout layout = layoutOf(pointer, {}, box);
     auto filler = [=](Stream &stream, const Range &to) { fillBox(stream, to, layout, value, box); };
     Work *work = fill(rangeOf(pointer, layout, {}, box), stream, timing, filler);

@@ -238,6 +238,12 @@ void createContext(State &all) {
     std::atexit(finishWork);  // for a call of exit on another thread
 }
 
+void setFlags(Device &device, unsigned flags) {
+    unsigned schedule = flags & cu2clDeviceScheduleMask;  // at most one way
+    require(!(flags & ~cu2clDeviceMask) && !(schedule & (schedule - 1)));
+    device.settings.flags = flags;
+}
+
 void reset(Device &device) {
     State &all = state();
     waitFor(allWork());
@@ -257,6 +263,7 @@ void reset(Device &device) {
     device.heap = nullptr;
     device.log = {};
     device.settings = {};
+    if (device.failure) forgetLastError();
     device.failure = cu2clSuccess;
     dropFinished();
     dropSpareBlocks(device);
@@ -354,7 +361,7 @@ cu2clError_t cu2clSetValidDevices(int *devices, int count) {
 cu2clError_t cu2clInitDevice(int device, unsigned deviceFlags, unsigned flags) {
     return api([&] {
         loadModules(openDevice(device));
-        if (flags & cu2clInitDeviceFlagsAreValid) findDevice(device).settings.flags = deviceFlags;
+        if (flags & cu2clInitDeviceFlagsAreValid) setFlags(findDevice(device), deviceFlags);
     });
 }
 
@@ -366,11 +373,7 @@ cu2clError_t cu2clGetDeviceFlags(unsigned *flags) {
 }
 
 cu2clError_t cu2clSetDeviceFlags(unsigned flags) {
-    return api([&] {
-        unsigned schedule = flags & cu2clDeviceScheduleMask;  // at most one way
-        require(!(flags & ~cu2clDeviceMask) && !(schedule & (schedule - 1)));
-        findDevice(current).settings.flags = flags;
-    });
+    return api([&] { setFlags(findDevice(current), flags); });
 }
 
 cu2clError_t cu2clDeviceSynchronize() {
@@ -384,7 +387,6 @@ cu2clError_t cu2clDeviceSynchronize() {
 }
 
 cu2clError_t cu2clDeviceReset() {
-    forgetLastError();
     return api([] {
         if (state().context && findDevice(current).defaultStream) reset(findDevice(current));
     });

@@ -45,6 +45,7 @@ private:
 Marker &findMarker(cu2clEvent_t handle) {
     auto found = state().markers.find(uintptr_t(handle));
     require(found != state().markers.end(), cu2clErrorInvalidResourceHandle);
+    succeed(findDevice(found->second.device).failure);
     return found->second;
 }
 
@@ -153,7 +154,8 @@ cu2clError_t cu2clEventCreate(cu2clEvent_t *event) {
 
 cu2clError_t cu2clEventDestroy(cu2clEvent_t event) {
     return api([&] {
-        require(state().markers.erase(uintptr_t(event)), cu2clErrorInvalidResourceHandle);
+        findMarker(event);
+        state().markers.erase(uintptr_t(event));
     });
 }
 

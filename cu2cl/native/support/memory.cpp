@@ -127,7 +127,7 @@ void freeNow(const AllocationPtr &allocation) {
 
 AllocationPtr findHost(const void *pointer) {
     AllocationPtr allocation = findAllocation(pointer);
-    require(allocation && allocation->kind != Memory::Device);
+    require(allocation && allocation->isHost());
     return allocation;
 }
 
@@ -345,6 +345,7 @@ cu2clError_t cu2clHostRegister(void *ptr, size_t size, unsigned flags) {
 cu2clError_t cu2clHostUnregister(void *ptr) {
     return api([&] {
         currentDevice();
+        require(ptr);
         AllocationPtr allocation = findAllocation(ptr);
         require(bool(allocation), cu2clErrorHostMemoryNotRegistered);
         require(allocation->kind == Memory::Registered && allocation->start == ptr);
@@ -363,7 +364,7 @@ cu2clError_t cu2clHostGetDevicePointer(void **devPtr, void *hostPtr, unsigned fl
 cu2clError_t cu2clHostGetFlags(unsigned *flags, void *hostPtr) {
     return api([&] {
         AllocationPtr allocation = findHost(hostPtr);
-        require(flags && allocation->isHost());
+        require(flags);
         *flags = allocation->flags | cu2clHostAllocMapped;
     });
 }

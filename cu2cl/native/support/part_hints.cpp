@@ -170,7 +170,9 @@ cu2clError_t cu2clStreamAttachMemAsync(cu2clStream_t handle, void *devPtr, size_
                                        unsigned flags) {
     return api([&] {
         StreamPtr stream = findStream(handle);
-        Pages{devPtr, length};
+        const AllocationPtr whole = findAllocation(devPtr);
+        require(whole && whole->kind == Memory::Managed && whole->start == devPtr &&
+                (!length || length == whole->bytes));
         require(flags == cu2clMemAttachGlobal || flags == cu2clMemAttachHost ||
                 (flags == cu2clMemAttachSingle && stream != stream->device.defaultStream));
         refuseCapturing(*stream);

@@ -48,10 +48,9 @@ cu2clError_t cu2clMalloc3D(cu2clPitchedPtr *pitchedDevPtr, cu2clExtent extent) {
     size_t bytes = 0;
     cu2clError_t error = api([&] {
         require(pitchedDevPtr);
-        constexpr cu2clError_t tooLarge = cu2clErrorMemoryAllocation;
         size_t units = extent.width / pitchAlignment + (extent.width % pitchAlignment != 0);
-        size_t pitch = product(units, pitchAlignment, tooLarge);
-        bytes = product(product(pitch, extent.height, tooLarge), extent.depth, tooLarge);
+        size_t pitch = isEmpty(extent) ? 0 : product(units, pitchAlignment);
+        bytes = product(product(pitch, extent.height), extent.depth);
         *pitchedDevPtr = {nullptr, pitch, extent.width, extent.height};
     });
     return error ? error : cu2clMalloc(&pitchedDevPtr->ptr, bytes);

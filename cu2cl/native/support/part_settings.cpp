@@ -10,7 +10,23 @@ Device::Settings &settings() { return findDevice(currentIndex()).settings; }
 
 size_t &limitOf(cu2clLimit limit) {
     require(unsigned(limit) <= cu2clLimitPersistingL2CacheSize, cu2clErrorUnsupportedLimit);
+    succeed(findDevice(currentIndex()).failure);
     return settings().limits[limit];
+}
+
+// What CUDA makes of the value that a program asks for.
+size_t granted(cu2clLimit limit, size_t value) {
+    constexpr size_t largestStack = 512 << 10, stackUnit = 16, widestFetch = 128;
+    require(unsigned(limit) <= cu2clLimitPersistingL2CacheSize);
+    require(limit != cu2clLimitMaxL2FetchGranularity || value <= widestFetch);
+    if (limit != cu2clLimitStackSize) return value;
+    require(value <= largestStack);
+    return (value + stackUnit - 1) / stackUnit * stackUnit;
+}
+
+cu2clFuncCache checked(cu2clFuncCache cache) {
+    require(unsigned(cache) <= cu2clFuncCachePreferEqual);
+    return cache;
 }
 
 // The devices share a context, so each reaches the others' memory.
@@ -26,7 +42,8 @@ cu2clError_t cu2clDeviceSetLimit(cu2clLimit limit, size_t value) {
     return api([&] {
         Device &device = findDevice(currentIndex());
         require(limit != cu2clLimitMallocHeapSize || !device.heap);  // a kernel has used it
-        limitOf(limit) = value;
+        limitOf(limit) = granted(limit, value);
+        if (limit == cu2clLimitStackSize) synchronize(device, allWork(&device));
         if (limit != cu2clLimitPrintfFifoSize || !device.log.buffer) return;
         synchronize(device, allWork(&device));
         if (device.log.writers.empty()) device.log = {};
@@ -38,7 +55,7 @@ cu2clError_t cu2clDeviceGetCacheConfig(cu2clFuncCache *cacheConfig) {
 }
 
 cu2clError_t cu2clDeviceSetCacheConfig(cu2clFuncCache cacheConfig) {
-    return api([&] { settings().cache = cacheConfig; });
+    return api([&] { settings().cache = checked(cacheConfig); });
 }
 
 cu2clError_t cu2clDeviceGetSharedMemConfig(cu2clSharedMemConfig *config) {
@@ -61,8 +78,11 @@ cu2clError_t cu2clThreadSetCacheConfig(cu2clFuncCache cacheConfig) {
     return cu2clDeviceSetCacheConfig(cacheConfig);
 }
 
-cu2clError_t cu2clFuncSetCacheConfig(const void *func, cu2clFuncCache) {
-    return api([&] { findKernel(func); });
+cu2clError_t cu2clFuncSetCacheConfig(const void *func, cu2clFuncCache cacheConfig) {
+    return api([&] {
+        findKernel(func);
+        checked(cacheConfig);
+    });
 }
 
 cu2clError_t cu2clFuncSetSharedMemConfig(const void *func, cu2clSharedMemConfig) {

@@ -319,3 +319,57 @@ CASE(boxes_are_copied_by_position) {
     copy.srcPos.y = 2;
     FAILS(cu2clMemcpy3D(&copy), ErrorInvalidValue);
 }
+
+// The expected results are CUDA 13's, on an H100.
+CASE(edges_of_copies_are_as_in_cuda) {
+    char *d = (char *)zeros(64), h[256] = "abcdefgh";
+    void *made;
+    size_t pitch = 9;
+    OK(cu2clMemcpy(d, h, 0, cu2clMemcpyKind(7)));
+    OK(cu2clMemcpyToSymbol((const void *)h, h, 0, 0, down));
+    OK(cu2clMemcpyPeer(d, 9, d, 0, 0));
+    OK(cu2clMemcpy2D(d, 0, h, 0, 8, 1, up));
+    EXPECT(fetch(d + 7) == 'h');
+    OK(cu2clMallocPitch(&made, &pitch, 4, 0));
+    EXPECT(!made && !pitch);
+    FAILS(cu2clMallocPitch(&made, &pitch, size_t(1) << 40, size_t(1) << 40), ErrorInvalidValue);
+    FAILS(cu2clMemset3D({d, 16, 8, 2}, 1, {8, 4, 1}), ErrorInvalidValue);
+    cu2clMemcpy3DParms box = {0, {}, {h, 16, 16, 8}, 0, {}, {d, 16, 8, 2}, {8, 4, 2}, up};
+    FAILS(cu2clMemcpy3D(&box), ErrorInvalidPitchValue);
+    box.extent.depth = 1;
+    FAILS(cu2clMemcpy3D(&box), ErrorInvalidValue);
+    box.dstPtr.ysize = 0;
+    OK(cu2clMemcpy3D(&box));
+}
+
+CASE(edges_of_other_calls_are_as_in_cuda) {
+    char *m;
+    size_t stack;
+    OK(cu2clMallocManaged(&m, 64));
+    FAILS(cu2clHostGetDevicePointer(&m, m, 0), ErrorInvalidValue);
+    FAILS(cu2clHostUnregister(nullptr), ErrorInvalidValue);
+    FAILS(cu2clStreamAttachMemAsync(0, m, 8, cu2clMemAttachGlobal), ErrorInvalidValue);
+    FAILS(cu2clStreamAttachMemAsync(0, m + 8, 0, cu2clMemAttachGlobal), ErrorInvalidValue);
+    FAILS(cu2clInitDevice(0, 3, cu2clInitDeviceFlagsAreValid), ErrorInvalidValue);
+    FAILS(cu2clDeviceSetLimit(cu2clLimitStackSize, 1 << 30), ErrorInvalidValue);
+    FAILS(cu2clDeviceSetLimit(cu2clLimitMaxL2FetchGranularity, 200), ErrorInvalidValue);
+    OK(cu2clDeviceSetLimit(cu2clLimitStackSize, 1001));
+    OK(cu2clDeviceGetLimit(&stack, cu2clLimitStackSize));
+    EXPECT(stack == 1008);
+    cu2clFree(m + 1);
+    OK(cu2clDeviceReset());
+    EXPECT(cu2clGetLastError() == cu2clErrorInvalidValue);
+}
+
+CASE(a_copy_of_managed_memory_from_host_to_host_is_done_on_return) {
+    int *m;
+    OK(cu2clMallocManaged(&m, 2 * sizeof(int)));
+    cu2clStream_t stream = newStream();
+    auto writeLate = [](void *word) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        *static_cast<int *>(word) = 5;
+    };
+    OK(cu2clLaunchHostFunc(stream, writeLate, m));
+    OK(cu2clMemcpyAsync(m + 1, m, sizeof(int), cu2clMemcpyHostToHost, stream));
+    EXPECT(hostOwns(m) && m[1] == 5);
+}

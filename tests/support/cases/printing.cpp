@@ -46,6 +46,10 @@ CASE(the_log_is_ready_before_the_first_launch) {
 
 CASE(asserts) {
     int *d = zeros(1);
+    float ms;
+    cu2clEvent_t event;
+    OK(cu2clEventCreate(&event));
+    OK(cu2clEventRecord(event));
     cu2clLaunch(2, 3), expect(6);
     OK(cu2clDeviceSynchronize());
     cu2clLaunch(2, 3), expect(5);
@@ -53,6 +57,7 @@ CASE(asserts) {
     FAILS(cu2clDeviceSynchronize(), ErrorAssert);
     OK(cu2clGetLastError());
     FAILS(cu2clFree(d), ErrorAssert);
+    FAILS(cu2clEventElapsedTime(&ms, event, event), ErrorAssert);
     FAILS(cu2clMalloc(&d, 4), ErrorAssert);
     OK(cu2clDeviceReset());
     cu2clLaunch(1, 1), say(2);
