@@ -368,6 +368,19 @@ def test_intrinsics_and_contraction(build):
     assert device_fuses or " fma " not in Path("/proc/cpuinfo").read_text()
 
 
+def test_fusing_may_be_forbidden_and_one_row_needs_no_pitch(build):
+    source = """
+        #include "show.h"
+        __global__ void fuses(int *out, float x) { *out = x * x - 1 != 0x1p-12f; }
+        int main(int count, char **) {
+            SHOW(1, fuses<<<1, 1>>>(out, count + 0x1p-13f));
+            SHOW(1, cudaMemcpy2D(out, 0, &count, 0, 4, 1, cudaMemcpyHostToDevice));
+            SHOW(1, cudaMemset2D(out, 0, 7, 1, 1));
+        }
+    """
+    assert words(build(source, flags="--fmad=false")()) == ["0", "1", "7"]
+
+
 def test_printf_waits_for_the_host_and_goes_call_by_call(build):
     run = build("""
         __global__ void talk() {

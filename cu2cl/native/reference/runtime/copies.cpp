@@ -22,6 +22,7 @@ cudaPitchedPtr movedTo(cudaPitchedPtr box, cudaPos corner) {
 }
 
 bool isEmpty(cudaExtent size) { return !size.width || !size.height || !size.depth; }
+bool isOneRow(cudaExtent size) { return size.height == 1 && size.depth == 1; }
 bool isPageable(const void *at) { return regionAt(at).type == cudaMemoryTypeUnregistered; }
 
 // CUDA refuses a box that leaves its allocation, and ordinary memory as the device's side.
@@ -97,8 +98,10 @@ cudaError_t copyWork(const cudaMemcpy3DParms &given, Work &work) {
     if (kind > cudaMemcpyDefault) return report(cudaErrorInvalidMemcpyDirection);
     const auto to = movedTo(copy.dstPtr, copy.dstPos), from = movedTo(copy.srcPtr, copy.srcPos);
     if (!isEmpty(size)) {
-        if (size.width > to.pitch || size.width > from.pitch)
-            return report(cudaErrorInvalidPitchValue);
+        for (size_t pitch : {to.pitch, from.pitch}) {
+            if (size.width <= pitch || (isOneRow(size) && !pitch)) continue;
+            return report(isOneRow(size) ? cudaErrorInvalidValue : cudaErrorInvalidPitchValue);
+        }
         const bool both = kind == cudaMemcpyDeviceToDevice;
         if (!isValid(to, size, both || kind == cudaMemcpyHostToDevice) ||
             !isValid(from, size, both || kind == cudaMemcpyDeviceToHost))
@@ -110,7 +113,8 @@ cudaError_t copyWork(const cudaMemcpy3DParms &given, Work &work) {
 
 cudaError_t fillWork(cudaPitchedPtr box, cudaExtent size, unsigned value, unsigned valueBytes,
                      Work &work) {
-    if (!isEmpty(size) && (size.width > box.pitch || !isValid(box, size, true)))
+    const bool fits = size.width <= box.pitch || isOneRow(size);
+    if (!isEmpty(size) && !(fits && isValid(box, size, true)))
         return report(cudaErrorInvalidValue);
     work.run = [=](bool) {
         for (size_t z = 0; z < size.depth && size.width; ++z)
