@@ -45,7 +45,9 @@ _CHANGES_MEANING = re.compile(
 # Host code may not compile without these, or may mean something else.
 _FOR_HOST = re.compile(
     r"-march=.+|-m(sse[\d.]+|ssse3|avx\w*|fma|bmi2?|popcnt|f16c|aes|pclmul|lzcnt|cmodel=.+)"
-    r"|-f(permissive|wrapv|ms-extensions|gnu89-inline|fast-math|visibility=.+)"
+    r"|-f(permissive|wrapv|ms-extensions|gnu89-inline|fast-math|visibility=.+|common"
+    r"|rounding-math|fp-contract=.+|no-(fast-math|finite-math-only|strict-overflow)"
+    r"|no-delete-null-pointer-checks)"
 )
 _LIMITS_ON_FAST_MATH = {("ftz", "false"), ("prec-div", "true"), ("prec-sqrt", "true")}
 _NVIDIA_LIBRARY = re.compile(

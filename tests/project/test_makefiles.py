@@ -53,7 +53,7 @@ a: main.o util.o io.o k.o
 main.o:;nvcc -c main.cu -DA=1,B=2 '-DS="x, y"' -DT='\\"q\\"' -DL=1\\\\,2 -Xcompiler -fopenmp,-mavx2
 util.o: ; gcc -std=c99 -c util.c -DA=1,2 -DHERE='"$(CURDIR)/data"'
 io.o: ; nvcc -x cu -std=c++14 --use_fast_math -c io.cpp -DA -UA
-k.o: ; g++ -x c++ -c k.cu
+k.o: ; g++ -x c++ -c k.cu -frounding-math -funroll-loops
 """
     project = read(makefile(text), "-DB=3")
     assert defines(project) == {
@@ -65,6 +65,7 @@ k.o: ; g++ -x c++ -c k.cu
     main, util, io, k = project.units
     assert [u.language for u in (util, io, k)] == [Language.C, Language.CUDA, Language.CXX]
     assert (main.flags.openmp, main.flags.host_options) == (True, ("-mavx2",))
+    assert k.flags.host_options == ("-frounding-math",)
     assert (io.flags.std, io.flags.fast_math, main.flags.fast_math) == ("c++14", True, False)
 
 
