@@ -16,6 +16,8 @@ struct Counted {
     __device__ ~Counted() { mark(id); }
 };
 struct Plain { int a; float b; };
+struct Front { int front; };
+struct Joined : Front, Plain {};
 struct alignas(256) Wide { int a = 7; };
 struct Own { int a, *at; __device__ Own(int a) : a(a), at(&this->a) {} };
 template <int N> struct Fixed { int a[N]; };
@@ -78,7 +80,10 @@ __global__ void forms(int n) {
     delete[] new Counted[1][2];
     show("lists", 0);
     Plain *p = new Plain{1, 2}, *q = new Plain(), *r = new Plain[n]();
-    show("structs", p->a * 1000 + (int)p->b * 100 + q->a * 10 + r[2].a);
+    Plain *base = (new Joined);
+    base->a = 100, static_cast<Joined *>(base)->front = 0;
+    show("structs", p->a * 1000 + (int)p->b * base->a + q->a * 10 + r[2].a);
+    delete static_cast<Joined *>(base);
     int **rows = new int *[2], (*grid)[4] = new int[n][4](), *row = new Row;
     Fixed<3> *fixed = new Fixed<3>, *more = new Fixed<3>[n];
     rows[1] = row, row[3] = 1, fixed->a[2] = 2, more[2].a[2] = 3;

@@ -22,13 +22,17 @@ def test_memory_that_a_launch_leaves_can_be_freed_and_allocated_again(cuda, opti
         int main() {
             cudaGraph_t graph;
             cudaGraphExec_t exec;
-            cudaGraphNode_t allocation, fill;
+            cudaGraphNode_t first, release, allocation, fill;
             cudaMemAllocNodeParams memory = {};
             memory.poolProps.allocType = cudaMemAllocationTypePinned;
             memory.poolProps.location.type = cudaMemLocationTypeDevice;
             memory.bytesize = 1 << 20;
             cudaGraphCreate(&graph, 0);
-            cudaGraphAddMemAllocNode(&allocation, graph, nullptr, 0, &memory);
+            cudaGraphAddMemAllocNode(&first, graph, nullptr, 0, &memory);
+            void *freed = memory.dptr;
+            cudaGraphAddMemFreeNode(&release, graph, &first, 1, freed);
+            cudaGraphAddMemAllocNode(&allocation, graph, &release, 1, &memory);
+            printf("%d ", memory.dptr == freed);
             cudaMemsetParams sevens = {memory.dptr, 4, 7, 4, 1, 1};
             cudaGraphAddMemsetNode(&fill, graph, &allocation, 1, &sevens);
             cudaGraphInstantiate(&exec, graph, 0);
@@ -40,4 +44,4 @@ def test_memory_that_a_launch_leaves_can_be_freed_and_allocated_again(cuda, opti
             }
         }
     """
-    assert cuda.run(source, *options).stdout == "7 0 7 0 "
+    assert cuda.run(source, *options).stdout == "1 7 0 7 0 "

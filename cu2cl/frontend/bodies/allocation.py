@@ -49,9 +49,12 @@ def read_new(reading: Reading, cursor: Cursor, node: Node) -> Node:
     memory = place or build.cast(
         pointer_to(type_), invoke(reading, own, None, size) if own else heap.allocation(type_)
     )
-    if value is None or not is_set:
+    has_bases = type_.is_record and bool(reading.types.records[type_.key].bases)
+    if not is_set and (place or not has_bases):  # a conversion to a base needs a variable
         return memory
     made = reading.frame.temporary("made", pointer_to(type_))
+    if value is None or not is_set:
+        return build.comma(build.assign(build.use(made), memory), build.use(made))
     return _unless_null(made, memory, [build.first_value(build.target(build.use(made)), value)])
 
 

@@ -36,9 +36,9 @@ def converted(value: Node, wanted: Type, records: Records) -> Node | None:
     """An object or a pointer as its base or its derived class; None if they are unrelated."""
     if not (value.type.is_pointer and wanted.is_pointer):
         return _object(value, wanted, records)
-    if value.op == "," and value.span is None:  # a `new`, which ends with a variable
-        last = converted(value.children[1], wanted, records)
-        return last and build.comma(value.only, last)
+    if value.bare.op == "," and value.bare.span is None:  # a `new`, which ends with a variable
+        last = converted(value.bare.children[1], wanted, records)
+        return last and build.comma(value.bare.only, last)
     source, target = value.type.element, wanted.element
     path = base_path(source, target, records) or base_path(target, source, records)
     whole = value.only.at(None) if value.kind is Kind.ADDRESS else build.target(value)

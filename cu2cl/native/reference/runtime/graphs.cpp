@@ -2,6 +2,7 @@
 // Graphs. A launch runs the nodes one by one, as nearly in the order of their making as it can.
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "runtime.h"
 
@@ -10,6 +11,8 @@ using namespace cu2cl_ref;
 struct CUgraphNode_st {
     Work work;
     std::vector<cudaGraphNode_t> after;
+    void *allocated = nullptr;
+    void *spare = nullptr;  // what it frees of its graph's own memory, until a node takes that
 };
 
 struct CUgraph_st {
@@ -54,6 +57,17 @@ Work asOne(const CUgraphExec_st &order) {
     };
     const auto callsHost = [](auto &step) { return step.second.isHostFunction; };
     return {run, std::any_of(steps.begin(), steps.end(), callsHost)};
+}
+
+// As CUDA does, a graph gives out again what it frees ahead of a node.
+void *takeSpare(const cudaGraphNode_t *after, size_t count, size_t bytes) {
+    std::map<cudaGraphNode_t, bool> placed;
+    CUgraphExec_st earlier;
+    for (size_t i = 0; after && i < count; ++i) place(after[i], placed, earlier);
+    for (auto &[node, work] : earlier.steps)
+        if (node->spare && regionAt(node->spare).bytes >= bytes)
+            return std::exchange(node->spare, nullptr);
+    return nullptr;
 }
 
 }  // namespace
@@ -135,15 +149,20 @@ cudaError_t cudaGraphAddHostNode(NEW_NODE, const cudaHostNodeParams *call) {
 }
 
 cudaError_t cudaGraphAddMemAllocNode(NEW_NODE, cudaMemAllocNodeParams *wanted) {
-    if (auto error = wanted ? allocateForGraph(&wanted->dptr, wanted->bytesize) : invalid())
-        return error;
-    return addNode(to, graph, after, count, {});
+    if (!wanted) return invalid();
+    void *&start = wanted->dptr = takeSpare(after, count, wanted->bytesize);
+    if (auto error = start ? cudaSuccess : allocateForGraph(&start, wanted->bytesize)) return error;
+    if (auto error = addNode(to, graph, after, count, {})) return error;
+    return answer(&(*to)->allocated, start);
 }
 
 cudaError_t cudaGraphAddMemFreeNode(NEW_NODE, void *start) {
     const Region region = regionAt(start);
     if (!region.isOfGraph || region.start != start) return invalid();
-    return addNode(to, graph, after, count, {});
+    if (auto error = addNode(to, graph, after, count, {})) return error;
+    for (auto &node : graph->nodes)
+        if (node->allocated == start) (*to)->spare = start;
+    return cudaSuccess;
 }
 
 cudaError_t cudaGraphAddChildGraphNode(NEW_NODE, cudaGraph_t child) {
