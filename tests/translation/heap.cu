@@ -102,7 +102,7 @@ __global__ void forms(int n) {
     ::operator delete(::operator new(8));
     delete p, delete q, delete[] r, delete[] rows, delete[] grid, delete[] row, delete fixed;
     delete[] more, delete wide, delete[] wider, delete own;
-    void *volatile huge[] = {malloc(size_t(1) << 40), new Counted[n << 20], malloc(-n)};
+    void *volatile huge[] = {malloc(size_t(1) << 40), new Plain[n << 20], malloc(-n)};
     show("too much", !huge[0] + !huge[1] + !huge[2]);
 }
 

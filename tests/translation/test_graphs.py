@@ -9,6 +9,7 @@ HERE = Path(__file__).parent
 
 @pytest.mark.parametrize("memory", ["svm", "buffers"])
 def test_memory_and_conditional_nodes_behave_as_cudas(cuda, monkeypatch, memory):
+    """graphs.txt is what the program prints with CUDA 13.0 on a GPU."""
     if memory == "buffers":
         monkeypatch.setenv("CU2CL_MEMORY", memory)
     result = cuda.run((HERE / "graphs.cu").read_text())

@@ -8,7 +8,7 @@ HERE = Path(__file__).parent
 
 
 @pytest.mark.parametrize("options", [(), ("--original",)], ids=["translated", "reference"])
-def test_objects_live_and_memory_returns_as_in_cuda(cuda, options):
+def test_objects_live_and_their_memory_returns(cuda, options):
     result = cuda.run((HERE / "heap.cu").read_text(), *options)
     assert (result.returncode, result.stdout) == (0, (HERE / "heap.txt").read_text())
     assert "warning" not in result.stderr
@@ -17,6 +17,7 @@ def test_objects_live_and_memory_returns_as_in_cuda(cuda, options):
 def test_threads_allocate_between_barriers_that_some_have_left(kernel):
     body = """
         __shared__ int *each[8];
+        if (t == 7) out[t] = new int[in[1] << 22]{1} ? 1 : -1;  // too large, so nothing is written
         if (t > 5) return;
         for (int round = 0; round < 2; round++) {
             each[t] = new int[t + 1]{in[t]};
@@ -27,7 +28,7 @@ def test_threads_allocate_between_barriers_that_some_have_left(kernel):
             __syncthreads();
         }
     """
-    assert kernel.run("", body) == [26, 32, 14, 20, 4, 8, 0, 0]
+    assert kernel.run("", body) == [26, 32, 14, 20, 4, 8, 0, -1]
 
 
 def test_units_share_one_heap_and_delete_each_others_classes(cuda):
