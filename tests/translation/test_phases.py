@@ -36,7 +36,7 @@ def test_threads_read_what_the_others_have_filled_in(cuda):
         while (at < n) { a[at] = at; at += 8; }
         at = t;
         while (at < 4) {
-            for (int j = 8 * at; j < 8 * at + 8; j = j + 1) out[at] += a[j];
+            for (int j = 8 * at; j < 8 * at + 8; j = j + a[1]) out[at] += a[j];
             at += 8;
         }
     """

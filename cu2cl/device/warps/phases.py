@@ -116,5 +116,5 @@ def _changes(index: Sum) -> frozenset[str]:
 
 def _is_anothers(read: Sum, written: Sum) -> bool:
     """All threads read the same, or each walks over many elements for one that it wrote."""
-    own = read.part(lambda term: term.per_thread and not term.is_loaded)
+    own = read.part(lambda term: term.per_thread)
     return not read.per_thread or any(term.changes > _changes(written) for term in own)
