@@ -267,8 +267,20 @@ def _overwrites_anothers(write: _Access, read: _Access) -> bool:
         return False
     if _are_neighbours(write, read, folds=read.folds_into == write.address):
         return True
+    if write.name == read.name and not write.is_global and _are_permuted(write, read):
+        return True
     is_marked = write.is_volatile and read.is_volatile and not write.is_global
     return is_marked and _cross_lanes(write, read)
+
+
+def _are_permuted(write: _Access, read: _Access) -> bool:
+    """As in `s[to[t]] = s[t]`, `s[t] = s[from[t]]` and `s[t] = s[t ^ 1]`."""
+    sides = [access.address.part(lambda term: term.per_thread) for access in (write, read)]
+    if any(len(side) != 1 for side in sides) or sides[0] == sides[1]:
+        return False
+    (one,), (other,) = sides
+    is_one_statement = read.folds_into == write.address and not (one.changes or other.changes)
+    return one.is_loaded != other.is_loaded or is_one_statement
 
 
 def _is_own(access: _Access) -> bool:
