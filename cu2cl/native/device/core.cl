@@ -58,11 +58,15 @@ typedef ulong cu2cl_texture_t, cu2cl_surface_t;
     (((const struct __attribute__((__packed__, __may_alias__)) { type cu2cl_value; } *)&(bytes)) \
          ->cu2cl_value)
 
-// PoCL 3.1 crashes on two things that its optimiser does: naming a __local array in a static
-// function that never gets another, and splitting the path to a barrier by the value of a mask,
-// which tells a function whether the work-item takes part. PoCL 7 misreads a volatile mask.
-#if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ < 16
+// PoCL's optimiser names a __local array in a static function that never gets another. Unless that
+// function is inlined, PoCL 3.1 then crashes, and PoCL 5 gives it other memory than the kernel's.
+#ifdef POCL_DEVICE_ADDRESS_BITS
 #define static static __attribute__((__always_inline__))
+#endif
+
+// A mask tells a function whether the work-item takes part. PoCL 3.1 crashes if its optimiser
+// splits the path to a barrier by the value of one, and PoCL 7 misreads a volatile one.
+#if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ < 16
 typedef volatile bool cu2cl_mask;
 #else
 typedef bool cu2cl_mask;
