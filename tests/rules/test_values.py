@@ -118,3 +118,25 @@ def test_bessel_functions_agree_with_the_c_library(device: Device) -> None:
         function.argtypes, function.restype = (ctypes.c_int, ctypes.c_double), ctypes.c_double
         expected = [function(int(order), x) for order, x in cases]
         np.testing.assert_allclose(out[:, column], expected, rtol=2e-14, atol=1e-15)
+
+
+def test_nvidias_powers_are_exact_where_they_can_be(device: Device, monkeypatch) -> None:
+    """That form of pow has no PTX, so any device can run it."""
+    bases = [0, -0.0, 1, -1, 2, -3, 4, 49, 0.25, 1.1, 1e-40, 3e38, np.inf, -np.inf, np.nan]
+    powers = [*np.arange(-13, 13.5, 0.5), 127, -149, 160, 0.3, np.inf, np.nan]
+    cases = np.array([(x, y) for x in bases for y in powers], np.float32)
+    source = """
+        #undef get_global_id
+        __kernel void test(__global float2 *cases, __global float *out) {
+            size_t at = get_global_id(0);
+            out[at] = pow(cases[at].x, cases[at].y);
+        }"""
+    out = np.zeros(len(cases), np.float32)
+    monkeypatch.setattr(device, "options", [*device.options, "-DCU2CL_NVIDIA"])
+    device.run([], source, cases, out, grid=(len(cases), 1))
+    with np.errstate(all="ignore"):
+        wide = np.power(*cases.astype(np.float64).T)
+        expected = wide.astype(np.float32)
+    np.testing.assert_allclose(out, expected, rtol=3e-7, atol=2e-45)
+    is_exact = (expected == wide) & (np.abs(cases[:, 1]) != np.float32(0.3))
+    assert out[is_exact].tobytes() == expected[is_exact].tobytes()

@@ -82,6 +82,23 @@ static inline float pow(float x, float y)
 CU2CL_FAST_SINCOS(__private)
 CU2CL_FAST_SINCOS(__local)
 CU2CL_FAST_SINCOS(__global)
+
+#else
+
+// The driver's powf(2, 13), powf(49, 0.5f) and the like are often a last bit off, where CUDA's are
+// exact, and programs cast them to integers. So whole and half powers are multiplied out.
+static inline float pow(float x, float y) __attribute__((__overloadable__, __enable_if__(1, ""))) {
+    bool is_whole = y == rint(y), is_half = 2 * y == rint(2 * y) && x > 0;
+    if (!(is_whole || is_half) || fabs(y) > 160) return pow((float2)(x), (float2)(y)).s0;
+    float root = is_whole ? 1 : sqrt(x);
+    uint count = (uint)fabs(y);
+    if (y >= 0 && y <= 3) return root * (count & 1 ? x : 1) * (count & 2 ? x * x : 1);
+    double product = root;  // in float, the error would grow with the count
+    for (double factor = x; count; count >>= 1, factor *= factor) {
+        if (count & 1) product *= factor;
+    }
+    return (float)(y < 0 ? 1 / product : product);
+}
 #endif
 
 #endif
