@@ -89,7 +89,11 @@ def random_program(seeds):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(6), pytest.param(range(100), marks=pytest.mark.exhaustive)]
+    "seeds",
+    [
+        [0, 2, 3, 5, 19, 65, 1033, 1066, 1095],
+        pytest.param(range(100), marks=pytest.mark.exhaustive),
+    ],
 )
 def test_paths_from_different_barriers_may_end_alike(cuda, seeds):
     assert cuda.run(random_program(seeds)).stdout.splitlines() == [f"{s} right" for s in seeds]

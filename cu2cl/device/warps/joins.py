@@ -97,7 +97,9 @@ def _branches(node: Node) -> bool:
 
 def _nests(statement: Node) -> bool:
     """Whether it chooses a way on which there is another choice."""
-    is_choice = statement.kind in (Kind.IF, Kind.SWITCH)
+    if statement.kind in (Kind.HINTED, Kind.BLOCK):
+        return any(map(_nests, statement.children))
+    is_choice = statement.kind in (Kind.IF, Kind.SWITCH, Kind.LOOP)
     return is_choice and any(_branches(n) for arm in statement.children[1:] for n in arm.walk())
 
 
