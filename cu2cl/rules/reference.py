@@ -13,7 +13,8 @@ _INTRODUCTION = """\
 This page is generated from `rewrite_rules/` by `python -m cu2cl.rules.reference`.
 `cu2cl explain NAME` shows one name with its overloads, and [rules.md](rules.md) gives the format.
 A name appears more than once if its overloads are translated differently.
-CUDA's libraries have [a page of their own](libraries-reference.md).
+CUDA's libraries have [a page of their own](libraries-reference.md), and so have
+[cooperative groups](groups.md).
 """
 
 _LIBRARY_INTRODUCTION = """\
