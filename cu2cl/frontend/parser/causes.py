@@ -211,7 +211,7 @@ def refuse_emptied(program: Program, rules: RuleTable) -> None:
             if rule and rule.grade is Grade.UNSUPPORTED:
                 message = _refusal(rule.name, rule)
             elif token.text in _ASYNCHRONOUS:
-                message = f"'{token.text}' is translated, but not under this test of __CUDA_ARCH__"
+                message = f"'{token.text}' is translated only if you remove the __CUDA_ARCH__ test"
             else:
                 continue
             place = Span(file, token.start, token.end)
