@@ -58,6 +58,7 @@ class Kernel:
     needs_nvidia: str | None = None  # for its inline PTX; what to say elsewhere, like `failure`
     heap: bool = False  # it allocates or frees memory
     whole_grid: bool = False  # its blocks may wait for each other
+    independent_blocks: bool = False  # they never do, and it may be launched cooperatively
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ _FLAGS = {
     "warps": "withWarps",
     "packed": "withPackedArguments",
     "whole_grid": "withWholeGrid",
+    "independent_blocks": "withIndependentBlocks",
     "doubles": "withDoubles",
     "long_atomics": "withLongAtomics",
 }

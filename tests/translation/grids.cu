@@ -44,6 +44,11 @@ __global__ void own_barrier(int *cells) {
     if (blockIdx.x == 0) cells[1] = 7;
 }
 
+__global__ void never_waits(int *cells) {
+    cg::grid_group grid = cg::this_grid();
+    for (int i = grid.thread_rank(); i < 5000; i += grid.size()) atomicAdd(cells, 1);
+}
+
 int main(int argc, char **) {
     cudaDeviceProp device;
     cudaGetDeviceProperties(&device, 0);
@@ -83,6 +88,8 @@ int main(int argc, char **) {
     blocks++;
     puts(cudaGetErrorName(cudaLaunchCooperativeKernel((void *)own_barrier, blocks, 8, arguments)));
     if (argc == 1) return 0;
+    cudaLaunchCooperativeKernel((void *)never_waits, blocks, 8, arguments);
+    show("never waits", cells, 0);
     leaves<<<dim3(1, 5000), 8>>>(cells);
     puts(cudaGetErrorName(cudaDeviceSynchronize()));
 }

@@ -26,7 +26,7 @@ KERNELS = ("own pipeline", "split", "dropping", "unified", "within the stages", 
 
 def test_blocks_wait_for_each_other_or_the_launch_fails(cuda):
     result = cuda.run((HERE / "grids.cu").read_text(), "--", "misuse")
-    assert result.stdout == OF_GRIDS + "cudaErrorAssert\n", result.stderr
+    assert result.stdout == OF_GRIDS + "never waits 0 5000\ncudaErrorAssert\n", result.stderr
     too_large, ordinary = result.stderr.splitlines()
     assert "kernel own_barrier was launched cooperatively with" in too_large
     assert "its launch was not cooperative" in ordinary

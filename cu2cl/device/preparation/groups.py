@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from cu2cl.device.context import Context
 from cu2cl.diagnostics import Code
-from cu2cl.text.tokens import partner
 from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node
 from cu2cl.tree.program import Function, Program
@@ -15,7 +14,6 @@ _GROUP = "cooperative_groups::thread_group"
 _BLOCK = "cooperative_groups::thread_block"
 _WIDE = ("cooperative_groups::details::wide_tile", "cooperative_groups::details::exchange")
 _WAITS = ("sync", "synchronize", "wait", "wait_prior")
-_LAUNCH = "cudaLaunchCooperativeKernel"
 _SAME_OBJECT = (Kind.PARENTHESES, Kind.ADDRESS, Kind.DEREFERENCE, Kind.TEMPORARY, Kind.CONVERT)
 
 
@@ -86,16 +84,6 @@ def _bindings(program: Program) -> Iterator[tuple[Node, Node]]:
                 yield node, node.only
             elif callee and callee.tree:
                 yield from zip(callee.tree.children[:-1], node.children, strict=False)
-
-
-def cooperatively_launched(program: Program) -> set[str]:
-    """The names in such launches. A kernel among them may have a grid barrier of its own making."""
-    names: set[str] = set()
-    for tokens in (file.parsed.code for file in program.files if _LAUNCH in file.parsed.text):
-        for index, token in enumerate(tokens[:-1]):
-            if token.text == _LAUNCH and tokens[index + 1].text == "(":
-                names.update(each.text for each in tokens[index : partner(tokens, index + 1) or 0])
-    return names
 
 
 def warn_of_wide_tiles(context: Context) -> None:

@@ -13,7 +13,7 @@ from cu2cl.device.context import Context, Instance, Scope
 from cu2cl.device.pointers.flow import home_of
 from cu2cl.device.pointers.references import dereference
 from cu2cl.device.pointers.spaces import Inference
-from cu2cl.device.preparation.groups import cooperatively_launched
+from cu2cl.device.warps.grids import cooperatively_launched, may_wait_for_blocks
 from cu2cl.device.writing.carries import CARRIES, passes_carry
 from cu2cl.rules.model import Effect
 from cu2cl.rules.ptx import CARRY
@@ -51,6 +51,7 @@ class Needs:
     variables: dict[str, Variable] = field(default_factory=dict)
     services: set[str] = field(default_factory=set)
     has_own_carry: bool = False
+    has_independent_blocks: bool = False  # asked only where the source has cooperative launches
     shared_alignment: int = 1  # the strictest that a cast takes for granted
 
     @property
@@ -68,8 +69,10 @@ def find_needs(context: Context) -> dict[str, Needs]:
     cooperative = cooperatively_launched(context.program)
     for key, instance in context.instances.items():
         own = needs[key] = Needs()
-        if instance.function.is_kernel and instance.function.name in cooperative:
-            own.services |= {GRID, LOG}
+        if instance.function.is_kernel and cooperative:
+            own.has_independent_blocks = not may_wait_for_blocks(context, instance)
+            if instance.function.name in cooperative and not own.has_independent_blocks:
+                own.services |= {GRID, LOG}
         for node in instance.nodes():
             if node.kind is Kind.CALL:
                 own.variables |= needs[node.key].variables

@@ -78,6 +78,7 @@ def kernel_signature(
         warps=WARPS in hidden.needs.services,
         heap=HEAP in hidden.needs.services,
         whole_grid=GRID in hidden.needs.services,
+        independent_blocks=hidden.needs.has_independent_blocks,
         log=LOG in hidden.needs.services,
         indirect=any(_finds_a_pointer(node) or _samples(scope, node) for node in nodes),
         packed=is_packed,

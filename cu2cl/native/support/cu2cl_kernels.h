@@ -74,9 +74,10 @@ public:
     KernelEntry withLog();
     KernelEntry withWarps();
 
-    KernelEntry withIndirectAccess();   // it follows pointers that are not its arguments
-    KernelEntry withPackedArguments();  // arguments and variables arrive in one __global struct
-    KernelEntry withWholeGrid();        // its blocks may wait for each other
+    KernelEntry withIndirectAccess();     // it follows pointers that are not its arguments
+    KernelEntry withPackedArguments();    // arguments and variables arrive in one __global struct
+    KernelEntry withWholeGrid();          // its blocks may wait for each other
+    KernelEntry withIndependentBlocks();  // they never do, even in a cooperative launch
     KernelEntry withDoubles();
     KernelEntry withLongAtomics();
     KernelEntry withMaxThreads(int threads);

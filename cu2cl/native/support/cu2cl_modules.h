@@ -58,7 +58,7 @@ struct Kernel {
     bool longAtomics = false, heap = false;
     std::multimap<size_t, size_t> pointersIn;  // offsets, by parameter
     int maxThreads = maxBlockThreads;
-    bool warps = false, wholeGrid = false;
+    bool warps = false, wholeGrid = false, independentBlocks = false;
     std::map<int, BuiltKernel> built;  // by device
 };
 

@@ -13,6 +13,10 @@ struct Configuration {
     bool isCooperative = false;
 };
 
+bool needsWholeGrid(const Kernel &kernel, const Configuration &launch) {
+    return kernel.wholeGrid || (launch.isCooperative && !kernel.independentBlocks);
+}
+
 // A stack, because an argument of one launch may make another. It is a ring, because an argument
 // that throws leaves its configuration behind.
 constexpr unsigned maxNesting = 32;
@@ -256,7 +260,7 @@ void run(Stream &stream, Kernel &kernel, const Configuration &launch, Arguments 
         if (allocation->twin) afterwards.push_back(lendTwin(owner, stream));
     }
 
-    const bool isWholeGrid = kernel.wholeGrid || launch.isCooperative;
+    const bool isWholeGrid = needsWholeGrid(kernel, launch);
     if (isWholeGrid) beginGrid(stream, launch.isCooperative);
     auto enqueue = [&] {
         return svm ? enqueueWithSvm(stream, kernel, launch, arguments, targets)
@@ -311,7 +315,9 @@ void checkConfiguration(Kernel &kernel, Device &device, const Configuration &lau
     require(built.optedIn || !launch.sharedBytes ||
             built.staticShared + launch.sharedBytes <= defaultSharedBytes + addedShared);
 
-    if (launch.isCooperative) requireResident(kernel, device, launch.grid);
+    if (launch.isCooperative && needsWholeGrid(kernel, launch)) {
+        requireResident(kernel, device, launch.grid);
+    }
     if (threads > device.maxThreads) {
         refuse(cu2clErrorInvalidConfiguration,
                "kernel " + kernel.name + " was launched with " + std::to_string(threads) +

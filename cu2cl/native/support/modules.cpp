@@ -143,6 +143,11 @@ KernelEntry KernelEntry::withWholeGrid() {
     return *this;
 }
 
+KernelEntry KernelEntry::withIndependentBlocks() {
+    kernel_->independentBlocks = true;
+    return *this;
+}
+
 KernelEntry KernelEntry::withWarps() {
     kernel_->warps = true;
     return *this;
