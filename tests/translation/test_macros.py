@@ -111,10 +111,14 @@ _CONFIGURABLE = """
     #ifndef DEPTH
     #define DEPTH 2
     #endif
+    #ifndef SCALE
+    #define SCALE 1.0f
+    #endif
     template <int N> __device__ int depth() { return N; }
     __global__ void count(int *out) {
         __shared__ REAL cells[BLOCK];
         *out = sizeof cells / sizeof *cells * depth<DEPTH>() + min(0, BLOCK);
+        *out = *out * SCALE;
     #ifdef OFFSET
         *out += OFFSET + threadIdx.x;
     #endif
@@ -138,10 +142,10 @@ def _make(cuda, *flags):
 
 def test_a_define_given_to_the_build_reaches_the_kernels_or_is_refused(cuda):
     result = cuda.translate(_CONFIGURABLE)
-    assert "main.cu:16:5: warning[W301]" in result.stderr
+    assert "main.cu:20:5: warning[W301]" in result.stderr
     assert "#ifdef OFFSET /* CU2CL W301" in result.text("main.cl")
-    assert _make(cuda, "-DBLOCK=16", "-DOFFSET=100").returncode == 0
-    assert subprocess.run(result.out / "main", capture_output=True, check=True).stdout == b"132 16"
+    assert _make(cuda, "-DBLOCK=16", "-DOFFSET=100", "-DSCALE=2").returncode == 0
+    assert subprocess.run(result.out / "main", capture_output=True, check=True).stdout == b"164 16"
     for flag in ("-DREAL=double", "-DDEPTH=3", "-DTALK", "-DBLOCK=16u"):
         refused = _make(cuda, flag)
         assert refused.returncode != 0

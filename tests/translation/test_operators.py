@@ -7,6 +7,17 @@ _HELPERS = """
     enum Flag { One = 1 };
     struct Bits { unsigned word; __device__ unsigned &at(int &calls) { calls++; return word; } };
     template <int N> __device__ unsigned top(unsigned x) { return x >> (32 - N); }
+    struct Fields { unsigned low : 5; };
+    struct Shape { int bits; };
+    constexpr Shape shape = {2};
+    template <int N> __device__ unsigned chosen(int n) {
+        constexpr unsigned size = N < 32 ? 1u << N : 5;
+        int table[size] = {};
+        switch (n) { case 1 << shape.bits: return sizeof table; }
+        return table[n];
+    }
+    template <int N> __device__ long long filled() { return ((1u << N) - 1ll) * (-8 >> N); }
+    __device__ float raises(unsigned &n) { return n = 10, 1.5f; }
 """
 _CASES = {
     "x << (32 - zero)": 0,
@@ -25,6 +36,12 @@ _CASES = {
     "(y = x, y >>= 32 + zero)": 0,
     "(words[calls++] <<= 32 + zero, 10 * calls + words[0] + words[1])": 17,
     "(bits.at(calls) >>= 32 + zero, 10 * calls + bits.word)": 20,
+    "chosen<32>(4 + zero)": 20,
+    "filled<32>()": 1,
+    "(y = 1, y += raises(y))": 11,
+    "(words[0] = 1, words[0] += raises(words[0]))": 11,
+    "(calls = 0, words[1] = 3, words[calls] <<= ++calls, words[1])": 6,
+    "(fields.low = 2, fields.low -= 7.5f * one)": 0,
     "(unsigned)(-1.5f * one)": 0,
     "(unsigned char)(-5 * one)": 0,
     "(unsigned char)(300 * one)": 44,
@@ -47,6 +64,7 @@ def test_operands_out_of_range(kernel):
         float one = in[0];
         Flag flag = Flag(in[0]);
         Bits bits = {7};
+        Fields fields = {};
     """ + "".join(f"out[{at}] = {case};\n" for at, case in enumerate(_CASES))
     results = kernel.run(_HELPERS, body, threads=len(_CASES))
     assert dict(zip(_CASES, results, strict=True)) == _CASES

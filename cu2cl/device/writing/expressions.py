@@ -6,7 +6,7 @@ from cu2cl.device.context import Scope
 from cu2cl.device.printing import literal, scalar_name
 from cu2cl.device.writing.declarators import Declarator, DeclaratorLowering
 from cu2cl.device.writing.intrinsics import lower_builtin, lower_global_id, lower_intrinsic
-from cu2cl.device.writing.operators import DEFINED, lower_operator
+from cu2cl.device.writing.operators import CONSTANT, DEFINED, lower_operator
 from cu2cl.device.writing.ptx import lay_out, lower_ptx
 from cu2cl.device.writing.spelling import spell
 from cu2cl.text.edits import Edit
@@ -42,7 +42,7 @@ class ExpressionLowering:
             return self._address(node)
         if node.form is not None:
             return node
-        if node.name == DEFINED:
+        if node.name in (DEFINED, CONSTANT):
             return lower_operator(self._scope, node)
         match node.kind:
             case Kind.LITERAL if node.value is not None:

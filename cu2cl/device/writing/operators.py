@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from cu2cl.device.context import Context, Scope
+from cu2cl.device.places import changed_locals, local_key
 from cu2cl.device.printing import scalar_name
 from cu2cl.device.warps.sums import file_constants
 from cu2cl.device.writing.library_instances import is_of_library
@@ -18,8 +19,10 @@ from cu2cl.tree.nodes import Kind, Node, Operand, Part, Precedence, compose, dec
 from cu2cl.tree.types import INT, Category
 
 DEFINED = "as the hardware"  # the `name` of such a shift or conversion
+CONSTANT = "as the hardware, in a constant"  # of a shift that C must be able to fold
 _SHIFTS = {"<<": "cu2cl_shl", ">>": "cu2cl_shr"}
-FUNCTIONS = frozenset({*_SHIFTS.values(), "cu2cl_int", "cu2cl_uint", "cu2cl_long", "cu2cl_ulong"})
+_CASTS = ("cu2cl_int", "cu2cl_uint", "cu2cl_long", "cu2cl_ulong")
+FUNCTIONS = frozenset({*_SHIFTS.values(), *map(str.upper, _SHIFTS.values()), *_CASTS})
 _FLOATS = ("float", "double")
 
 
@@ -39,7 +42,8 @@ def lower_operator(scope: Scope, node: Node) -> Node:
         value: list[Part] = [operands[0]]
         if written.type.size < INT.size:  # a call would not promote it
             value = ["(int)", Operand(operands[0], Precedence.UNARY)]
-        parts = (f"{_SHIFTS[node.op]}(", *value, ", ", operands[1], ")")
+        function = _SHIFTS[node.op].upper() if node.name == CONSTANT else _SHIFTS[node.op]
+        parts = (f"{function}(", *value, ", ", operands[1], ")")
         return compose(Kind.TEXT, node.type, *parts, rule=Pass.OPERATORS)
     name = scalar_name(node.type.name) or "int"
     whole = name if node.type.size >= 4 else "uint" if name.startswith("u") else "int"
@@ -70,12 +74,23 @@ class _Marking:
     def visit(self, node: Node) -> Node:
         if node.kind is Kind.SIZEOF:
             return node
+        if node.kind is Kind.LABEL:  # C++ allows nothing undefined in a case's value
+            return node.with_children([*node.children[:-1], self.visit(node.children[-1])])
         if self._is_rotation(node):
             return node.map(lambda side: _within(side, lambda shift: shift.map(self.visit)))
         done = node.map(self.visit)
         if not _may_be_undefined(node) or self._is_safe(node):
             return done
-        return _as_plain_assignment(done) if node.kind is Kind.ASSIGN else _marked(done)
+        if node.kind is Kind.ASSIGN:
+            return _as_plain_assignment(done, is_value_first=self._may_interfere(*node.children))
+        return replace(done, name=CONSTANT if self._ranges.is_constant(node) else DEFINED)
+
+    def _may_interfere(self, place: Node, value: Node) -> bool:
+        """Whether computing the value may change the object, or which object is meant."""
+        key = local_key(place) if place.bare.kind is Kind.NAME else ""
+        if key and key not in self._ranges.sums.exposed:
+            return key in changed_locals(value)
+        return any(map(_may_write, value.walk()))
 
     def _is_safe(self, node: Node) -> bool:
         last = node.children[-1]
@@ -104,18 +119,21 @@ def _within(node: Node, change: Callable[[Node], Node]) -> Node:
     return node.map(lambda inner: _within(inner, change)) if is_wrapped else change(node)
 
 
-def _marked(node: Node) -> Node:
-    return replace(node, name=DEFINED)
+def _may_write(node: Node) -> bool:
+    if node.kind is Kind.INTRINSIC:  # a barrier takes nothing, and an atomic a pointer
+        return not node.children or any(each.type.pointers() for each in node.children)
+    return node.kind in (Kind.CALL, Kind.ASSIGN, Kind.INCREMENT)
 
 
-def _as_plain_assignment(update: Node) -> Node:
+def _as_plain_assignment(update: Node, *, is_value_first: bool) -> Node:
     """`x op= y` as `x = x op y`. What has effects in `x` is computed once, ahead."""
     ahead: list[Node] = []
-    place, value = _settled(update.only, ahead).at(None), update.children[1].at(None)
+    value = _held(update.children[1], ahead) if is_value_first else update.children[1].at(None)
+    place = _settled(update.only, ahead).at(None)
     op, own = update.op[:-1], update.type.unqualified
     if op in _SHIFTS:
         wide = own if own.size >= INT.size else INT
-        result = _marked(build.binary(build.again(place), op, value, wide))
+        result = replace(build.binary(build.again(place), op, value, wide), name=DEFINED)
     else:
         exact = build.binary(build.again(place), op, value, value.type.unqualified)
         result = Node(Kind.CONVERT, own, (exact,), name=DEFINED)
@@ -134,9 +152,13 @@ def _settled(place: Node, ahead: list[Node]) -> Node:
             return part
         if is_object or decays(part):
             return _settled(part, ahead)
-        name = f"cu2cl_at{len(ahead) or ''}"
-        held = build.variable(f"@{name}", name, part.type.unqualified, part.at(None))
-        ahead.append(build.declaration(held))
-        return build.use(held)
+        return _held(part, ahead)
 
     return place.map(settle)
+
+
+def _held(value: Node, ahead: list[Node]) -> Node:
+    name = f"cu2cl_at{len(ahead) or ''}"
+    held = build.variable(f"@{name}", name, value.type.unqualified, value.at(None))
+    ahead.append(build.declaration(held))
+    return build.use(held)

@@ -14,7 +14,7 @@ from cu2cl.frontend.reading import Reading
 from cu2cl.text.source import Span
 from cu2cl.text.tokens import top_level
 from cu2cl.tree import build
-from cu2cl.tree.nodes import Kind, Node, Storage, UntranslatableError
+from cu2cl.tree.nodes import ACCESSES, Kind, Node, Storage, UntranslatableError
 from cu2cl.tree.program import Form
 from cu2cl.tree.types import reference_to
 
@@ -128,8 +128,12 @@ class DeclarationReader:
         return node if child.kind is Kind.NOTHING else replace(node, children=(child,))
 
     def constant(self, cursor: Cursor) -> Node:
-        value = libclang.evaluate(cursor) or 0
-        return self._expressions.compile_time(cursor, value, self._types.read(cursor.type))
+        """Of a case or an enumerator, where C cannot look into an object."""
+        value, type_ = libclang.evaluate(cursor) or 0, self._types.read(cursor.type)
+        node = self._expressions.compile_time(cursor, value, type_)
+        if not _accesses(node):
+            return node
+        return Node(Kind.LITERAL, type_, span=node.span, place=node.place, value=value)
 
     def _enum(self, cursor: Cursor, node: Node) -> Node:
         enumerators = []
@@ -165,3 +169,8 @@ class DeclarationReader:
         code, first = source.code, source.code_index(span.end)
         ends = (code[index].end for index in top_level(code, first) if code[index].text == ";")
         return span._replace(end=next(ends, span.end))
+
+
+def _accesses(node: Node) -> bool:
+    is_evaluated = node.kind is not Kind.SIZEOF
+    return node.kind in ACCESSES or (is_evaluated and any(map(_accesses, node.children)))

@@ -106,6 +106,9 @@ class _BitField:
             old = old if self.type.size < 4 or self.type.name == "int" else build.cast(INT, old)
         elif self.bits.width == 32 and self.type.size > 4:
             old = build.cast(unsigned(4), old)
+        if value.type.category is Category.FLOAT:
+            exact = build.binary(old, op, value, value.type.unqualified)
+            return Node(Kind.CONVERT, self.type, (exact,))
         return build.binary(old, op, value, self.type)
 
     def update(self, owner: Node, op: str, values: list[Node]) -> Node:

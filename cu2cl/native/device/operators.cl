@@ -16,18 +16,31 @@ CU2CL_SHIFTS(short, ushort, 16u)
 CU2CL_SHIFTS(int, uint, 32u)
 CU2CL_SHIFTS(long, ulong, 64u)
 
+// The same as constant expressions.
+#define CU2CL_WIDTH(x) (8 * sizeof((x) + 0))
+#define CU2CL_SHL(x, count) ((uint)(count) < CU2CL_WIDTH(x) ? (x) << (count) : 0)
+#define CU2CL_SHR(x, count) \
+    ((uint)(count) < CU2CL_WIDTH(x) ? (x) >> (count) : (x) >> (CU2CL_WIDTH(x) - 1) >> 1)
+
+#define CU2CL_PLAIN_CAST(T, I) CU2CL_OVERLOAD I cu2cl_##I(T x) { return (I)x; }
+
 // A value beyond the integer type's range gives the nearer end of it.
 #ifdef CU2CL_NVIDIA
-#define CU2CL_CAST(T, I) CU2CL_OVERLOAD I cu2cl_##I(T x) { return (I)x; }
+#define CU2CL_CAST(T, I) CU2CL_PLAIN_CAST(T, I)
 #else
 #define CU2CL_CAST(T, I) CU2CL_OVERLOAD I cu2cl_##I(T x) { return cu2cl_to_##I##_rz(x); }
 #endif
-#define CU2CL_CASTS(T) \
-    CU2CL_CAST(T, int) CU2CL_CAST(T, uint) CU2CL_CAST(T, long) CU2CL_CAST(T, ulong)
+#define CU2CL_CASTS(CAST, T) CAST(T, int) CAST(T, uint) CAST(T, long) CAST(T, ulong)
 
-CU2CL_CASTS(float)
+CU2CL_CASTS(CU2CL_CAST, float)
 #ifdef cl_khr_fp64
-CU2CL_CASTS(double)
+CU2CL_CASTS(CU2CL_CAST, double)
 #endif
+
+// A -D can make an integer of what was translated as floating point.
+CU2CL_CASTS(CU2CL_PLAIN_CAST, int)
+CU2CL_CASTS(CU2CL_PLAIN_CAST, uint)
+CU2CL_CASTS(CU2CL_PLAIN_CAST, long)
+CU2CL_CASTS(CU2CL_PLAIN_CAST, ulong)
 
 #endif
