@@ -8,6 +8,7 @@ _HELPERS = """
     struct Bits { unsigned word; __device__ unsigned &at(int &calls) { calls++; return word; } };
     template <int N> __device__ unsigned top(unsigned x) { return x >> (32 - N); }
     struct Fields { unsigned low : 5; };
+    const int far = 1e20;
     struct Shape { int bits; };
     constexpr Shape shape = {2};
     template <int N> __device__ unsigned chosen(int n) {
@@ -42,6 +43,11 @@ _CASES = {
     "(words[0] = 1, words[0] += raises(words[0]))": 11,
     "(calls = 0, words[1] = 3, words[calls] <<= ++calls, words[1])": 6,
     "(fields.low = 2, fields.low -= 7.5f * one)": 0,
+    "(calls = INFINITY)": 2**31 - 1,
+    "int(-1e10) + 0ll": -(2**31),
+    "(unsigned)-1.5f + far": 2**31 - 1,
+    "(short)1e6 + (unsigned char)300.0": 16960 + 44,
+    "(long long)(-1e15 * 1e15)": -(2**63),
     "(unsigned)(-1.5f * one)": 0,
     "(unsigned char)(-5 * one)": 0,
     "(unsigned char)(300 * one)": 44,

@@ -13,6 +13,7 @@ from cu2cl.frontend.bodies.allocation import read_new
 from cu2cl.frontend.bodies.calls import constant, read_call, read_object, this_object
 from cu2cl.frontend.bodies.initialisers import structure_list
 from cu2cl.frontend.bodies.lambdas import read_lambda, variable_use
+from cu2cl.frontend.bodies.saturation import saturated
 from cu2cl.frontend.bodies.tables import table_use
 from cu2cl.frontend.classes import bases
 from cu2cl.frontend.classes.deletion import read_delete
@@ -102,7 +103,7 @@ class ExpressionReader:
             if self._depth > limits.MOST_NESTING:
                 message = f"this expression nests over {limits.MOST_NESTING:,} operations"
                 raise UntranslatableError(message, None, Code.OVER_LIMIT)
-            return self._readers[kind](cursor, node).at(span)
+            return saturated(cursor, self._readers[kind](cursor, node)).at(span)
         except UntranslatableError as failure:
             failure.span = failure.span or self._parse.span(cursor)
             raise
