@@ -46,3 +46,9 @@ def test_threads_read_what_the_others_have_filled_in(cuda):
 def test_threads_that_read_back_their_own_get_no_barrier(kernel):
     body = "fill(in, 32); for (int j = t; j < 32; j += 8) out[t] += in[j] + out[8];"
     assert "barrier" not in kernel.translate(_FILL, body).text("main.cl")
+
+
+def test_reading_another_member_takes_no_barrier(kernel):
+    body = "List *list = (List *)in; for (int i = t; i < 8; i += 8) list->items[i] = 1;"
+    code = "struct List { int length, items[8]; };"
+    assert "barrier" not in kernel.translate(code, body + "out[t] = list->length;").text("main.cl")

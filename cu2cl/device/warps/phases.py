@@ -114,7 +114,14 @@ def _changes(index: Sum) -> frozenset[str]:
     return frozenset().union(*(term.changes for term, _ in index.terms))
 
 
+def _members(offset: Sum) -> set[str]:
+    return {term.text for term, _ in offset.terms if term.text.startswith(".")}
+
+
 def _is_anothers(read: Sum, written: Sum) -> bool:
     """All threads read the same, or each walks over many elements for one that it wrote."""
+    ours, theirs = _members(read), _members(written)
+    if ours - theirs and theirs - ours:
+        return False
     own = read.part(lambda term: term.per_thread)
     return not read.per_thread or any(term.changes > _changes(written) for term in own)
