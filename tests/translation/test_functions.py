@@ -226,3 +226,22 @@ def test_extremes_tell_which_operand_had_them(cuda):
     for side in ([], ["--original", "--reference", "cpu"]):
         result = cuda.cu2cl("run", *side, "main.cu")
         assert result.stdout == words + lanes, result.stderr
+
+
+def test_constants_that_only_cpp_can_declare(kernel):
+    code = """
+        template <int N> __device__ int last(int at) {
+            enum { Count = 2 * N, More, };
+            enum Size { Own = sizeof(at) } size = Own;
+            int items[Count];
+            for (int i = 0; i < Count; i++) items[i] = i;
+            return items[Count - at] + 10 * More + 1000 * size;
+        }
+    """
+    body = """
+        constexpr int widths[] = {1, 2};
+        __shared__ char rounded[(int)(8 * 1.5f)];
+        char shifted[1 << widths[1]];
+        out[t] = t < 2 ? last<2>(in[0]) + t * last<3>(in[0]) : sizeof rounded + sizeof shifted;
+    """
+    assert kernel.run(code, body, threads=3) == [4053, 4053 + 4075, 16]

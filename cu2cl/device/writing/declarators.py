@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from itertools import pairwise
 
 from cu2cl.device.context import ATTRIBUTES, Scope
 from cu2cl.device.printing import qualifier
@@ -119,6 +120,7 @@ class DeclaratorLowering:
         prefix = self._tokens[shape.first : shape.name]
         is_plain &= not (declarator.is_function and any(token.text == "(" for token in prefix))
         is_plain &= not (declarator.type.base.is_function and any(t.text == "(" for t in bounds))
+        is_plain &= not (declarator.type.is_array and _is_beyond_c(bounds))
         if is_plain and self._scope.is_spellable(bounds) and not declarator.must_reprint:
             return homes[:count]
         return None
@@ -199,3 +201,9 @@ class DeclaratorLowering:
                 end = specifiers[partner(specifiers, index + 1) or index].end
             kept += [self._scope.rewrite(Span(self._file, token.start, end))] if end else []
         return [text for text in kept if text]
+
+
+def _is_beyond_c(bounds: Sequence[Token]) -> bool:
+    """Whether an array's bounds use a float, a member, an element or braces, as only C++ may."""
+    has_element = any(one.is_word and other.text == "[" for one, other in pairwise(bounds))
+    return has_element or any("." in token.text or token.text == "{" for token in bounds)

@@ -142,6 +142,13 @@ class DeclarationReader:
                 enumerator = self._named(child, Kind.ENUMERATOR)
                 values = tuple(map(self.constant, operands(child)))
                 enumerators.append(replace(enumerator, children=values))
+        last = enumerators[-1].span if enumerators else None
+        if node.span and last and last.end > node.span.end:  # an instance's ends at its name
+            source = self._parse.files[last.file].parsed
+            after = source.code_index(last.end)
+            closing = next(token for token in source.code[after:] if token.text == "}")
+            whole = node.span._replace(end=closing.end)
+            node = replace(node, span=whole, place=whole)
         op = "scoped" if cursor.is_scoped_enum() else ""
         return replace(node, kind=Kind.ENUM, op=op, key=node.type.key, children=tuple(enumerators))
 
