@@ -313,8 +313,10 @@ def test_waiting_for_another_thread_gets_a_warning(kernel):
     body = """__shared__ volatile int flag; __syncwarp();
         if (t) while (!flag) {} else flag = 1;
         while (atomicCAS(in, 0, 1));
+        for (bool held = true; held;) held = atomicOr(in, 1) & 1;
         for (int old = 0; atomicCAS(in, old, old + 1) != old;) old++;"""
-    assert re.findall(r":(\d+):\d+: warning\[W318", kernel.translate("", body).stderr) == ["7", "8"]
+    lines = re.findall(r":(\d+):\d+: warning\[W318", kernel.translate("", body).stderr)
+    assert lines == ["7", "8", "9"]
 
 
 def test_scratch_memory_does_not_count_as_the_kernels(cuda):

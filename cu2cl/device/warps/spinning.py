@@ -14,7 +14,7 @@ from cu2cl.tree import build
 from cu2cl.tree.nodes import Kind, Node
 from cu2cl.tree.types import LOCAL
 
-_LOCKING = ("atomicCAS", "atomicExch")
+_LOCKING = ("atomicCAS", "atomicExch", "atomicOr")
 
 
 def warn_of_spinning(summaries: Summaries) -> None:
@@ -33,8 +33,19 @@ def _waits(summaries: Summaries, kernel: Instance) -> Iterator[tuple[Node, str]]
         is_idle = all(map(build.is_pure, (condition, step, body)))
         if is_idle and any(node.type.volatile and spaces_of(node) == LOCAL for node in tested):
             yield loop, "this loop waits for another thread to write shared memory"
-        elif kernel.key in summaries.with_warps and any(map(_takes_a_lock, tested)):
+        elif kernel.key in summaries.with_warps and any(map(_takes_a_lock, _deciding(loop))):
             yield loop, "this loop waits for a lock, whose holder may wait at a warp operation"
+
+
+def _deciding(loop: Node) -> list[Node]:
+    """Its condition, and what it assigns to that, unless it may also give a lock back."""
+    _, condition, _, body = loop.children
+    tested, nodes = list(condition.walk()), list(body.walk())
+    if sum(node.kind is Kind.INTRINSIC and node.name.startswith("atomic") for node in nodes) > 1:
+        return tested
+    keys = {node.key for node in tested if node.kind is Kind.NAME}
+    assigned = (node for node in nodes if node.kind is Kind.ASSIGN and node.only.key in keys)
+    return [*tested, *(part for node in assigned for part in node.walk())]
 
 
 def _takes_a_lock(node: Node) -> bool:
