@@ -28,6 +28,7 @@ _CASES = {
     "1ll << (32 + zero)": 1 << 32,
     "1ull << (64 + zero)": 0,
     "x << (zero - 1)": 0,
+    "x << (zero - 1) % 32": 0,
     "LOW_BITS(32 + zero)": 0xFFFFFFFF,
     "flag << (33 + zero)": 0,
     "byte << (24 + zero) >> (32 + zero)": -1,

@@ -21,7 +21,7 @@ class Range(NamedTuple):
 
 
 class Ranges:
-    """A remainder is taken to be that of a number that is not negative."""
+    """Sums and products are taken not to overflow."""
 
     def __init__(self, context: Context, instance: Instance, constants: Mapping[str, Node]) -> None:
         self._program = context.program
@@ -62,11 +62,13 @@ class Ranges:
         if node.kind is Kind.NAME and node in self._loops:
             return self._counted(self._loops[node], depth)
         if node.kind is Kind.BINARY:
-            return _combined(node.op, *(self.of(child, depth) for child in node.children))
+            left, right = (self.of(child, depth) for child in node.children)
+            is_natural = node.op == "%" and _is_unsigned(node)
+            return _combined(node.op, Range(0) if is_natural else left, right)
         if node.kind is Kind.CONDITIONAL:
             lows, highs = zip(*(self.of(arm, depth) for arm in node.children[1:]), strict=True)
             return Range(min(lows), max(highs))
-        return Range(0) if node.type.name.startswith("unsigned") else Range()
+        return Range(0) if _is_unsigned(node) else Range()
 
     @cached_property
     def _steady(self) -> dict[str, Node]:
@@ -103,6 +105,10 @@ class Ranges:
         return Range()
 
 
+def _is_unsigned(node: Node) -> bool:
+    return node.type.name.startswith("unsigned")
+
+
 def _counter(loop: Node) -> str:
     """The variable that a `for` sets, compares with a bound and steps; empty if there is none."""
     start, condition, step, _ = loop.children
@@ -129,11 +135,13 @@ def _combined(op: str, left: Range, right: Range) -> Range:
             return Range(left.low - right.high, left.high - right.low)
         case "&" if masks:
             return Range(0, min(masks))
-        case "%" if right.low > 0:
+        case "%" if left.low >= 0 and right.low > 0:
             return Range(0, right.high - 1)
         case "*" if is_known:
             products = [a * b for a in left for b in right]
             return Range(min(products), max(products))
+        case "*" | "/" | ">>" if len(masks) == 2 and not is_known:
+            return Range(0)
         case "<<" if is_known and len(masks) == 2 and right.high < 64:
             return Range(left.low * 2**right.low, left.high * 2**right.high)
         case ">>" if is_known and len(masks) == 2 and right.high < 64:

@@ -25,7 +25,7 @@
 #undef HUGE_VALF
 #undef HUGE_VAL
 #define INFINITY __builtin_inff()
-#define NAN (0.0f / 0.0f)
+#define NAN __builtin_nanf("")
 #define HUGE_VALF __builtin_inff()
 #define HUGE_VAL __builtin_inf()
 
