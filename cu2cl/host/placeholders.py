@@ -1,6 +1,6 @@
 """Keeps a device function declared on the host where host text still names it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import pairwise
 
 from cu2cl.text.tokens import Token, partner, text_at
@@ -8,7 +8,7 @@ from cu2cl.tree.program import Item, Program, Role
 
 
 def names_left_behind(program: Program) -> set[str]:
-    """The names in using-declarations, explicit instantiations and decltype, on the host."""
+    """The names in using-declarations, explicit instantiations, decltype and qualified calls."""
     return {token.text for mention in _left_behind(program) for token in mention}
 
 
@@ -19,6 +19,9 @@ def members_left_behind(program: Program) -> set[str]:
 
 
 def _left_behind(program: Program) -> Iterator[Sequence[Token]]:
+    functions = {i.name for i in program.items if i.role is Role.DEVICE and not i.is_member}
+    pairs = (pair for file in program.files for pair in pairwise(file.parsed.code))
+    spaces = {name.text for word, name in pairs if word.text == "namespace"} - {"std"}
     for index, file in enumerate(program.files):
         moved = [
             span
@@ -26,16 +29,21 @@ def _left_behind(program: Program) -> Iterator[Sequence[Token]]:
             if item.span.file == index
             and (span := {Role.DEVICE: item.span, Role.KERNEL: item.body}.get(item.role))
         ]
-        for mention in _mentions(file.parsed.code):
+        for mention in _mentions(file.parsed.code, spaces, functions):
             if not any(span.start <= mention[0].start < span.end for span in moved):
                 yield mention
 
 
-def _mentions(code: Sequence[Token]) -> Iterator[Sequence[Token]]:
+def _mentions(
+    code: Sequence[Token], spaces: Set[str], functions: Set[str]
+) -> Iterator[Sequence[Token]]:
+    """A template of both sides may call `space::function`, which C++ looks up at once."""
     for index, token in enumerate(code):
         following = text_at(code, index + 1)
         if token.text == "decltype" and following == "(":
             yield code[index : partner(code, index + 1)]
+        elif following == "::" and token.text in spaces and text_at(code, index + 2) in functions:
+            yield code[index + 2 : index + 3]
         elif token.text in ("using", "template") and following not in ("namespace", "<"):
             ends = (i for i in range(index, len(code)) if code[i].text in (";", "(", "="))
             yield code[index : next(ends, None)]

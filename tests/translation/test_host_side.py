@@ -186,3 +186,15 @@ def test_instantiate_must_name_an_instance(cuda, instance):
     translated = cuda.translate(_SHOW + _SCALE, "--instantiate", instance)
     assert translated.status == 2
     assert "--instantiate" in translated.stderr
+
+
+def test_a_template_of_both_sides_may_call_a_device_function_by_its_namespace(kernel):
+    code = """
+        namespace lib {
+        namespace fast { __forceinline__ __device__ int twice(int x) { return 2 * x; } }
+        struct Scaled {
+            int value;
+            template <class T> __host__ __device__ Scaled(T x) : value(fast::twice(x)) {}
+        }; }
+    """
+    assert kernel.run(code, "out[t] = lib::Scaled(in[t]).value;", threads=2) == [2, 8]
