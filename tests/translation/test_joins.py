@@ -91,7 +91,7 @@ def random_program(seeds):
 @pytest.mark.parametrize(
     "seeds",
     [
-        [0, 2, 3, 5, 19, 65, 1033, 1066, 1095],
+        [0, 2, 3, 19, 65, 1033, 1066, 1095, 2267],
         pytest.param(range(100), marks=pytest.mark.exhaustive),
     ],
 )

@@ -216,9 +216,26 @@ class Uniformity:
             if is_loop:
                 self._statement(node.children[2])
             self._varying |= now[0]
+        if is_loop and (barrier := self._barrier_on_way_out(node.children[-1])):
+            self._note_hazard(barrier)
         self._uneven.update([node] if state.is_left_unevenly else ())
         self._divergence = state.depth
         self._enclosing.pop()
+
+    def _barrier_on_way_out(self, body: Node) -> Node | None:
+        """One that threads pass only as they leave a loop, whose rounds need not have any.
+
+        PoCL takes such a loop for one without barriers, and then hangs or goes wrong.
+        """
+        has_barrier = self._summaries.has_barrier
+        steady = (each for each in (body, *body.children) if each.kind is Kind.EXPRESSION)
+        if not has_barrier(body) or any(map(has_barrier, steady)):
+            return None
+        ways_out = {jump for jump in exits(body) if jump.op != "continue"}
+        blocks = (node for node in body.walk() if node.kind is Kind.BLOCK)
+        last = (b for b in blocks if not ways_out.isdisjoint(b.children) and has_barrier(b))
+        nodes = (node for block in last for node in block.walk())
+        return next(filter(self._summaries.is_barrier, nodes), None)
 
     def _leave(self, node: Node) -> None:
         for value in node.children:
@@ -281,9 +298,12 @@ class Uniformity:
     def _reach(self, barrier: Node) -> None:
         is_costly = self._open_choices and self._summaries.is_warp_operation(barrier)
         if self._divergence or self._first_exit is not None or is_costly:
-            starts = (self._current, self._first_exit, self.first_hazard)
-            self.first_hazard = min(start for start in starts if start is not None)
-            self.barrier = self.barrier or barrier
+            self._note_hazard(barrier)
+
+    def _note_hazard(self, barrier: Node) -> None:
+        starts = (self._current, self._first_exit, self.first_hazard)
+        self.first_hazard = min(start for start in starts if start is not None)
+        self.barrier = self.barrier or barrier
 
 
 def _is_unknown(node: Node) -> bool:
