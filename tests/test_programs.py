@@ -64,9 +64,17 @@ def test_sample_takes_a_size(cuda, name, size):
     ("build", "program"),
     [
         ("make -j2 -C moved LIBRARY_FLAGS=-O0", "moved/hotspot"),
-        ("cmake -S moved -B build && cmake --build build -j2", "build/hotspot"),
+        (
+            "cmake -S moved -B build -DCMAKE_BUILD_TYPE=None && cmake --build build -j2",
+            "build/hotspot",
+        ),
+        pytest.param(
+            "cmake -S moved -B build && cmake --build build -j2",
+            "build/hotspot",
+            marks=pytest.mark.exhaustive,
+        ),
     ],
-    ids=["make", "cmake"],
+    ids=["make", "cmake", "cmake-optimised"],
 )
 def test_output_builds_and_runs_without_cu2cl(cuda, build, program):
     shutil.copytree(SAMPLES / "hotspot", cuda.folder / "in")

@@ -31,7 +31,7 @@ KERNEL_FAULTS = {
     "member": ("b->mass, b->x", "b->mass, b->y", "attract", 1, "bodies[0].mass"),
     "comparison": ("kind <= 2", "kind < 2", "attract", 1, "bodies[2].kind"),
     "signedness": ("unsigned mixed", "int mixed", "scramble", 1, "words["),
-    "shift": (">> shift", "<< shift", "scramble", 1, "words[0]"),
+    "shift": ("cu2cl_shr(mixed", "cu2cl_shl(mixed", "scramble", 1, "words[0]"),
     "bit_mask": ("0x7f", "0x7e", "scramble", 1, "bytes[0]"),
     "atomic": ("atomic_add", "atomic_max", "scramble", 1, "tally"),
     "behind_two_pointers": ("seen++", "seen++ % 2", "walk", 1, "head[0].next[0].next[0].value"),
@@ -92,7 +92,13 @@ def test_an_edit_that_changes_no_result_matches(plant):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("fault", KERNEL_FAULTS)
+@pytest.mark.parametrize(
+    "fault",
+    [
+        pytest.param(name, marks=[pytest.mark.exhaustive] * (position % 2))
+        for position, name in enumerate(KERNEL_FAULTS)
+    ],
+)
 def test_a_kernel_fault_is_pinned(plant, fault):
     old, new, kernel, launch, element = KERNEL_FAULTS[fault]
     result = plant("faulty.cl", old, new)

@@ -91,7 +91,7 @@ def test_the_module_block_means_the_names_that_were_declared(cuda):
     assert result.stdout == "1234", result.stderr
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_macros_given_to_cmake_do_not_reach_the_library(cuda):
     source = '__global__ void k() { printf("%d", N); }\n'
     cuda.translate(source + "int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }", "-DN=1")

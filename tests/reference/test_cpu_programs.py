@@ -18,7 +18,7 @@ REPOSITORY = Path(__file__).parents[2]
 PROGRAMS = [
     *sorted(REPOSITORY.glob("tests/programs/*/*/")),
     *(
-        pytest.param(path, marks=pytest.mark.slow)
+        pytest.param(path, marks=pytest.mark.exhaustive)
         for path in sorted(REPOSITORY.glob("rodinia_samples/*/"))
     ),
 ]

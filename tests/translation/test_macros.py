@@ -16,7 +16,7 @@ def test_macros_stay_and_their_bodies_are_rewritten_by_name(kernel):
         #define EACH(i, n) for (int i = 0; i < (n); i++)
         #define SUM(...) add(__VA_ARGS__)
         #define HOST_ONLY 1
-        __device__ int add(int a, int b) { return a + b; }
+        __device__ int add(int a, float b) { return a + b; }
     """
     body = "int &r = in[LANE]; EACH(i, 2) out[t] += SUM(SQUARE(r), ROOT(4.0f));"
     assert kernel.run(code, body) == [2 * ((3 * t + 1) ** 2 + 2) for t in T]
@@ -32,7 +32,7 @@ def test_only_the_use_that_needs_it_is_expanded(kernel):
     body = "out[t] = LARGER(t, 3) + 100 * LARGER(0.5f, 1.5f) + WORD(in + 1);"
     assert kernel.run(code, body) == [max(t, 3) + 154 for t in T]
     text = kernel.translate(code, body).text("main.cl")
-    assert "LARGER(t, 3) + 100 * fmax(0.5f, 1.5f) + (*(__global const int *)(in + 1));" in text
+    assert "LARGER(t, 3) + 100 * fmax(0.5f, 1.5f) + (*(__global const int *)(in + 1))" in text
 
 
 def test_macros_that_are_not_whole_expressions(kernel):

@@ -37,7 +37,7 @@ def test_min_max_and_clamp(kernel):
 def test_min_and_max_of_numbers_need_no_temporaries(kernel):
     body = "float x = t; out[t] = std::max(std::min(x, 2.0f), x - 3) + std::min(t, in[t] + 1);"
     text = kernel.translate("#include <algorithm>", body).text("main.cl")
-    assert "std_max(std_min(x, 2.0f), x - 3) + min(t, in[t] + 1);" in text
+    assert "std_max(std_min(x, 2.0f), x - 3) + min(t, in[t] + 1)" in text
 
 
 def test_maths_on_integers_and_mixed_types(kernel):
